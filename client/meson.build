@@ -1,0 +1,1 @@
+shore = declare_dependency(include_directories: ['.', '../core/include'])

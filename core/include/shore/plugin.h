@@ -1,0 +1,94 @@
+/* The plugin ABI: what every plugin exports, and what the core offers it.
+ *
+ * A plugin is a shared object named KIND_NAME.so that exports one descriptor, `shore_plugin_descriptor`. The header of
+ * its kind (<shore/stage.h>, <shore/catalog.h>, <shore/backend.h>, <shore/format.h>) defines the descriptor, which
+ * begins with a shore_plugin. Descriptors and the host table only ever grow at the end; the core treats callbacks past
+ * a descriptor's `size` as absent.
+ *
+ * A callback that fails returns what host->fail returns. It never exits, and never writes to standard output.
+ */
+#ifndef SHORE_PLUGIN_H
+#define SHORE_PLUGIN_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <string.h>
+#include <time.h>
+
+#include <shore/types.h>
+
+#define SHORE_PLUGIN_ABI 1
+
+#define SHORE_EXPORT __attribute__((visibility("default")))
+#define SHORE_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
+#define SHORE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Declares a pointer that is freed when it goes out of scope. */
+#define SHORE_AUTO_FREE __attribute__((cleanup(shore_free_pointee)))
+
+static inline void shore_free_pointee(void *pointer)
+{
+    free(*(void **)pointer);
+}
+
+/* The datatype with this name, or 0. */
+static inline shore_datatype shore_datatype_named(const char *name)
+{
+    for (int datatype = SHORE_BOOL; name && datatype <= SHORE_BYTES; datatype++) {
+        if (strcmp(name, shore_datatype_name((shore_datatype)datatype)) == 0)
+            return (shore_datatype)datatype;
+    }
+    return (shore_datatype)0;
+}
+
+typedef enum {
+    SHORE_LOG_ERROR,
+    SHORE_LOG_WARNING,
+    SHORE_LOG_INFO,
+    SHORE_LOG_DEBUG,
+} shore_log_level;
+
+typedef enum {
+    SHORE_THREADS_PARALLEL,   /* any callbacks at once */
+    SHORE_THREADS_INSTANCE,   /* one callback at a time in each instance */
+    SHORE_THREADS_SERIALIZED, /* one callback at a time in the process, for a library that is not thread-safe */
+} shore_thread_model;
+
+/* The core's services. The table outlives every instance that is given it, and any thread may use it. */
+typedef struct shore_host shore_host;
+struct shore_host {
+    size_t size;
+    const char *store; /* the absolute path of the store's directory; NULL for a format plugin */
+
+    void (*log)(const shore_host *host, shore_log_level level, const char *format, ...) SHORE_PRINTF(3);
+
+    /* Sets this thread's error message and returns `status`. An argument may be the present message. */
+    shore_status (*fail)(shore_status status, const char *format, ...) SHORE_PRINTF(2);
+    /* The same for a system call: adds the text of `number`, an errno, and returns the status that fits it. */
+    shore_status (*fail_errno)(int number, const char *format, ...) SHORE_PRINTF(2);
+    /* This thread's error message. */
+    const char *(*error)(void);
+
+    /* Seconds on CLOCK_MONOTONIC. */
+    double (*now)(void);
+    /* The time on CLOCK_MONOTONIC at which a wait that begins now, for this thread's task, must give up. */
+    struct timespec (*deadline)(void);
+};
+
+typedef struct {
+    size_t size;      /* of the whole descriptor */
+    uint32_t abi;     /* SHORE_PLUGIN_ABI */
+    const char *kind; /* "stage", "catalog", "backend" or "format" */
+    const char *name;
+    shore_thread_model threads;
+
+    /* Both optional; without `open`, the instance that callbacks receive is the host table. `config` is an object that
+     * stays valid until close. A failure to accept it names the key; the core adds the file. */
+    shore_status (*open)(const shore_host *host, json_t *config, void **instance);
+    void (*close)(void *instance);
+} shore_plugin;
+
+/* The first fields of a descriptor: `.plugin = {SHORE_PLUGIN(backend, "native"), .open = ...}`. */
+#define SHORE_PLUGIN(KIND, NAME) .size = sizeof(shore_##KIND), .abi = SHORE_PLUGIN_ABI, .kind = #KIND, .name = (NAME)
+
+#endif

@@ -1,0 +1,35 @@
+project(
+  'shore',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'libdir=lib'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSHORE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+jansson = dependency('jansson', version: '>= 2.14')
+threads = dependency('threads')
+libm = compiler.find_library('m')
+
+# libshore finds this directory relative to itself, so an installation can be moved.
+home_dir = get_option('libdir') / 'shore'
+
+subdir('core')
+subdir('client')
+subdir('plugins')
+subdir('workflows')
+foreach part : ['client/command', 'plugins/format', 'bindings/python', 'examples', 'tests', 'bench']
+  if import('fs').exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach

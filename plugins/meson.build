@@ -1,0 +1,1 @@
+plugin_dir = home_dir / 'plugins'

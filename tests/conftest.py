@@ -1,0 +1,123 @@
+"""Points the tests at an installation of SHORE, and gives each test a store of its own.
+
+SHORE_PREFIX     the installation under test
+SHORE_BUILD      its build directory, which holds the C test programs
+SHORE_TEST_DATA  the directory that holds files/ with real data; ../shared/data by default
+SHORE_SANITIZED  set for a sanitizer build, which deselects the tests marked `heavy`
+CI               "true" turns every skip into a failure
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+COMMAND_SECONDS = 300
+
+
+def installation():
+    if not os.environ.get("SHORE_PREFIX"):
+        raise pytest.UsageError("set SHORE_PREFIX to the prefix that `meson install` filled")
+    return Path(os.environ["SHORE_PREFIX"]).resolve()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "heavy: needs gigabytes or measures memory, so means nothing under a sanitizer")
+
+    package = next(installation().glob("lib/python3*/dist-packages/shore"), None)
+    if package is None:
+        raise pytest.UsageError(f"SHORE_PREFIX={installation()} holds no Python package; run `meson install`")
+    sys.path.insert(0, str(package.parent))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
+
+
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("SHORE_SANITIZED"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("heavy")])
+        items[:] = [item for item in items if not item.get_closest_marker("heavy")]
+
+
+def refuse_skip_in_ci(report):
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped in CI: {report.longrepr}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    refuse_skip_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    refuse_skip_in_ci((yield).get_result())
+
+
+@pytest.fixture(autouse=True)
+def private_environment(monkeypatch, tmp_path_factory):
+    """Keeps every test away from the user's own store and configuration."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    monkeypatch.delenv("SHORE_URL", raising=False)
+    monkeypatch.delenv("SHORE_CONFIG", raising=False)
+    yield
+    shutil.rmtree(home)
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """Pytest keeps its last three runs, which for stores with preallocated files is gigabytes."""
+    yield tmp_path
+    shutil.rmtree(tmp_path, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def prefix():
+    return installation()
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    directory = Path(os.environ.get("SHORE_TEST_DATA", REPOSITORY.parent / "shared" / "data")).resolve()
+    if not (directory / "files").is_dir():
+        pytest.skip(f"{directory}/files is missing; set SHORE_TEST_DATA")
+    return directory
+
+
+@pytest.fixture
+def store_path(tmp_path):
+    """Where the test's store lives; the first open creates it."""
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def url(store_path):
+    """The test's store, for tests that hold for any kind of store and so leave its files alone."""
+    return str(store_path)
+
+
+@pytest.fixture
+def store(url):
+    import shore  # Importable only once pytest_configure has run.
+
+    with shore.open(url) as handle:
+        yield handle
+
+
+@pytest.fixture
+def run_shore(prefix, url):
+    """Runs the installed command on the test's store; other keywords go to subprocess.run."""
+
+    def run(*arguments, check=True, **keywords):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": COMMAND_SECONDS}
+        command = [str(word) for word in (prefix / "bin" / "shore", "--url", url, *arguments)]
+        result = subprocess.run(command, check=False, **(defaults | keywords))
+        assert not check or result.returncode == 0, f"{command} exited with {result.returncode}: {result.stderr}"
+        return result
+
+    return run

@@ -1,0 +1,100 @@
+# shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this file
+# Installs what SHORE needs on Debian 12 and builds it; the other scripts source this file.
+#
+# All that is built lands in $SHORE_BUILD_ROOT, which is build/ unless set.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_root=$(realpath -m "${SHORE_BUILD_ROOT:-$root/build}")
+
+# Debian's Python packages serve this interpreter, which need not be the first on PATH.
+python=/usr/bin/python3
+
+build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
+    liblzf-dev python3-numpy)
+demo_packages=("${build_packages[@]}" python3-h5py)
+test_packages=("${demo_packages[@]}" libcmocka-dev python3-pytest util-linux)
+bench_packages=("${build_packages[@]}" casacore-dev)
+lint_packages=("${test_packages[@]}" casacore-dev clang-format clang-tidy git python3-venv shellcheck)
+
+say() {
+    printf '== %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+# Prints the comment that opens the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$0"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+# Installs those of the named packages that are missing.
+install_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian, so the equivalents of these must be installed already: $*"
+        return
+    fi
+
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing ${missing[*]}"
+    quietly "${as_root[@]}" apt-get update
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# configure NAME [MESON_OPTION...] sets up the build of that name, and sets $build and $prefix to its directories.
+configure() {
+    build=$build_root/$1
+    prefix=$build_root/$1-prefix
+    shift
+
+    local options=(--prefix "$prefix" -Dwerror="$([[ ${CI:-} == true ]] && echo true || echo false)" "$@")
+    # Reconfiguring also finds optional dependencies that were installed since the last time.
+    [[ ! -f $build/build.ninja ]] || options+=(--reconfigure)
+    quietly meson setup "${options[@]}" "$build" "$root"
+}
+
+# build_and_install NAME [MESON_OPTION...] configures, and then fills $prefix.
+build_and_install() {
+    say "Building SHORE in $build_root/$1"
+    configure "$@"
+    quietly meson compile -C "$build"
+    # A plugin left by an earlier build would still be loaded.
+    rm -rf "$prefix"
+    quietly meson install -C "$build" --no-rebuild
+}
+
+# Sets $adios2 to the prefix of ADIOS2, which Debian lacks: $ADIOS2_PREFIX, one from conda-forge, or else nothing.
+provide_adios2() {
+    adios2=${ADIOS2_PREFIX:-$build_root/adios2}
+    if [[ -f $adios2/include/adios2_c.h ]]; then
+        adios2=$(realpath "$adios2")
+    elif [[ -n ${ADIOS2_PREFIX:-} ]]; then
+        die "ADIOS2_PREFIX: $adios2 has no include/adios2_c.h"
+    elif command -v micromamba >/dev/null; then
+        say "Installing ADIOS2 in $adios2"
+        quietly micromamba create -y -p "$adios2" -c conda-forge 'libadios2=2.12.*=nompi*'
+    else
+        say "ADIOS2 is left out: install micromamba, or set ADIOS2_PREFIX"
+        adios2=
+    fi
+}

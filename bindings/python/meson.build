@@ -1,0 +1,30 @@
+# Debian's python3 searches lib/python3/dist-packages under /usr, but lib/python3.N/dist-packages under /usr/local.
+python_name = 'python3'
+system_python = find_program('/usr/bin/python3', required: false)
+if get_option('prefix') == '/usr/local' and system_python.found()
+  python_name = 'python' + run_command(
+    system_python, '-c', 'import sysconfig; print(sysconfig.get_python_version())',
+    check: true,
+  ).stdout().strip()
+endif
+package_dir = 'lib' / python_name / 'dist-packages' / 'shore'
+
+install_data(
+  'shore/__init__.py',
+  'shore/_attributes.py',
+  'shore/_cells.py',
+  'shore/_errors.py',
+  'shore/_handle.py',
+  'shore/_library.py',
+  'shore/_options.py',
+  'shore/_store.py',
+  'shore/py.typed',
+  install_dir: package_dir,
+)
+
+# The package finds its library through this link, whatever libdir is and wherever the installation is moved.
+install_symlink(
+  'libshore.link',
+  install_dir: package_dir,
+  pointing_to: '../../../..' / get_option('libdir') / 'libshore.so.0',
+)

@@ -1,0 +1,54 @@
+"""SHORE stores tables of N-dimensional cells, which any number of processes read and write at once.
+
+with shore.open("my-store") as store:
+    first = store.put("obs1", "DATA", numpy.zeros((10, 64), "complex64"))
+    cells = store.get("obs1", "DATA", first, 10, slice=numpy.s_[:8])
+"""
+
+from ._errors import (
+    BadConfigError,
+    BusyError,
+    ClosedError,
+    DamagedError,
+    DeniedError,
+    Error,
+    ExistsError,
+    InvalidError,
+    IoError,
+    MismatchError,
+    NoMemoryError,
+    NoSpaceError,
+    NotFoundError,
+    TimedOutError,
+    TooLargeError,
+    TooNewError,
+    TooSmallError,
+    UnsupportedError,
+    UnwrittenError,
+)
+from ._store import Store, last_reply, open  # noqa: A004 - the name that gzip and tarfile use too
+
+__all__ = [
+    "BadConfigError",
+    "BusyError",
+    "ClosedError",
+    "DamagedError",
+    "DeniedError",
+    "Error",
+    "ExistsError",
+    "InvalidError",
+    "IoError",
+    "MismatchError",
+    "NoMemoryError",
+    "NoSpaceError",
+    "NotFoundError",
+    "Store",
+    "TimedOutError",
+    "TooLargeError",
+    "TooNewError",
+    "TooSmallError",
+    "UnsupportedError",
+    "UnwrittenError",
+    "last_reply",
+    "open",
+]

@@ -1,0 +1,220 @@
+"""The calls of libshore as methods of a store."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from ctypes import c_char_p, c_uint64
+from typing import Any, Self, SupportsIndex
+
+from numpy.typing import ArrayLike
+
+from ._attributes import decode_attributes
+from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
+from ._errors import InvalidError
+from ._handle import Handle
+from ._library import ALL_ROWS, APPEND, Cells, Ref, library, reference, row_number
+from ._options import Options, encode_options, resolve_slice
+
+Report = dict[str, Any]
+Url = str | os.PathLike[str] | None
+
+
+class Store:
+    """An open store, made by shore.open. Threads may share it, and both processes may use it after a fork.
+
+    The keyword options of each call are those of the C API. A failure raises a subclass of shore.Error.
+    """
+
+    def __init__(self, url: Url = None, **options: object) -> None:
+        if "slice" in options:
+            options["slice"] = resolve_slice(options["slice"], _refuse_open_bounds)
+        self._handle = Handle(_encode_url(url), encode_options(options))
+
+    def put(
+        self,
+        doid: str,
+        column: str | None = None,
+        array: ArrayLike | None = None,
+        row: SupportsIndex | None = None,
+        **options: object,
+    ) -> int | None:
+        """Writes the array, whose first axis is rows, from `row` on or else after the last row.
+
+        Returns the first row written, or None for a buffered append. With no array it only sets the attributes of the
+        column or, with no column either, of the object, and returns None.
+        """
+        if array is None:
+            self._put(reference(doid, column, 0, 0), None, options)
+            return None
+
+        cells, _memory = cells_to_put(array)
+        at = reference(doid, column, APPEND if row is None else row_number(row, "row"), cells.rows)
+        first = self._put(at, cells, options)
+        return None if first == APPEND else first
+
+    def reserve(self, doid: str, rows: SupportsIndex, **options: object) -> int:
+        """Takes the next rows of all the object's columns, and returns the first, at which to put each column."""
+        return self._put(reference(doid, None, APPEND, row_number(rows, "rows")), None, options)
+
+    def get(
+        self,
+        doid: str,
+        column: str,
+        row: SupportsIndex = 0,
+        rows: SupportsIndex | None = None,
+        *,
+        out: Array | None = None,
+        **options: object,
+    ) -> Array:
+        """Reads rows, by default through the last, into a new array or into `out`, which has their type and shape."""
+        at = _rows_reference(doid, column, row, rows)
+        cells = Cells() if out is None else cells_into(out)
+        self._handle.call(library.shore_get, at, cells, self._encode_options(at, options))
+        return take_array(cells) if out is None else confirm_filled(out, cells)
+
+    def query(self, doid: str | None = None, column: str | None = None, **options: object) -> Report:
+        """Describes a column, an object or the store."""
+        description = self._report(library.shore_query, reference(doid, column), options=options)
+        decode_attributes(description)
+        return description
+
+    def copy(
+        self,
+        doid: str,
+        to: str,
+        column: str | None = None,
+        to_column: str | None = None,
+        row: SupportsIndex = 0,
+        rows: SupportsIndex | None = None,
+        to_row: SupportsIndex | None = 0,
+        **options: object,
+    ) -> None:
+        """Copies an object, a column or some of its rows to the object `to`. A to_row of None appends."""
+        source = _rows_reference(doid, column, row, rows)
+        target = reference(to, to_column, APPEND if to_row is None else row_number(to_row, "to_row"))
+        self._handle.call(library.shore_copy, source, target, self._encode_options(source, options))
+
+    def move(
+        self, doid: str, to: str, column: str | None = None, to_column: str | None = None, **options: object
+    ) -> None:
+        """Renames an object or a column, atomically."""
+        source, target = reference(doid, column), reference(to, to_column)
+        self._handle.call(library.shore_move, source, target, encode_options(options))
+
+    def delete(self, doid: str, column: str | None = None, **options: object) -> None:
+        """Removes a column, or an object with its sub-objects."""
+        self._handle.call(library.shore_delete, reference(doid, column), encode_options(options))
+
+    def snapshot(self, name: str, doid: str | None = None, **options: object) -> None:
+        """Keeps the present state of an object, or of all, for the option as_of."""
+        self._manage(b"snapshot", options | {"name": name}, None if doid is None else reference(doid, None))
+
+    def drop_snapshot(self, name: str, **options: object) -> None:
+        """Forgets a snapshot."""
+        self._manage(b"drop_snapshot", options | {"name": name})
+
+    def check(self, **options: object) -> Report:
+        """Verifies the catalogue and every stored byte. Damage is listed under "damaged", not raised."""
+        return self._manage(b"check", options)
+
+    def gc(self, **options: object) -> Report:
+        """Compacts every column and frees all that nothing needs."""
+        return self._manage(b"gc", options)
+
+    def doctor(self, **options: object) -> Report:
+        """Tries the configuration, the store, and each backend, workflow and plugin."""
+        return self._manage(b"doctor", options)
+
+    def flush(self, **options: object) -> None:
+        """Commits buffered puts, and raises if any were lost."""
+        self._handle.call(library.shore_flush, encode_options(options))
+
+    def close(self) -> None:
+        """Waits for the calls of other threads, flushes and closes. Closing again does nothing."""
+        self._handle.close()
+
+    @property
+    def closed(self) -> bool:
+        return self._handle.closed
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _put(self, at: Ref, cells: Cells | None, options: Options) -> int:
+        first = c_uint64()
+        self._handle.call(library.shore_put, at, cells, first, self._encode_options(at, options))
+        return first.value
+
+    def _manage(self, operation: bytes, options: Options, at: Ref | None = None) -> Report:
+        return self._report(library.shore_manage, operation, at, options=options)
+
+    def _report(self, function: Callable[..., int], *arguments: object, options: Options) -> Report:
+        text = c_char_p()
+        try:
+            self._handle.call(function, *arguments, text, encode_options(options))
+            return _parse(text.value)
+        finally:
+            library.shore_free(text)
+
+    def _encode_options(self, at: Ref, options: Options) -> bytes | None:
+        if "slice" in options:
+            options["slice"] = resolve_slice(options["slice"], lambda: self._cell_shape(at, options))
+        return encode_options(options)
+
+    def _cell_shape(self, at: Ref, options: Options) -> Sequence[int]:
+        if options.get("cell_shape") is not None:
+            return _check_shape(options["cell_shape"])
+
+        # The empty slice overrides one that the handle may have as its default.
+        lookup = {key: options.get(key) for key in ("as_of", "draft", "timeout")} | {"slice": ()}
+        cells = Cells()
+        self._handle.call(library.shore_get, Ref(at.doid, at.column, 0, 0), cells, encode_options(lookup))
+        return take_array(cells).shape[1:]
+
+
+def open(url: Url = None, **options: object) -> Store:  # noqa: A001 - the name that gzip and tarfile use too
+    """Opens a store, and creates it if it is missing; by default $SHORE_URL, else $XDG_DATA_HOME/shore.
+
+    The options become the defaults of its calls.
+    """
+    return Store(url, **options)
+
+
+def last_reply() -> Report:
+    """The reply to this thread's last call: its task_id, the seconds spent in each stage, and the bytes read."""
+    return _parse(library.shore_reply())
+
+
+def _parse(text: bytes | None) -> Report:
+    report: Report = json.loads(text) if text else {}
+    return report
+
+
+def _encode_url(url: Url) -> bytes | None:
+    if url is None:
+        return None
+    try:
+        encoded = os.fsencode(url)
+    except (TypeError, UnicodeError) as error:
+        raise InvalidError(f"the URL cannot be used: {error}") from None
+    if b"\0" in encoded:
+        raise InvalidError(f"the URL {url!r} holds a NUL")
+    return encoded
+
+
+def _rows_reference(doid: str, column: str | None, row: SupportsIndex, rows: SupportsIndex | None) -> Ref:
+    return reference(doid, column, row_number(row, "row"), ALL_ROWS if rows is None else row_number(rows, "rows"))
+
+
+def _check_shape(shape: Any) -> list[int]:
+    try:
+        return [row_number(length, "a length in cell_shape") for length in shape]
+    except TypeError:
+        raise InvalidError(f"cell_shape must be a sequence of lengths, not {shape!r}") from None
+
+
+def _refuse_open_bounds() -> Sequence[int]:
+    raise InvalidError("a slice that is a store's default needs a stop, and no negative bounds")

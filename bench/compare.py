@@ -1,0 +1,88 @@
+"""Runs the chosen workloads, with the contenders interleaved, and prints the results as Markdown."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from report import report
+from runner import Runner
+from workloads import CONTENDERS, WORKLOADS, Opening, Race, Workload
+
+DEFAULT_RUNS = 7
+
+
+def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        for name in text.split(","):
+            if name not in known:
+                raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(known)}")
+        return text.split(",")
+
+    return parse
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    for name, known in (("workloads", WORKLOADS), ("contenders", CONTENDERS)):
+        summary = f"some of {', '.join(known)}"
+        parser.add_argument(f"-{name[0]}", f"--{name}", type=names_among(known), metavar="NAME,...", help=summary)
+    parser.add_argument("-r", "--runs", type=int, default=DEFAULT_RUNS, help="of each contender (%(default)s)")
+    parser.add_argument("-d", "--directory", type=Path, required=True, help="on the file system to measure (build/)")
+    parser.add_argument("--trial", action="store_true", help="run everything once and small, to see that it works")
+    parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+
+    arguments = parser.parse_args()
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    if not arguments.directory.is_dir():
+        parser.error(f"{arguments.directory} is not a directory")
+
+    built = [name for name in CONTENDERS if (arguments.programs / name).exists()]
+    arguments.contenders = arguments.contenders or built
+    if missing := set(arguments.contenders) - set(built):
+        parser.error(f"{', '.join(missing)} could not be built")
+    return arguments
+
+
+def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str, Workload]:
+    """Only a race means anything without SHORE."""
+    chosen = {name: WORKLOADS[name] for name in names or WORKLOADS}
+    return {name: workload for name, workload in chosen.items() if "shore" in contenders or isinstance(workload, Race)}
+
+
+def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[str]) -> None:
+    """Runs each job once. Workloads that need the same table of the same contender share its put."""
+    jobs = [job for workload in workloads for job in workload.jobs() if job.contender in contenders]
+    with_get = {(job.contender, job.table) for job in jobs if job.action == "get"}
+    for contender, table in dict.fromkeys((job.contender, job.table) for job in jobs):
+        runner.run_table(contender, table, (contender, table) in with_get)
+
+    for workload in workloads:
+        if isinstance(workload, Opening):
+            runner.run_opening(workload.few)
+            runner.run_opening(workload.many)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    workloads = choose_workloads(arguments.workloads, arguments.contenders)
+    runs = 1 if arguments.trial else arguments.runs
+
+    with tempfile.TemporaryDirectory(prefix="bench-data-", dir=arguments.directory) as directory:
+        runner = Runner(arguments.programs, Path(directory), arguments.trial)
+        for run in range(runs):
+            print(f"== Run {run + 1} of {runs}", file=sys.stderr)
+            run_round(runner, workloads.values(), arguments.contenders)
+
+    results = report(workloads, runner)
+    print("Every contender read back what it put." if arguments.trial else results)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"bench/run: {' '.join(error.cmd)} ended with status {error.returncode}")

@@ -1,0 +1,51 @@
+if not get_option('bench')
+  subdir_done()
+endif
+
+add_languages('cpp', native: false)
+cpp = meson.get_compiler('cpp')
+
+# The programs are installed, because that is where libshore has its plugins beside it.
+bench_dir = get_option('libexecdir') / 'shore/bench'
+bench_rpath = '$ORIGIN/../../..' / get_option('libdir')
+
+instruments = static_library('instruments', 'instruments.c', 'pattern.c')
+driver = static_library('driver', 'driver.c', link_with: instruments)
+
+contenders = {
+  'shore': {'source': 'shore.c', 'needs': shore},
+  'hdf5': {'source': 'hdf5.c', 'needs': dependency('hdf5-serial', include_type: 'system')},
+  'casacore': {'source': 'casacore.cpp', 'needs': [cpp.find_library('casa_tables'), cpp.find_library('casa_casa')]},
+  'plain': {'source': 'plain.c', 'needs': []},
+}
+
+adios2_prefix = get_option('adios2_prefix')
+if adios2_prefix != ''
+  adios2 = declare_dependency(
+    compile_args: ['-isystem', adios2_prefix / 'include'],
+    dependencies: compiler.find_library('adios2_c', dirs: adios2_prefix / 'lib'),
+  )
+  contenders += {'adios2': {'source': 'adios2.c', 'needs': adios2, 'rpath': adios2_prefix / 'lib'}}
+endif
+
+foreach name, contender : contenders
+  executable(
+    name,
+    'contenders' / contender['source'],
+    dependencies: contender['needs'],
+    link_with: driver,
+    install: true,
+    install_dir: bench_dir,
+    install_rpath: contender.get('rpath', bench_rpath),
+  )
+endforeach
+
+executable(
+  'extents',
+  'extents.c',
+  dependencies: [shore, jansson],
+  link_with: instruments,
+  install: true,
+  install_dir: bench_dir,
+  install_rpath: bench_rpath,
+)

@@ -1,0 +1,63 @@
+"""Runs the contenders' programs, one at a time, and keeps what they measured."""
+
+import json
+import shutil
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from workloads import Job, Table
+
+WARM_SIZE = 2_800_000_000
+TRIAL_SHRINK = 50
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    size: int
+    memory: int
+
+
+class Runner:
+    """A trial runs small tables on cold memory: it shows that the programs work, and measures nothing."""
+
+    def __init__(self, programs: Path, directory: Path, trial: bool) -> None:
+        self.programs = programs
+        self.directory = directory
+        self.shrink = TRIAL_SHRINK if trial else 1
+        self.warm_size = 0 if trial else WARM_SIZE
+        self.samples: dict[Job, list[Sample]] = defaultdict(list)
+        self.openings: dict[int, list[Sample]] = defaultdict(list)
+
+    def run_table(self, contender: str, table: Table, with_get: bool) -> None:
+        """Puts the table, gets it if asked, verifies it and removes it."""
+        path = self.directory / "table"
+        options = [
+            f"--percent={table.percent // self.shrink}",
+            f"--writers={table.writers}",
+            f"--warm={self.warm_size}",
+        ]
+        if table.sync:
+            options.append(table.sync)
+
+        for action in ("put", "get") if with_get else ("put",):
+            sample = self._measure(contender, action, table.layout, path, *options)
+            self.samples[Job(contender, action, table)].append(sample)
+        self._call(contender, "verify", table.layout, path, *options)
+        shutil.rmtree(path)
+
+    def run_opening(self, extents: int) -> None:
+        """Times opening a store of that many extents, which is built on the first call."""
+        path = self.directory / f"extents-{extents}"
+        count = extents // self.shrink
+        if not path.exists():
+            self._call("extents", "create", path, count)
+        self.openings[extents].append(self._measure("extents", "open", path, count, self.warm_size))
+
+    def _call(self, program: str, *arguments: object) -> str:
+        return subprocess.check_output([str(word) for word in (self.programs / program, *arguments)], text=True)
+
+    def _measure(self, program: str, *arguments: object) -> Sample:
+        return Sample(**json.loads(self._call(program, *arguments)))

@@ -1,0 +1,129 @@
+"""An installation is all that a program needs, wherever it is moved."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shore
+
+API_PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
+
+# Both C and C++.
+PROGRAM = """
+#include <shore.h>
+#include <stdio.h>
+
+int main(void)
+{
+    shore_t *store;
+    int32_t values[] = {3, 1, 4};
+    shore_ref at = {"object", "column", 0, 3};
+    shore_cells cells = {SHORE_INT32, 0, {0}, 0, values, sizeof values, 0, NULL, {0}};
+
+    if (shore_open(&store, "store", NULL) || shore_put(store, &at, &cells, NULL, NULL) || shore_close(store)) {
+        fprintf(stderr, "%s\\n", shore_error());
+        return 1;
+    }
+    return 0;
+}
+"""
+COMPILERS = {"c": ("cc", "-std=c11"), "cpp": ("c++", "-std=c++11")}
+
+
+def output_of(*command, cwd=None, **environment):
+    """Runs a command that must succeed, and say nothing on standard error."""
+    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, cwd=cwd, env=environment)
+    assert (result.returncode, result.stderr) == (0, ""), result.stderr
+    return result.stdout
+
+
+def build_and_run(prefix, directory, text, language="c"):
+    source = directory / f"program.{language}"
+    source.write_text(text)
+    flags = shlex.split(
+        output_of("pkg-config", "--cflags", "--libs", "shore", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+    )
+    warnings = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
+
+    output_of(*COMPILERS[language], *warnings, source, *flags, "-o", directory / "program")
+    output_of(directory / "program", cwd=directory, LD_LIBRARY_PATH=prefix / "lib")
+
+
+def stored(path, doid="object", column="column"):
+    with shore.open(str(path)) as store:
+        return store.get(doid, column)
+
+
+@pytest.fixture
+def moved(prefix, tmp_path):
+    return Path(shutil.copytree(prefix, tmp_path / "another place", symlinks=True))
+
+
+def test_the_library_is_versioned(prefix):
+    assert "[libshore.so.0]" in output_of("readelf", "--dynamic", prefix / "lib/libshore.so")
+    assert (prefix / "lib/libshore.so").samefile(prefix / "lib/libshore.so.0")
+
+
+def test_the_library_exports_exactly_what_the_header_declares(prefix):
+    declared = re.findall(r"^\w.*?\b(shore_\w+)\(", (prefix / "include/shore.h").read_text(), re.MULTILINE)
+    listing = output_of("nm", "--dynamic", "--defined-only", prefix / "lib/libshore.so")
+    symbols = [line.split() for line in listing.splitlines()]
+
+    assert "shore_put" in declared
+    # An absolute symbol is the name of a version.
+    assert {name.partition("@")[0] for _, kind, name in symbols if kind != "A"} == set(declared)
+
+
+def test_the_library_leaves_storage_libraries_to_its_plugins(prefix):
+    assert not re.search("hdf5|sqlite", output_of("readelf", "--dynamic", prefix / "lib/libshore.so"))
+
+
+@pytest.mark.parametrize("language", COMPILERS)
+def test_a_program_builds_through_pkg_config_and_runs(prefix, tmp_path, language):
+    build_and_run(prefix, tmp_path, PROGRAM, language)
+
+    assert stored(tmp_path / "store").tolist() == [3, 1, 4]
+
+
+def test_the_example_in_the_api_reference_works(prefix, tmp_path):
+    include, body = re.search(r"```c\n(#include.*?)\n(.*?)```", API_PAGE.read_text(), re.DOTALL).groups()
+
+    build_and_run(prefix, tmp_path, f"{include}\n#include <stdio.h>\nint main(void)\n{{{body}}}\n")
+
+    np.testing.assert_array_equal(stored(tmp_path / "my-store", "obs1", "DATA"), np.zeros((10, 64)))
+
+
+def write_from_c(prefix, directory):
+    build_and_run(prefix, directory, PROGRAM)
+
+
+def write_from_the_command(prefix, directory):
+    np.save(directory / "values.npy", [3, 1, 4])
+    output_of(prefix / "bin/shore", "--url", "store", "import", "values.npy", "object", cwd=directory)
+
+
+def write_from_python(prefix, directory):
+    program = "import numpy, shore\nwith shore.open('store') as s: s.put('object', 'column', numpy.array([3, 1, 4]))"
+    output_of(sys.executable, "-c", program, cwd=directory, PYTHONPATH=next(prefix.glob("lib/python3*/dist-packages")))
+
+
+@pytest.mark.parametrize(
+    ("write", "column"), [(write_from_c, "column"), (write_from_the_command, "data"), (write_from_python, "column")]
+)
+def test_a_moved_installation_uses_its_own_plugins(moved, tmp_path, write, column):
+    write(moved, tmp_path)
+    assert stored(tmp_path / "store", column=column).tolist() == [3, 1, 4]
+
+    # The first installation is still there, so only breaking this one shows whose plugins were loaded.
+    shutil.rmtree(tmp_path / "store")
+    shutil.rmtree(moved / "lib/shore/plugins")
+    with pytest.raises(AssertionError, match="plugin"):
+        write(moved, tmp_path)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import DTYPES, NAMES, typed_array
+from ._cells import BYTES, DTYPES, NAMES, STRING, typed_array
 from ._errors import InvalidError
 
 _JSON_INTEGERS = range(-(2**63), 2**63)
@@ -75,6 +75,12 @@ def encode_attributes(attributes: object, given_types: object) -> dict[str, obje
     types = {key: entry for key, (_, entry) in encoded.items() if entry} | dict(given_types)
     values = {key: value for key, (value, _) in encoded.items()}
     return {"attributes": values, "attribute_types": types} if types else {"attributes": values}
+
+
+def confirm_fill_type(fill: object, datatype: int) -> None:
+    """Bytes and NaN are spelled as strings, so the library alone would take them for text, or for digits."""
+    if not isinstance(fill, str) and (datatype == STRING or isinstance(fill, bytes) != (datatype == BYTES)):
+        raise InvalidError(f"fill is {fill!r} but the column holds {NAMES[datatype]}")
 
 
 def _read_element(spelled: Any, dtype_name: str) -> object:

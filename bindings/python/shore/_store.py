@@ -8,7 +8,7 @@ from typing import Any, Self, SupportsIndex
 
 from numpy.typing import ArrayLike
 
-from ._attributes import decode_attributes
+from ._attributes import confirm_fill_type, decode_attributes
 from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
 from ._errors import InvalidError
 from ._handle import Handle
@@ -70,7 +70,10 @@ class Store:
         at = _rows_reference(doid, column, row, rows)
         cells = Cells() if out is None else cells_into(out)
         self._handle.call(library.shore_get, at, cells, self._encode_options(at, options))
-        return take_array(cells) if out is None else confirm_filled(out, cells)
+        array = take_array(cells) if out is None else confirm_filled(out, cells)
+        if options.get("fill") is not None:
+            confirm_fill_type(options["fill"], cells.datatype)
+        return array
 
     def query(self, doid: str | None = None, column: str | None = None, **options: object) -> Report:
         """Describes a column, an object or the store."""

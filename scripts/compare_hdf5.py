@@ -5,7 +5,6 @@ What a warning of the import or export names may be missing, or rounded if the w
 
 import argparse
 import math
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -31,11 +30,16 @@ class Place:
         whole = self.path if self.attribute is None else f"attribute {self.attribute} of {self.path}"
         return f"member {'.'.join(self.members)} of {whole}" if self.members else whole
 
-    def is_named_in(self, warning: str) -> bool:
-        names = [self.path, *self.members] if self.attribute is None else [self.path, self.attribute, *self.members]
-        return ("the attribute " in warning) == (self.attribute is not None) and all(
-            re.search(rf"(?<![\w/]){re.escape(name)}(?![\w/])", warning) for name in names
-        )
+    def member(self, name: str) -> "Place":
+        return replace(self, members=(*self.members, name))
+
+    def names_in_warnings(self) -> list[str]:
+        if self.attribute is not None:
+            return [f"the attribute {self.attribute} of {self.path}"]
+
+        group, _, name = self.path.rpartition("/")
+        column = ".".join((name, *self.members)) + (f" in {group}" if group else "")
+        return [column] if self.members else [column, self.path, f"the link {self.path}"]
 
 
 def slabs(shape: tuple[int, ...]) -> Iterator[tuple[int | slice, ...]]:
@@ -69,21 +73,30 @@ def same_values(left: Any, right: Any) -> bool:
     return bool(same_kind and np.array_equal(left, right, equal_nan=left.dtype.kind == "f"))
 
 
+def is_dataset(group: Any, name: str) -> bool:
+    return isinstance(group.get(name), h5py.Dataset)
+
+
 class Comparison:
-    def __init__(self, warnings: list[str]) -> None:
+    def __init__(self, warnings: str) -> None:
         self.warnings = warnings
         self.equal: Counter[str] = Counter()
         self.findings: dict[Place, tuple[str, str]] = {}
 
     def warned(self, verb: str, place: Place) -> bool:
-        return any(verb in warning and place.is_named_in(warning) for warning in self.warnings)
+        return any(
+            f"{verb} {name}{end}" in self.warnings for name in place.names_in_warnings() for end in (":", " to ")
+        )
 
     def differ(self, place: Place, how: str) -> None:
         self.findings[place] = ("DIFFERENT", f": {how}")
 
-    def miss(self, place: Place) -> None:
+    def miss(self, place: Place, dtype: Any = None) -> None:
         if self.warned("left out", place):
             self.findings[place] = ("left out", "")
+        elif dtype is not None and dtype.base.names:
+            for name in dtype.base.names:
+                self.miss(place.member(name), dtype.base[name])
         else:
             self.differ(place, "it is missing, and no warning said so")
 
@@ -95,11 +108,10 @@ class Comparison:
 
         original, copy = np.asarray(original), np.asarray(copy)
         for name in original.dtype.names or ():
-            member = replace(place, members=(*place.members, name))
             if name in (copy.dtype.names or ()):
-                self.compare_values(member, original[name], copy[name])
+                self.compare_values(place.member(name), original[name], copy[name])
             else:
-                self.miss(member)
+                self.miss(place.member(name), original.dtype[name])
         if original.dtype.names or same_values(original, copy):
             return
 
@@ -133,7 +145,7 @@ class Comparison:
         for name in dict.fromkeys([*original, *copy]):
             member = f"{path.rstrip('/')}/{name}"
             if copy.get(name) is None:
-                self.miss(Place(member))
+                self.miss(Place(member), original[name].dtype if is_dataset(original, name) else None)
             else:
                 self.compare(member, original.get(name), copy[name])
 
@@ -156,7 +168,7 @@ def main() -> int:
     parser.add_argument("warnings", type=Path, help="what the import and export wrote to standard error")
     arguments = parser.parse_args()
 
-    comparison = Comparison(arguments.warnings.read_text(errors="replace").splitlines())
+    comparison = Comparison(arguments.warnings.read_text(errors="replace"))
     with h5py.File(arguments.original, "r") as original, h5py.File(arguments.export, "r") as copy:
         comparison.compare("/", original, copy)
 

@@ -144,7 +144,7 @@ def test_the_comparison_fails_on_a_difference_that_no_warning_named(original, tm
     with h5py.File(export, "a") as file:
         change(file)
     warnings = tmp_path / "warnings"
-    warnings.write_text("left out the attribute other of /grid\nleft out /site/other\nleft out /grid2\n")
+    warnings.write_text("left out the attribute other of /grid: no\nleft out other in /site: no\nleft out grid2: no")
 
     result = run(sys.executable, SCRIPTS / "compare_hdf5.py", original, export, warnings)
 

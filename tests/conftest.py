@@ -18,6 +18,8 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
 
+pytest.register_assert_rewrite("arrays", "workers")
+
 
 def installation():
     if not os.environ.get("SHORE_PREFIX"):
@@ -25,9 +27,7 @@ def installation():
     return Path(os.environ["SHORE_PREFIX"]).resolve()
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "heavy: needs gigabytes or measures memory, so means nothing under a sanitizer")
-
+def pytest_configure():
     package = next(installation().glob("lib/python3*/dist-packages/shore"), None)
     if package is None:
         raise pytest.UsageError(f"SHORE_PREFIX={installation()} holds no Python package; run `meson install`")

@@ -1,0 +1,28 @@
+"""Runs the cmocka tests of c/, which check what only a C caller can get wrong."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from workers import DEADLINE_SECONDS
+
+
+@pytest.mark.parametrize("group", ["arguments", "buffers", "sharing"])
+def test_the_c_interface_keeps_its_contract_and_leaks_nothing(prefix, url, group):
+    if "SHORE_BUILD" not in os.environ:
+        pytest.skip("set SHORE_BUILD to the build directory")
+    program = Path(os.environ["SHORE_BUILD"]) / "tests" / "test_api"
+
+    # The installed library is the one that finds its plugins. Leaks are looked for here though Python's are not.
+    environment = os.environ | {
+        "LD_LIBRARY_PATH": str(next(prefix.glob("lib*/**/libshore.so.0")).parent),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=1",
+    }
+    result = subprocess.run(
+        [program, group, url], env=environment, capture_output=True, text=True, timeout=DEADLINE_SECONDS
+    )
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "PASSED" in result.stderr + result.stdout

@@ -1,0 +1,202 @@
+"""Which store is opened, which options a call takes, and what it replies."""
+
+import contextlib
+import os
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+import shore
+from arrays import KIB, MIB, assert_same, sample
+from workers import in_thread
+
+CALLS = {
+    "put": lambda store, **options: store.put("table", "A", [2], **options),
+    "get": lambda store, **options: store.get("table", "A", **options),
+    "query": lambda store, **options: store.query("table", **options),
+    "copy": lambda store, **options: store.copy("table", "copy", **options),
+    "move": lambda store, **options: store.move("table", "moved", **options),
+    "delete": lambda store, **options: store.delete("table", **options),
+    "flush": lambda store, **options: store.flush(**options),
+    "snapshot": lambda store, **options: store.snapshot("new", **options),
+    "drop_snapshot": lambda store, **options: store.drop_snapshot("old", **options),
+    "check": lambda store, **options: store.check(**options),
+    "gc": lambda store, **options: store.gc(**options),
+    "doctor": lambda store, **options: store.doctor(**options),
+}
+
+# A valid value for each option, and the calls that take it.
+OPTIONS = {
+    "ack": ("durable", {"put", "flush", "delete", "copy", "move", "snapshot", "drop_snapshot"}),
+    "backend": ("auto", {"put", "copy", "move"}),
+    "fill": (0, {"get"}),
+    "attributes": ({"a": 1}, {"put"}),
+    "remove_attributes": (["a"], {"put"}),
+    "dimensions": (["time"], {"put"}),
+    "request_id": ("once", {"put"}),
+    "as_of": ("old", {"get", "query", "copy"}),
+    "overwrite": (True, {"copy", "move"}),
+    "draft": (False, {"put", "get", "query", "delete", "move"}),
+    "timeout": (30.5, set(CALLS)),
+    "config": ("shore.json", set()),
+    "no_such_option": (1, set()),
+    "task_id": (1, set()),
+    "datatype": ("int8", set()),
+    "operation": ("delete", set()),
+}
+
+
+@pytest.fixture
+def filled(store):
+    store.put("table", "A", [1])
+    store.snapshot("old")
+    return store
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_call_takes_its_own_options_and_names_any_other(filled, call):
+    before = filled.query(), filled.query("table")
+    for key, (value, calls) in OPTIONS.items():
+        if call not in calls:
+            with pytest.raises(shore.InvalidError, match=key):
+                CALLS[call](filled, **{key: value})
+    assert (filled.query(), filled.query("table")) == before
+
+    CALLS[call](filled, **{key: value for key, (value, calls) in OPTIONS.items() if call in calls})
+
+
+@pytest.mark.parametrize(
+    ("call", "key", "value"),
+    [
+        ("put", "ack", "eventually"),
+        ("put", "ack", True),
+        ("put", "backend", 1),
+        ("put", "remove_attributes", "a"),
+        ("put", "request_id", 1),
+        ("put", "draft", "yes"),
+        ("get", "as_of", 1),
+        ("get", "timeout", -1),
+        ("get", "timeout", "long"),
+        ("copy", "overwrite", "no"),
+    ],
+)
+def test_an_option_with_a_bad_value_is_named(filled, call, key, value):
+    with pytest.raises(shore.InvalidError, match=key):
+        CALLS[call](filled, **{key: value})
+
+
+@pytest.mark.parametrize("key", ["backend", "workflow"])
+def test_a_backend_or_workflow_that_does_not_exist_is_named(filled, key):
+    with pytest.raises(shore.Error, match="absent"):
+        filled.put("table", "A", [2], **{key: "absent"})
+
+    assert filled.get("table", "A").tolist() == [1]
+
+
+def test_a_default_applies_only_to_the_calls_that_take_it_and_yields_to_theirs(url):
+    with shore.open(url, fill=-1, ack="buffered", overwrite=True) as store:
+        assert store.put("table", "A", [1], 1) == 1
+        assert store.put("table", "A", [2]) is None
+        assert store.put("table", "A", [3], ack="committed") == 3
+        assert store.reserve("table", 1) == 4
+        store.copy("table", "copy")
+        store.copy("table", "copy")
+
+        assert store.get("copy", "A").tolist() == store.get("copy", "A", fill=None).tolist() == [-1, 1, 2, 3]
+        assert store.get("copy", "A", fill=9).tolist() == [9, 1, 2, 3]
+
+
+def test_open_names_an_unknown_option(url):
+    with pytest.raises(shore.InvalidError, match="no_such_option"):
+        shore.open(url, no_such_option=1)
+
+
+def test_with_no_url_the_environment_names_the_store(store, url, monkeypatch):
+    monkeypatch.setenv("SHORE_URL", url)
+    with shore.open() as named:
+        named.put("table", "A", [1])
+
+    assert store.get("table", "A").tolist() == [1]
+
+
+def test_with_no_url_at_all_the_store_is_in_the_users_data_directory():
+    with shore.open() as default:
+        default.put("table", "A", [1])
+
+    with shore.open(Path(os.environ["XDG_DATA_HOME"]) / "shore") as explicit:
+        assert explicit.get("table", "A").tolist() == [1]
+
+
+def test_a_store_opened_by_a_relative_path_survives_a_change_of_directory(tmp_path, monkeypatch):
+    cells = sample((2, MIB))
+    monkeypatch.chdir(tmp_path)
+    with shore.open("new/星 ?#%20/store") as store:
+        monkeypatch.chdir(tmp_path / "new")
+        store.put("table", "A", cells)
+
+    (tmp_path / "new").rename(tmp_path / "renamed")
+    with shore.open(tmp_path / "renamed/星 ?#%20/store") as store:
+        assert_same(store.get("table", "A"), cells)
+
+
+def test_a_file_is_not_taken_for_a_store(tmp_path):
+    file = tmp_path / "notes.txt"
+    file.write_text("precious")
+
+    with pytest.raises(shore.Error, match=r"notes\.txt"):
+        shore.open(file)
+
+    assert file.read_text() == "precious"
+
+
+@pytest.mark.parametrize("bad", ["", "a\0b", 7])
+def test_a_url_that_is_not_one_is_refused(bad, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    with pytest.raises(shore.InvalidError):
+        shore.open(bad)
+
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_wait_for_a_lock_ends_at_the_timeout_and_writes_nothing(filled, store_path):
+    with contextlib.closing(sqlite3.connect(store_path / "catalog.db")) as catalogue:
+        catalogue.execute("BEGIN IMMEDIATE")
+        with pytest.raises(shore.TimedOutError):
+            filled.put("table", "A", [2], timeout=0.05)
+
+    assert filled.put("table", "A", [3]) == 1
+    assert filled.get("table", "A").tolist() == [1, 3]
+
+
+def test_each_task_replies_with_its_own_id_and_the_time_of_each_stage(filled):
+    replies = []
+    for call in ("put", "get", "query", "copy", "delete"):
+        CALLS[call](filled)
+        replies.append(shore.last_reply())
+
+    assert len({reply["task_id"] for reply in replies}) == len(replies)
+    assert all(reply["profiling"] and min(reply["profiling"].values()) >= 0 for reply in replies)
+
+
+def test_each_thread_has_its_own_reply(filled):
+    filled.query()
+    mine = shore.last_reply()
+    theirs = in_thread(lambda: (filled.query(), shore.last_reply())[1]).result()
+
+    assert shore.last_reply() == mine != theirs
+
+
+def test_a_small_get_from_a_large_put_reads_little(store):
+    store.put("table", "A", sample((16 * KIB, KIB), "uint8"))
+    store.get("table", "A", 9000, 1)
+
+    assert KIB <= shore.last_reply()["bytes_read"] <= 64 * KIB
+
+
+def test_doctor_finds_a_new_store_healthy(store):
+    checks = store.doctor()["checks"]
+
+    assert any("native" in check["name"] for check in checks)
+    assert all(check.keys() == {"name", "ok", "detail"} and check["ok"] for check in checks), checks

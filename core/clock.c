@@ -1,6 +1,8 @@
 /* Monotonic time, and how long each thread's task may wait. */
 #include "clock.h"
 
+#include <shore/plugin.h>
+
 static _Thread_local double timeout = CLOCK_DEFAULT_TIMEOUT;
 
 double clock_now(void)
@@ -8,7 +10,7 @@ double clock_now(void)
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return shore_seconds(now);
 }
 
 struct timespec clock_timespec(double seconds)

@@ -1,6 +1,7 @@
 /* Each thread's last error message. */
 #include "error.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,7 +16,9 @@ static bool continues_character(char byte)
 /* A message that is too long keeps its start and its end, since the cause comes last, and stays valid UTF-8. */
 static void set_message(const char *format, va_list arguments)
 {
-    enum { KEPT = ERROR_MESSAGE_SIZE / 2 - 4 };
+    enum {
+        KEPT = ERROR_MESSAGE_SIZE / 2 - 4
+    };
     char *text;
 
     int length = vasprintf(&text, format, arguments);
@@ -82,6 +85,22 @@ shore_status fail_errno(int number, const char *format, ...)
 const char *error_message(void)
 {
     return message;
+}
+
+json_t *error_to_json(const char *text)
+{
+    char plain[ERROR_MESSAGE_SIZE];
+
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+
+    snprintf(plain, sizeof plain, "%s", text);
+    for (char *character = plain; *character; character++) {
+        if (!isascii(*character))
+            *character = '?';
+    }
+    return json_string(plain);
 }
 
 void failure_keep(struct failure *failure, shore_status status)

@@ -4,7 +4,9 @@
 
 #include <shore/plugin.h>
 
-enum { ERROR_MESSAGE_SIZE = 2048 };
+enum {
+    ERROR_MESSAGE_SIZE = 2048
+};
 
 /* Sets this thread's message and returns `status`. An argument may be error_message(), to put context before it. */
 shore_status fail(shore_status status, const char *format, ...) SHORE_PRINTF(2);
@@ -19,6 +21,9 @@ static inline shore_status fail_memory(void)
 }
 
 const char *error_message(void);
+
+/* A message as a new JSON string. Paths need not be UTF-8; if it is not, its bytes beyond ASCII become `?`. */
+json_t *error_to_json(const char *text);
 
 /* A failure kept for another thread, or for later. */
 struct failure {

@@ -77,18 +77,18 @@ shore_status loader_find(json_t *path, const char *prefix, const char *name, con
     return fail(SHORE_NOT_FOUND, "there is no %s%s%s in %s", prefix, name, suffix, searched ? searched : "the path");
 }
 
-/* Adds the plugin's name as a key of `names`, if `file` is KIND_NAME.so. */
-static int collect_name(json_t *names, const char *kind, const char *file)
+/* Adds NAME as a key of `names`, if `file` is PREFIX NAME SUFFIX. */
+static int collect_name(json_t *names, const char *prefix, const char *suffix, const char *file)
 {
-    size_t start = strlen(kind) + 1;
-    const char *suffix = strrchr(file, '.');
+    size_t start = strlen(prefix);
+    const char *end = strrchr(file, '.');
 
-    if (strncmp(file, kind, start - 1) != 0 || file[start - 1] != '_' || !suffix || strcmp(suffix, PLUGIN_SUFFIX) != 0)
+    if (strncmp(file, prefix, start) != 0 || !end || end <= file + start || strcmp(end, suffix) != 0)
         return 0;
-    return json_object_setn_new_nocheck(names, file + start, (size_t)(suffix - file) - start, json_null());
+    return json_object_setn_new_nocheck(names, file + start, (size_t)(end - file) - start, json_null());
 }
 
-json_t *loader_list(json_t *path, const char *kind)
+json_t *loader_list_files(json_t *path, const char *prefix, const char *suffix)
 {
     json_auto_t *seen = json_object();
     json_auto_t *names = json_array();
@@ -101,7 +101,7 @@ json_t *loader_list(json_t *path, const char *kind)
         struct dirent **entries = NULL;
         int count = scandir(json_string_value(value), &entries, NULL, alphasort);
         for (int i = 0; i < count; i++) {
-            failed |= collect_name(seen, kind, entries[i]->d_name);
+            failed |= collect_name(seen, prefix, suffix, entries[i]->d_name);
             free(entries[i]);
         }
         free(entries);
@@ -109,6 +109,23 @@ json_t *loader_list(json_t *path, const char *kind)
     json_object_foreach(seen, name, value)
         failed |= json_array_append_new(names, json_string_nocheck(name));
     return failed ? NULL : json_incref(names);
+}
+
+typedef struct {
+    char text[32];
+} file_prefix;
+
+static file_prefix prefix_of(const char *kind)
+{
+    file_prefix prefix;
+
+    snprintf(prefix.text, sizeof prefix.text, "%s_", kind);
+    return prefix;
+}
+
+json_t *loader_list(json_t *path, const char *kind)
+{
+    return loader_list_files(path, prefix_of(kind).text, PLUGIN_SUFFIX);
 }
 
 static shore_status check_descriptor(const shore_plugin *plugin, const char *file, const char *kind, const char *name)
@@ -127,10 +144,8 @@ static shore_status check_descriptor(const shore_plugin *plugin, const char *fil
 shore_status loader_load(json_t *path, const char *kind, const char *name, void *descriptor, size_t size)
 {
     SHORE_AUTO_FREE char *file = NULL;
-    char prefix[32];
 
-    snprintf(prefix, sizeof prefix, "%s_", kind);
-    shore_status status = loader_find(path, prefix, name, PLUGIN_SUFFIX, &file);
+    shore_status status = loader_find(path, prefix_of(kind).text, name, PLUGIN_SUFFIX, &file);
     if (status != SHORE_OK)
         return fail(status == SHORE_NO_MEMORY ? status : SHORE_BAD_CONFIG, "unknown %s plugin: %s", kind,
                     error_message());

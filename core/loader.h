@@ -16,7 +16,10 @@ json_t *loader_plugin_path(const char *home, json_t *configured);
  * and `-`, so it cannot lead out of the path. SHORE_NOT_FOUND if there is none. */
 shore_status loader_find(json_t *path, const char *prefix, const char *name, const char *suffix, char **file);
 
-/* A new array of the names of all plugins of one kind on the path, whether or not they load. NULL if memory ran out. */
+/* A new array of each NAME for which a file PREFIX NAME SUFFIX is on the path. NULL if memory ran out. */
+json_t *loader_list_files(json_t *path, const char *prefix, const char *suffix);
+
+/* The same for all plugins of one kind, whether or not they load. */
 json_t *loader_list(json_t *path, const char *kind);
 
 /* Loads a plugin for the rest of the process's life, and copies its descriptor into the `size` bytes at `descriptor`,

@@ -22,6 +22,8 @@
 #define SHORE_EXPORT __attribute__((visibility("default")))
 #define SHORE_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 #define SHORE_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define SHORE_KIB(count) ((uint64_t)(count) << 10)
+#define SHORE_MIB(count) ((uint64_t)(count) << 20)
 
 /* Declares a pointer that is freed when it goes out of scope. */
 #define SHORE_AUTO_FREE __attribute__((cleanup(shore_free_pointee)))
@@ -29,6 +31,11 @@
 static inline void shore_free_pointee(void *pointer)
 {
     free(*(void **)pointer);
+}
+
+static inline double shore_seconds(struct timespec time)
+{
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
 /* The datatype with this name, or 0. */
@@ -54,11 +61,17 @@ typedef enum {
     SHORE_THREADS_SERIALIZED, /* one callback at a time in the process, for a library that is not thread-safe */
 } shore_thread_model;
 
+/* Memory that is freed all at once, when the task or the step that owns it ends. One thread uses it at a time. */
+typedef struct shore_arena {
+    struct shore_arena_block *blocks;
+} shore_arena;
+
 /* The core's services. The table outlives every instance that is given it, and any thread may use it. */
 typedef struct shore_host shore_host;
 struct shore_host {
     size_t size;
     const char *store; /* the absolute path of the store's directory; NULL for a format plugin */
+    bool store_is_new; /* nothing was ever stored there, so a missing catalogue is no loss */
 
     void (*log)(const shore_host *host, shore_log_level level, const char *format, ...) SHORE_PRINTF(3);
 
@@ -73,7 +86,35 @@ struct shore_host {
     double (*now)(void);
     /* The time on CLOCK_MONOTONIC at which a wait that begins now, for this thread's task, must give up. */
     struct timespec (*deadline)(void);
+
+    /* Zeroed memory from an arena. These three set the error message when they return NULL. */
+    void *(*allocate)(shore_arena *arena, size_t size);
+    void *(*duplicate)(shore_arena *arena, const void *data, size_t size);
+    /* Returns an array that starts with the `count` items of `array`, which was made by this function alone, and has
+     * room for one more. */
+    void *(*grow)(shore_arena *arena, void *array, size_t count, size_t item_size);
+    /* Frees all of an arena's memory, and leaves it empty. */
+    void (*clear)(shore_arena *arena);
+
+    /* A message or a path as a new JSON string, with `?` for the bytes beyond ASCII if it is not UTF-8. */
+    json_t *(*text_to_json)(const char *text);
 };
+
+/* SHORE_BAD_CONFIG if a plugin's configuration has a key that is not in the list, which ends with NULL. */
+static inline shore_status shore_check_keys(const shore_host *host, json_t *config, const char *const *known)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(config, key, value) {
+        const char *const *name = known;
+        while (*name && strcmp(*name, key) != 0)
+            name++;
+        if (!*name)
+            return host->fail(SHORE_BAD_CONFIG, "unknown key \"%s\"", key);
+    }
+    return SHORE_OK;
+}
 
 typedef struct {
     size_t size;      /* of the whole descriptor */

@@ -1,0 +1,66 @@
+/* Memory that is freed all at once. */
+#include "arena.h"
+
+#include <stdalign.h>
+#include <sys/param.h>
+
+#include "error.h"
+
+enum {
+    BLOCK_SIZE = 16384,
+    FIRST_ITEMS = 8
+};
+
+struct shore_arena_block {
+    struct shore_arena_block *next;
+    size_t used;
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+void *arena_allocate(shore_arena *arena, size_t size)
+{
+    struct shore_arena_block *block = arena->blocks;
+    size_t rounded = roundup(size, alignof(max_align_t));
+
+    if (!block || block->size - block->used < rounded) {
+        size_t capacity = MAX(rounded, BLOCK_SIZE);
+        block = size < SIZE_MAX / 2 ? malloc(sizeof *block + capacity) : NULL;
+        if (!block) {
+            fail_memory();
+            return NULL;
+        }
+        *block = (struct shore_arena_block){.next = arena->blocks, .size = capacity};
+        arena->blocks = block;
+    }
+
+    void *memory = block->bytes + block->used;
+    block->used += rounded;
+    return memset(memory, 0, size);
+}
+
+void *arena_duplicate(shore_arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_allocate(arena, size);
+
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+/* The capacity follows from the count: it is the next power of two. */
+void *arena_grow(shore_arena *arena, void *array, size_t count, size_t item_size)
+{
+    if (count > 0 && (count < FIRST_ITEMS || !powerof2(count)))
+        return array;
+
+    void *larger = arena_allocate(arena, MAX(2 * count, FIRST_ITEMS) * item_size);
+    return larger && count > 0 ? memcpy(larger, array, count * item_size) : larger;
+}
+
+void arena_clear(shore_arena *arena)
+{
+    while (arena->blocks) {
+        struct shore_arena_block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+}

@@ -1,0 +1,96 @@
+/* Tries every backend, plugin and workflow that a store can see, for `shore doctor`. */
+#include "examine.h"
+
+#include <stdio.h>
+
+#include "loader.h"
+#include "store.h"
+#include "workflow.h"
+
+/* Like the other functions here, returns nonzero if memory ran out. */
+static int add_check(json_t *checks, const char *what, const char *name, shore_status status, const char *detail)
+{
+    char title[256];
+
+    snprintf(title, sizeof title, "%s %s", what, name);
+    return json_array_append_new(checks,
+                                 json_pack("{s:o, s:b, s:o}", "name", error_to_json(title), "ok", status == SHORE_OK,
+                                           "detail", error_to_json(status == SHORE_OK ? detail : error_message())));
+}
+
+static int examine_configuration(struct store *store, json_t *checks)
+{
+    json_auto_t *files = json_object();
+    const char *key;
+    json_t *file;
+    int failed = 0;
+
+    json_object_foreach(store->config.origins, key, file)
+        failed |= json_object_set_nocheck(files, json_string_value(file), file);
+    json_object_foreach(files, key, file)
+        failed |= add_check(checks, "configuration", "file", SHORE_OK, key);
+    return failed;
+}
+
+static int examine_backends(struct store *store, json_t *checks)
+{
+    char detail[ERROR_MESSAGE_SIZE];
+    int failed = 0;
+
+    for (size_t i = 0; i < store->backends.count; i++) {
+        struct backend *backend = &store->backends.all[i];
+        failed |= add_check(checks, "backend", backend->name, backend_examine(backend, detail, sizeof detail), detail);
+    }
+    return failed;
+}
+
+static int examine_plugins(struct store *store, json_t *checks, const char *kind)
+{
+    char what[32];
+    size_t index;
+    json_t *name;
+
+    snprintf(what, sizeof what, "%s plugin", kind);
+    json_auto_t *names = loader_list(store->config.plugin_path, kind);
+    int failed = !names;
+    json_array_foreach(names, index, name) {
+        shore_plugin plugin;
+        shore_status status =
+            loader_load(store->config.plugin_path, kind, json_string_value(name), &plugin, sizeof plugin);
+        failed |= add_check(checks, what, json_string_value(name), status, "loads");
+    }
+    return failed;
+}
+
+static int examine_workflows(struct store *store, json_t *checks)
+{
+    struct stages stages = {.config = &store->config, .host = &store->host};
+    json_auto_t *names = loader_list_files(store->config.workflow_path, "", ".json");
+    int failed = !names;
+    size_t index;
+    json_t *name;
+
+    json_array_foreach(names, index, name) {
+        struct workflow *workflow;
+        shore_status status = workflow_load(&stages, json_string_value(name), &workflow);
+        failed |= add_check(checks, "workflow", json_string_value(name), status, "loads");
+        if (status == SHORE_OK)
+            workflow_destroy(workflow);
+    }
+    stages_close(&stages);
+    return failed;
+}
+
+shore_status examine_store(const shore_core *core, json_t *checks)
+{
+    static const char *const kinds[] = {"catalog", "backend", "stage"};
+    struct store *store = store_of(core);
+
+    int failed = examine_configuration(store, checks);
+    failed |= add_check(checks, "store", "catalogue", core->catalog->verify(core->catalog_instance), store->host.store);
+    failed |= examine_backends(store, checks);
+    failed |= examine_workflows(store, checks);
+    for (size_t i = 0; i < SHORE_COUNT(kinds); i++)
+        failed |= examine_plugins(store, checks, kinds[i]);
+    return failed ? fail_memory() : SHORE_OK;
+}

@@ -1,0 +1,66 @@
+/* The lease that a store writes its extents under. */
+#include "lease.h"
+
+#include <sys/param.h>
+
+#include "../thread.h"
+
+#define FULL_LOAD SHORE_MIB(1024)
+#define LEAST_LOAD SHORE_KIB(4)
+
+shore_status lease_acquire(struct store *store, struct shore_lease **lease)
+{
+    SCOPED_LOCK(&store->lease_mutex);
+
+    if (!store->lease) {
+        struct shore_lease *fresh = malloc(sizeof *fresh);
+        if (!fresh)
+            return fail_memory();
+
+        *fresh = (struct shore_lease){.users = 1, .tidy = true}; /* the store is a user until it retires the lease */
+        shore_status status = store->catalog.begin_lease(store->core.catalog_instance, &fresh->writer);
+        if (status != SHORE_OK) {
+            free(fresh);
+            return status;
+        }
+        store->lease = fresh;
+    }
+    *lease = store->lease;
+    store->lease->users++;
+    return SHORE_OK;
+}
+
+static void end(struct store *store, struct shore_lease *lease)
+{
+    for (size_t i = 0; i < store->backends.count; i++)
+        backend_release(&store->backends.all[i], lease->writer);
+    store->catalog.end_lease(store->core.catalog_instance, lease->writer, lease->tidy);
+    free(lease);
+}
+
+void lease_release(struct store *store, struct shore_lease *lease, uint64_t bytes_written, bool tidy)
+{
+    pthread_mutex_lock(&store->lease_mutex);
+    lease->load += MAX(bytes_written, LEAST_LOAD);
+    lease->tidy &= tidy;
+    if (lease == store->lease && (lease->load >= FULL_LOAD || !tidy)) {
+        store->lease = NULL;
+        lease->users--;
+    }
+    bool last = --lease->users == 0;
+    pthread_mutex_unlock(&store->lease_mutex);
+
+    if (last)
+        end(store, lease);
+}
+
+void lease_retire(struct store *store)
+{
+    pthread_mutex_lock(&store->lease_mutex);
+    struct shore_lease *lease = store->lease;
+    store->lease = NULL;
+    pthread_mutex_unlock(&store->lease_mutex);
+
+    if (lease)
+        lease_release(store, lease, 0, true);
+}

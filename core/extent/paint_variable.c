@@ -1,0 +1,105 @@
+/* Fills a get's result with strings or bytes, in two passes over the plan: first their lengths, then their content.
+ *
+ * The second pass copies an element only if it has the length that the first pass left in its place. A hidden one of
+ * that length is painted over later, and no other would fit.
+ */
+#include "../cells.h"
+#include "paint.h"
+#include "walk.h"
+
+enum pass {
+    LENGTHS,
+    CONTENT
+};
+
+/* Returns where the element's content goes, or NULL if it has nowhere to go in this pass. */
+static char *place(const struct painting *painting, enum pass pass, uint64_t element, uint64_t length)
+{
+    uint64_t *offsets = painting->cells->offsets;
+
+    if (pass == LENGTHS)
+        offsets[element + 1] = length;
+    else if (length > 0 && offsets[element + 1] - offsets[element] == length)
+        return (char *)painting->cells->data + offsets[element];
+    return NULL;
+}
+
+static void fill_gaps(const struct painting *painting, enum pass pass)
+{
+    for (size_t i = 0; i < painting->plan.gap_count; i++) {
+        uint64_t first = (painting->plan.gaps[i].row - painting->run.row) * painting->per_row;
+        uint64_t end = first + painting->plan.gaps[i].rows * painting->per_row;
+
+        for (uint64_t element = first; element < end; element++) {
+            char *target = place(painting, pass, element, painting->fill->size);
+            if (target)
+                memcpy(target, painting->fill->data, painting->fill->size);
+        }
+    }
+}
+
+static shore_status copy_elements(struct painting *painting, enum pass pass, const shore_piece *piece,
+                                  struct reader *offsets, struct reader *content)
+{
+    const shore_extent *extent = offsets->extent;
+    uint64_t header = (extent->rows * shore_box_elements(extent->box, extent->ndim) + 1) * sizeof(uint64_t);
+    shore_status status = SHORE_OK;
+    struct walk walk;
+
+    walk_begin(&walk, piece, painting->run, painting->box);
+    offsets->horizon = (walk.source_end + 1) * sizeof(uint64_t);
+    for (uint64_t done = 0; done < walk.elements; done += walk.stretch, walk_next(&walk)) {
+        for (uint64_t i = 0; status == SHORE_OK && i < walk.stretch; i++) {
+            uint64_t bounds[2];
+            status = reader_copy(offsets, (walk.source + i) * sizeof(uint64_t), bounds, sizeof bounds);
+
+            char *target = status == SHORE_OK ? place(painting, pass, walk.target + i, bounds[1] - bounds[0]) : NULL;
+            if (target)
+                status = reader_copy(content, header + bounds[0], target, bounds[1] - bounds[0]);
+        }
+        if (status != SHORE_OK)
+            return status;
+    }
+    return SHORE_OK;
+}
+
+static shore_status paint_piece(struct painting *painting, enum pass pass, const shore_piece *piece)
+{
+    struct reader offsets;
+
+    shore_status status = reader_open(&offsets, painting->store, piece->placement->extent);
+    struct reader content = offsets;
+    if (status == SHORE_OK)
+        status = copy_elements(painting, pass, piece, &offsets, &content);
+
+    paint_end_piece(painting, piece, &content, SHORE_OK);
+    return paint_end_piece(painting, piece, &offsets, status);
+}
+
+static shore_status run_pass(struct painting *painting, enum pass pass)
+{
+    shore_status status = SHORE_OK;
+
+    fill_gaps(painting, pass);
+    for (size_t i = 0; status == SHORE_OK && i < painting->plan.piece_count; i++)
+        status = paint_piece(painting, pass, &painting->plan.pieces[i]);
+    return status;
+}
+
+shore_status paint_variable(struct painting *painting)
+{
+    uint64_t elements = painting->run.rows * painting->per_row;
+    uint64_t *offsets = painting->cells->offsets = cells_allocate((elements + 1) * sizeof *offsets);
+    if (!offsets)
+        return SHORE_NO_MEMORY;
+
+    shore_status status = run_pass(painting, LENGTHS);
+    if (status != SHORE_OK)
+        return status;
+
+    offsets[0] = 0;
+    for (uint64_t i = 0; i < elements; i++)
+        offsets[i + 1] += offsets[i];
+    status = cells_reserve(painting->cells, offsets[elements]);
+    return status == SHORE_OK ? run_pass(painting, CONTENT) : status;
+}

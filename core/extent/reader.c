@@ -1,0 +1,154 @@
+/* Reads bytes of one extent, and verifies every block that they touch. */
+#include "reader.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "checksum.h"
+
+/* What is read at once stays in the core's own cache until it is verified. */
+#define CHUNK_SIZE SHORE_KIB(256)
+#define WINDOW_SIZE SHORE_KIB(96)
+
+shore_status reader_open(struct reader *reader, const struct store *store, const shore_extent *extent)
+{
+    *reader = (struct reader){.extent = extent, .failed_size = extent->size};
+    return backends_find(&store->backends, extent->backend, &reader->backend);
+}
+
+void reader_close(struct reader *reader)
+{
+    free(reader->window);
+}
+
+/* As many whole blocks as fit in `size`, but at least one. */
+static uint64_t in_blocks(const shore_extent *extent, uint64_t size)
+{
+    return MAX(size / extent->block_size, 1) * extent->block_size;
+}
+
+/* The range starts at a block, and ends at one or with the extent. */
+static shore_status read_blocks(struct reader *reader, uint64_t offset, char *target, uint64_t size)
+{
+    const shore_extent *extent = reader->extent;
+
+    reader->failed_offset = offset;
+    reader->failed_size = size;
+    shore_status status = backend_read(reader->backend, &extent->locator, offset, target, size);
+    if (status != SHORE_OK)
+        return status;
+    reader->bytes_read += size;
+
+    for (uint64_t done = 0; done < size; done += extent->block_size) {
+        uint64_t block = (offset + done) / extent->block_size;
+        uint64_t length = MIN(extent->block_size, size - done);
+        if (checksum_block(extent->identity, block, target + done, length) == extent->checksums[block])
+            continue;
+
+        reader->failed_offset = offset + done;
+        reader->failed_size = length;
+        return fail(SHORE_DAMAGED,
+                    "wrong checksum at byte %" PRIu64 " of file %016" PRIx64 "-%" PRIu64 " in the backend \"%s\"",
+                    extent->locator.offset + offset + done, extent->locator.writer, extent->locator.file,
+                    extent->backend);
+    }
+    return SHORE_OK;
+}
+
+/* Loads the block with `offset`, and as many more as are wanted and fit. */
+static shore_status load_window(struct reader *reader, uint64_t offset)
+{
+    const shore_extent *extent = reader->extent;
+    uint64_t capacity = MIN(in_blocks(extent, WINDOW_SIZE), extent->size);
+    uint64_t start = offset - offset % extent->block_size;
+    uint64_t end = MIN(roundup(MAX(reader->horizon, offset + 1), extent->block_size), extent->size);
+    uint64_t size = MIN(end - start, capacity);
+
+    if (!reader->window)
+        reader->window = malloc(capacity);
+    if (!reader->window)
+        return fail_memory();
+
+    shore_status status = read_blocks(reader, start, reader->window, size);
+    reader->window_offset = start;
+    reader->window_size = status == SHORE_OK ? size : 0;
+    return status;
+}
+
+shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, uint64_t size)
+{
+    const shore_extent *extent = reader->extent;
+    shore_status status = SHORE_OK;
+    uint64_t end = offset + size;
+    char *next = target;
+
+    if (end > extent->size || end < offset)
+        return fail(SHORE_DAMAGED, "an extent is shorter than its cells");
+
+    /* Whole blocks go straight to the target; only the ends pass through the window. */
+    uint64_t whole_end = end == extent->size ? end : end - end % extent->block_size;
+    while (status == SHORE_OK && offset < end) {
+        uint64_t window_end = reader->window_offset + reader->window_size;
+        uint64_t length = 0;
+
+        if (reader->window && offset >= reader->window_offset && offset < window_end) {
+            length = MIN(end, window_end) - offset;
+            memcpy(next, reader->window + (offset - reader->window_offset), length);
+        } else if (offset % extent->block_size == 0 && offset < whole_end) {
+            length = MIN(whole_end - offset, in_blocks(extent, CHUNK_SIZE));
+            status = read_blocks(reader, offset, next, length);
+        } else {
+            status = load_window(reader, offset);
+        }
+        offset += length;
+        next += length;
+    }
+    return status;
+}
+
+shore_run reader_failed_rows(const struct reader *reader)
+{
+    const shore_extent *extent = reader->extent;
+
+    if (extent->variable)
+        return (shore_run){0, extent->rows};
+
+    uint64_t row_size = extent->size / extent->rows;
+    uint64_t first = reader->failed_offset / row_size;
+    return (shore_run){first, howmany(reader->failed_offset + reader->failed_size, row_size) - first};
+}
+
+/* Reads on past damage, to learn how far it reaches. */
+static shore_status verify_blocks(struct reader *reader, char *buffer, uint64_t capacity, shore_run *damaged)
+{
+    struct failure first = {0};
+
+    for (uint64_t offset = 0; offset < reader->extent->size; offset = reader->failed_offset + reader->failed_size) {
+        shore_status status = read_blocks(reader, offset, buffer, MIN(capacity, reader->extent->size - offset));
+        if (status == SHORE_OK)
+            continue;
+        if (status != SHORE_DAMAGED)
+            return status;
+
+        shore_run rows = reader_failed_rows(reader);
+        if (first.status == SHORE_OK)
+            damaged->row = rows.row;
+        damaged->rows = rows.row + rows.rows - damaged->row;
+        failure_keep(&first, status);
+    }
+    return failure_raise(&first);
+}
+
+shore_status reader_verify(const shore_core *core, const shore_extent *extent, shore_run *damaged)
+{
+    uint64_t capacity = MIN(in_blocks(extent, CHUNK_SIZE), extent->size);
+    SHORE_AUTO_FREE char *buffer = malloc(capacity);
+    struct reader reader;
+
+    *damaged = (shore_run){0, extent->rows};
+    shore_status status = reader_open(&reader, store_of(core), extent);
+    if (status == SHORE_OK)
+        status = buffer ? verify_blocks(&reader, buffer, capacity, damaged) : fail_memory();
+    reader_close(&reader);
+    return status;
+}

@@ -1,0 +1,199 @@
+/* A catalogue holds names, attributes, extents and placements, and is the store's only commit point.
+ *
+ * Each callback is one transaction. Its results live in the arena that it is given, or are new JSON references. A
+ * catalogue has the thread model SHORE_THREADS_PARALLEL, and every callback is required.
+ */
+#ifndef SHORE_CATALOG_H
+#define SHORE_CATALOG_H
+
+#include <stdatomic.h>
+
+#include <shore/extent.h>
+
+/* The bytes in a name, and the parts in a doid. */
+enum {
+    SHORE_MAX_NAME = 4096,
+    SHORE_MAX_DEPTH = 64
+};
+
+typedef struct {
+    const char *doid;     /* NULL: the store */
+    const char *column;   /* NULL: the object */
+    const char *snapshot; /* NULL: the present */
+    bool draft;           /* among this instance's drafts */
+} shore_name;
+
+typedef struct {
+    int64_t id;
+    shore_layout layout;
+    uint64_t rows;
+    const char *backend; /* the one that it was given by name, or NULL */
+} shore_column;
+
+/* Tells, without a task, whether what was read from a column is still its present content. */
+typedef struct {
+    uint64_t sequence;               /* of the last commit that the reader saw */
+    const _Atomic uint64_t *changed; /* rises above it before a later change is visible; NULL if there is no telling */
+} shore_stamp;
+
+/* Rows of a column as one transaction saw them. */
+typedef struct {
+    shore_column column;
+    shore_run run;
+    shore_placement *placements; /* all that reach into the run, in any order */
+    size_t count;
+    shore_stamp stamp;
+} shore_view;
+
+/* How soon a change wants compaction and collection. */
+typedef enum {
+    SHORE_MAINTAIN_LATER,
+    SHORE_MAINTAIN_SOON,
+    SHORE_MAINTAIN_NOW, /* dead space is outrunning the background thread, so the writer pays */
+} shore_urgency;
+
+/* Extents that were written under one lease and wait for their commit. Later placements lie above earlier ones.
+ * Those of one extent follow each other, and show each of its rows once, in order. */
+typedef struct {
+    uint64_t writer;
+    shore_placement *placements;
+    size_t count;
+} shore_written;
+
+/* A put. With no column it is the object that gets the attributes, and an append reserves rows. */
+typedef struct {
+    shore_name name;
+    const shore_layout *layout; /* NULL: the column must exist */
+    uint64_t row;               /* where row 0 of the placements goes, or SHORE_APPEND */
+    uint64_t rows;              /* one past their last row */
+    shore_written written;
+    const char *backend;
+    json_t *attributes;
+    json_t *attribute_types;
+    json_t *remove_attributes;
+    json_t *dimensions;
+    const char *request_id;
+    bool durable;
+} shore_put_record;
+
+/* A copy or a move. */
+typedef struct {
+    shore_name from;
+    shore_name to;
+    shore_run run;       /* of the source, unless it is whole */
+    uint64_t to_row;     /* or SHORE_APPEND */
+    bool whole;          /* an object, or all of a column with its attributes */
+    const char *backend; /* SHORE_UNSUPPORTED if the source has extents on any other */
+    bool overwrite;
+    bool durable;
+    /* If not NULL, the cells of the run were written anew with this layout, and take the place of the source's. */
+    const shore_layout *layout;
+    shore_written written;
+} shore_transfer;
+
+typedef struct {
+    uint64_t row;  /* where a put or a copy went */
+    bool repeated; /* the request was applied before, so these extents were not committed */
+    shore_urgency urgency;
+} shore_outcome;
+
+/* A compactor's way through one column. Any process can take it up where another left it. */
+typedef struct {
+    shore_column column;
+    uint64_t row; /* the next to look at, or SHORE_ALL_ROWS at the end */
+    uint64_t kept_placements;
+    uint64_t kept_bytes;
+} shore_visit;
+
+/* Bytes in a named backend. */
+typedef struct {
+    int64_t id;
+    const char *backend;
+    shore_locator locator;
+} shore_location;
+
+/* Rows of an extent that failed verification. */
+typedef struct {
+    int64_t extent;
+    shore_run run;
+    const char *error;
+} shore_damage;
+
+typedef struct {
+    shore_plugin plugin;
+
+    /* Reading. */
+
+    /* No extent that a transaction sees between pin and unpin is reclaimed before unpin. */
+    shore_status (*pin)(void *instance, uint64_t *pin);
+    void (*unpin)(void *instance, uint64_t pin);
+    shore_status (*find)(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
+    /* Adds the keys of a query's answer to `reply`. */
+    shore_status (*describe)(void *instance, const shore_name *name, json_t *reply);
+
+    /* Writing. Only a failure with SHORE_IO leaves it open whether the change was made. */
+
+    /* Extents can be committed only while their lease lasts, which is at most as long as its process. `tidy` says that
+     * all written under it was committed. */
+    shore_status (*begin_lease)(void *instance, uint64_t *writer);
+    void (*end_lease)(void *instance, uint64_t writer, bool tidy);
+    shore_status (*put)(void *instance, const shore_put_record *put, shore_outcome *outcome);
+    shore_status (*copy)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
+    shore_status (*move)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
+    /* Removes a column, an object or, if the name has no doid, its snapshot. */
+    shore_status (*remove)(void *instance, const shore_name *name, bool durable);
+    /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid. */
+    shore_status (*snapshot)(void *instance, const shore_name *name);
+
+    /* Durability. */
+
+    /* The files with extents that are at least `age` seconds old and may not be on the disk, and the last one's id. */
+    shore_status (*unsynced)(void *instance, shore_arena *arena, double age, shore_location **files, size_t *count,
+                             int64_t *through);
+    /* Records that extents up to that id are on the disk, and makes every commit so far durable. */
+    shore_status (*mark_synced)(void *instance, int64_t through);
+    /* Sets *after to the id above which extents may have been lost in a reboot, or to -1 if that has been dealt with.
+     */
+    shore_status (*begin_recovery)(void *instance, int64_t *after);
+    /* Drops, whole, the puts that these extents belong to, unless another process has ended the recovery. */
+    shore_status (*end_recovery)(void *instance, const shore_damage *lost, size_t count);
+
+    /* Verification. */
+
+    /* The next few extents in order of id; none at the end. */
+    shore_status (*list_extents)(void *instance, shore_arena *arena, int64_t after, shore_extent **extents,
+                                 size_t *count);
+    /* Appends to `report` an entry for each placement that the damage, in order of extent, hits. */
+    shore_status (*explain)(void *instance, const shore_damage *damage, size_t count, json_t *report);
+    /* SHORE_DAMAGED unless the catalogue itself is sound. */
+    shore_status (*verify)(void *instance);
+
+    /* Compaction and collection, for whoever holds the store's one maintenance lock. */
+
+    /* SHORE_BUSY if it is taken and `wait` is false. */
+    shore_status (*lock_maintenance)(void *instance, bool wait);
+    void (*unlock_maintenance)(void *instance);
+    /* Begins or resumes a visit to the next column after visit->column.id that needs one or, with `all`, begins one to
+     * the next column. The id is 0 at the end. */
+    shore_status (*next_visit)(void *instance, shore_arena *arena, bool all, shore_visit *visit);
+    shore_status (*save_visit)(void *instance, const shore_visit *visit);
+    /* A view that holds, whole, every placement that starts in the window. If window->rows is SHORE_ALL_ROWS it is
+     * first cut to a few thousand placements, if there are more. */
+    shore_status (*window)(void *instance, shore_arena *arena, int64_t column, shore_run *window, shore_view *view);
+    /* Adds placements with the sequence numbers that they carry and drops others, with no change to the content. */
+    shore_status (*replace)(void *instance, int64_t column, const shore_written *added, const shore_placement *dropped,
+                            size_t count);
+    /* Deletes the drafts of instances that are gone and, with `own`, of this one; forgets old request ids. */
+    shore_status (*expire)(void *instance, bool own);
+    /* Some extents that have no placement and no pin, in order of location. *more says that others are left. */
+    shore_status (*garbage)(void *instance, shore_arena *arena, shore_location **garbage, size_t *count, bool *more);
+    shore_status (*forget_garbage)(void *instance, const shore_location *garbage, size_t count);
+    /* In order, the leases that have ended, and may have left bytes that no extent accounts for. */
+    shore_status (*untidy_writers)(void *instance, shore_arena *arena, uint64_t **writers, size_t *count);
+    shore_status (*forget_writers)(void *instance, const uint64_t *writers, size_t count);
+    /* The ranges of a file that must be kept, in order. SHORE_BUSY while its lease lasts. */
+    shore_status (*file_ranges)(void *instance, shore_arena *arena, const shore_location *file, shore_locator **ranges,
+                                size_t *count);
+} shore_catalog;
+
+#endif

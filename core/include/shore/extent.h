@@ -1,0 +1,169 @@
+/* How a column is stored: immutable extents, and the placements that show their rows in columns.
+ *
+ * An extent holds a run of rows of one box of the cell. A placement shows some of those rows at some rows of a column,
+ * above all placements with a lower sequence number. A copy is therefore new placements of the same extents.
+ */
+#ifndef SHORE_EXTENT_H
+#define SHORE_EXTENT_H
+
+#include <shore/plugin.h>
+
+/* Row numbers, and the elements and bytes of a cell, stay below this, so their sums cannot overflow. */
+#define SHORE_ROW_LIMIT (UINT64_C(1) << 62)
+
+/* An extent below this size costs more to find than to read. */
+#define SHORE_SMALL_EXTENT SHORE_KIB(16)
+
+/* The datatype and shape of a cell. */
+typedef struct {
+    shore_datatype datatype;
+    uint32_t ndim;
+    uint64_t shape[SHORE_MAX_DIMS];
+} shore_layout;
+
+/* Indices along one axis. A box is an array of these, one for each axis of the cell. */
+typedef struct {
+    uint64_t start;
+    uint64_t count;
+    uint64_t step;
+} shore_range;
+
+typedef struct {
+    uint64_t row;
+    uint64_t rows;
+} shore_run;
+
+/* Bytes in a backend. A backend keeps files, or what it has in their place, each written under one lease. */
+typedef struct {
+    uint64_t writer; /* the lease */
+    uint64_t file;
+    uint64_t offset;
+    uint64_t size; /* with any padding */
+} shore_locator;
+
+typedef struct {
+    int64_t id;        /* given by the catalogue, rising in commit order */
+    uint64_t identity; /* random; it seeds the checksums */
+    const char *backend;
+    shore_locator locator;
+    uint64_t rows;
+    uint64_t placed_rows; /* summed over all its placements; set by the catalogue */
+    uint32_t ndim;
+    const shore_range *box;
+    uint64_t size;
+    uint64_t block_size;
+    const uint64_t *checksums; /* one for each block */
+    bool variable;             /* of strings or bytes: offsets come first, then the elements */
+    bool durable;              /* it was on the disk before its commit */
+} shore_extent;
+
+typedef struct {
+    const shore_extent *extent;
+    uint64_t row;
+    uint64_t rows;
+    uint64_t skip; /* the row of the extent that shows at `row` */
+    uint64_t sequence;
+} shore_placement;
+
+static inline uint64_t shore_box_elements(const shore_range *box, uint32_t ndim)
+{
+    uint64_t elements = 1;
+
+    for (uint32_t axis = 0; axis < ndim; axis++)
+        elements *= box[axis].count;
+    return elements;
+}
+
+static inline void shore_whole_box(const shore_layout *layout, shore_range *box)
+{
+    for (uint32_t axis = 0; axis < layout->ndim; axis++)
+        box[axis] = (shore_range){.count = layout->shape[axis], .step = 1};
+}
+
+/* The layout of cells whose ndim has been checked. */
+static inline shore_layout shore_layout_of(const shore_cells *cells)
+{
+    shore_layout layout = {cells->datatype, cells->ndim};
+
+    memcpy(layout.shape, cells->shape, cells->ndim * sizeof cells->shape[0]);
+    return layout;
+}
+
+/* The layout of a box of a cell. */
+static inline shore_layout shore_layout_of_box(const shore_layout *cell, const shore_range *box)
+{
+    shore_layout layout = {cell->datatype, cell->ndim};
+
+    for (uint32_t axis = 0; axis < cell->ndim; axis++)
+        layout.shape[axis] = box[axis].count;
+    return layout;
+}
+
+static inline bool shore_same_box(const shore_range *one, const shore_range *other, uint32_t ndim)
+{
+    return memcmp(one, other, ndim * sizeof *one) == 0;
+}
+
+static inline bool shore_same_layout(const shore_layout *one, const shore_layout *other)
+{
+    return one->datatype == other->datatype && one->ndim == other->ndim &&
+           memcmp(one->shape, other->shape, one->ndim * sizeof one->shape[0]) == 0;
+}
+
+/* A layout as messages show it, such as complex64[64,4]. */
+typedef struct {
+    char text[16 + SHORE_MAX_DIMS * 21];
+} shore_layout_name;
+
+static inline shore_layout_name shore_name_layout(const shore_layout *layout)
+{
+    shore_layout_name name;
+    int length = snprintf(name.text, sizeof name.text, "%s", shore_datatype_name(layout->datatype));
+
+    for (uint32_t axis = 0; axis < layout->ndim; axis++) {
+        length += snprintf(name.text + length, sizeof name.text - (size_t)length, "%c%llu%s", axis ? ',' : '[',
+                           (unsigned long long)layout->shape[axis], axis + 1 == layout->ndim ? "]" : "");
+    }
+    return name;
+}
+
+/* A run as the subject of a message: "row 5 is" or "rows 5 to 9 are". */
+typedef struct {
+    char text[64];
+} shore_rows_name;
+
+static inline shore_rows_name shore_name_rows(shore_run run)
+{
+    shore_rows_name name;
+    unsigned long long first = run.row;
+
+    if (run.rows == 1)
+        snprintf(name.text, sizeof name.text, "row %llu is", first);
+    else
+        snprintf(name.text, sizeof name.text, "rows %llu to %llu are", first, first + run.rows - 1);
+    return name;
+}
+
+/* SHORE_MISMATCH unless cells of the layout `given` belong in a column of the layout `held`. */
+static inline shore_status shore_match_layout(const shore_host *host, const shore_layout *given,
+                                              const shore_layout *held)
+{
+    if (shore_same_layout(given, held))
+        return SHORE_OK;
+    return host->fail(SHORE_MISMATCH, "cells are %s but the column holds %s", shore_name_layout(given).text,
+                      shore_name_layout(held).text);
+}
+
+/* A shape as a new JSON list, or NULL if memory ran out. */
+static inline json_t *shore_shape_to_json(const uint64_t *shape, uint32_t ndim)
+{
+    json_auto_t *list = json_array();
+
+    for (uint32_t axis = 0; axis < ndim; axis++) {
+        if (json_array_append_new(list, json_integer((json_int_t)shape[axis])) != 0)
+            return NULL;
+    }
+    return json_incref(list);
+}
+
+#endif

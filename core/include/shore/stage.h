@@ -1,0 +1,204 @@
+/* A stage is one step of a workflow. Every operation is a task, which passes through its workflow's stages in turn. */
+#ifndef SHORE_STAGE_H
+#define SHORE_STAGE_H
+
+#include <shore/backend.h>
+#include <shore/catalog.h>
+
+/* What a task asks for: the dictionary's values, checked and typed by the corrector. */
+typedef struct {
+    shore_name name;
+    shore_run run; /* SHORE_APPEND and SHORE_ALL_ROWS stand for keys that are absent */
+    shore_name to;
+    uint64_t to_row;
+    bool whole;          /* copy, move: an object, or all of a column */
+    shore_layout given;  /* put: of the cells */
+    shore_layout layout; /* of the cell of the column that is written */
+    bool has_layout;     /* false if only the column can tell, since there is a slice and no cell_shape */
+    bool sliced;
+    uint32_t slice_axes;
+    shore_range box[SHORE_MAX_DIMS]; /* a step of 0 stands for the whole axis until the column is found */
+    const char *backend;             /* NULL: the column's own, or the default */
+    bool durable;
+    bool overwrite;
+} shore_request;
+
+/* Extents on their way to a commit. The owner sets the first three fields, and must call end_writing. */
+typedef struct {
+    shore_arena *arena;
+    const char *backend; /* NULL: the default */
+    bool durable;
+    shore_written written;
+    struct shore_lease *lease;
+} shore_writing;
+
+/* Rows of a placement in which some of it shows. */
+typedef struct {
+    const shore_placement *placement;
+    shore_run run;
+} shore_piece;
+
+/* What shows in a run of rows and a box. Painting the pieces in order gives the content. */
+typedef struct {
+    shore_piece *pieces;
+    size_t piece_count;
+    shore_run *gaps; /* rows with elements that were never written */
+    size_t gap_count;
+    shore_run *buried; /* complete rows whose pieces mostly hide each other */
+    size_t buried_count;
+    bool layered; /* pieces may overlap */
+} shore_plan;
+
+/* One element, as `fill` gives it. */
+typedef struct {
+    const void *data;
+    size_t size;
+} shore_element;
+
+/* What the core does for stages: it is the only way to a backend. */
+typedef struct shore_core shore_core;
+struct shore_core {
+    size_t size;
+    const shore_catalog *catalog;
+    void *catalog_instance;
+
+    /* Whether `rows` cells of this layout are what the buffers hold. */
+    shore_status (*check_cells)(const shore_cells *cells, uint64_t rows);
+    /* SHORE_INVALID unless the datatype holds the value. docs/api.md says how values are written. */
+    shore_status (*parse_element)(shore_arena *arena, json_t *value, shore_datatype datatype, shore_element *element);
+    shore_status (*check_backend)(const shore_core *core, const char *backend);
+
+    shore_status (*plan)(shore_arena *arena, const shore_view *view, shore_run run, const shore_range *box,
+                         shore_plan *plan);
+    /* Reads and verifies a run and a box of a view, as shore_get does. `fill` may be NULL. Adds to *bytes_read. */
+    shore_status (*read)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
+                         const shore_element *fill, shore_cells *cells, uint64_t *bytes_read);
+    /* Reads all of an extent. With SHORE_DAMAGED, *damaged spans its rows that cannot be read. */
+    shore_status (*verify)(const shore_core *core, const shore_extent *extent, shore_run *damaged);
+
+    /* Writes cells that fill `box`, for the rows of the runs in turn. */
+    shore_status (*write)(const shore_core *core, shore_writing *writing, const shore_cells *cells,
+                          const shore_range *box, const shore_run *runs, size_t count);
+    /* Reads a run and a box of a view and writes them again, in bounded memory, as the box `to_box` from `to_row`. */
+    shore_status (*rewrite)(const shore_core *core, shore_writing *writing, const shore_view *view, shore_run run,
+                            const shore_range *box, uint64_t to_row, const shore_range *to_box);
+    /* The part of `box` that lies in `within`: as indices of the cell, and as indices into `within`. */
+    bool (*intersect)(const shore_range *box, const shore_range *within, uint32_t ndim, shore_range *in_cell,
+                      shore_range *in_within);
+    /* `outcome` is the status of the commit, or of what failed before it. Extents that it surely left out are removed.
+     */
+    void (*end_writing)(const shore_core *core, shore_writing *writing, shore_status outcome);
+
+    /* Lets this store's present lease end with its last user, after which the collector may tidy its files. */
+    void (*retire_lease)(const shore_core *core);
+
+    /* Makes durable every commit so far, with all extents that are at least `age` seconds old. */
+    shore_status (*settle)(const shore_core *core, double age);
+    shore_status (*remove)(const shore_core *core, const char *backend, const shore_locator *locator);
+    shore_status (*list_files)(const shore_core *core, shore_arena *arena, shore_location **files, size_t *count);
+
+    /* Appends a check of each plugin, backend and workflow, as `doctor` reports them. */
+    shore_status (*examine)(const shore_core *core, json_t *checks);
+};
+
+typedef struct {
+    const shore_host *host;
+    const shore_core *core;
+    shore_arena *arena;
+
+    json_t *dictionary; /* control only: the operation, its arguments and options, `task_id`, `profiling`, `error` */
+    json_t *reply;      /* the answer of a query, or a report */
+
+    shore_cells *cells;    /* a put's source or a get's target, by reference; else NULL */
+    const shore_run *runs; /* a batch of puts: where its rows go, counted from `row` */
+    size_t run_count;
+
+    shore_request *request; /* "request": from the corrector */
+    shore_view *view;       /* "view": from the catalogue stage */
+    uint64_t pin;           /* which holds the view's extents, if `pinned` */
+    bool pinned;
+    shore_writing *writing; /* "extents": from the storage stage; NULL if no cells were written */
+    bool changed;           /* the task committed something, */
+    shore_urgency urgency;  /* which wants maintenance this soon */
+} shore_task;
+
+/* What a stage does for one operation. A workflow is refused unless each stage's need was given by an earlier one, and
+ * some stage gives "result". */
+typedef struct {
+    const char *operation; /* NULL: any */
+    const char *needs;     /* or NULL */
+    const char *gives;     /* or NULL */
+    shore_status (*run)(void *instance, shore_task *task);
+} shore_role;
+
+typedef struct {
+    const char *key;
+    const char *operations; /* separated by spaces; NULL: all */
+} shore_option;
+
+typedef struct {
+    shore_plugin plugin;
+    const shore_role *roles;     /* ends with a NULL `run`; the first that fits is used */
+    const shore_option *options; /* the keys that the stage understands; ends with a NULL key; optional */
+
+    /* Optional: called when the task ends, last stage first, if this stage ran, whatever the status. */
+    void (*finish)(void *instance, shore_task *task, shore_status status);
+} shore_stage;
+
+static inline shore_status shore_out_of_memory(const shore_task *task)
+{
+    return task->host->fail(SHORE_NO_MEMORY, "out of memory");
+}
+
+/* Sets a key of the reply, and takes over the reference to `value`, which may be NULL for want of memory. */
+static inline shore_status shore_answer(shore_task *task, const char *key, json_t *value)
+{
+    return json_object_set_new(task->reply, key, value) == 0 ? SHORE_OK : shore_out_of_memory(task);
+}
+
+static inline const char *shore_text(const shore_task *task, const char *key)
+{
+    return json_string_value(json_object_get(task->dictionary, key));
+}
+
+static inline bool shore_flag(const shore_task *task, const char *key)
+{
+    return json_is_true(json_object_get(task->dictionary, key));
+}
+
+/* Adds to a number in the reply, which starts at 0. */
+static inline shore_status shore_tally(shore_task *task, const char *key, uint64_t amount)
+{
+    return shore_answer(task, key,
+                        json_integer(json_integer_value(json_object_get(task->reply, key)) + (json_int_t)amount));
+}
+
+/* Declares a shore_scratch: an arena for one step of a long task, which is cleared when it goes out of scope. */
+#define SHORE_SCRATCH(name, task) __attribute__((cleanup(shore_clear_scratch))) shore_scratch name = {(task)->host}
+
+typedef struct {
+    const shore_host *host;
+    shore_arena arena;
+} shore_scratch;
+
+static inline void shore_clear_scratch(shore_scratch *scratch)
+{
+    scratch->host->clear(&scratch->arena);
+}
+
+/* Runs a step that looks at extents, and keeps them from the collector meanwhile. */
+static inline shore_status shore_while_pinned(shore_task *task, shore_status (*step)(shore_task *, void *),
+                                              void *context)
+{
+    const shore_core *core = task->core;
+    uint64_t pin;
+
+    shore_status status = core->catalog->pin(core->catalog_instance, &pin);
+    if (status != SHORE_OK)
+        return status;
+    status = step(task, context);
+    core->catalog->unpin(core->catalog_instance, pin);
+    return status;
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* Opens and closes the parts of a store: directory, configuration, log, catalogue and backends. */
+#include "store.h"
+
+#include "arena.h"
+#include "clock.h"
+#include "directory.h"
+#include "loader.h"
+#include "pool.h"
+
+SHORE_PRINTF(3) static void host_log(const shore_host *host, shore_log_level level, const char *format, ...)
+{
+    const struct store *store = (const struct store *)((const char *)host - offsetof(struct store, host));
+    va_list arguments;
+
+    va_start(arguments, format);
+    log_write(&store->log, level, format, arguments);
+    va_end(arguments);
+}
+
+static const shore_host host_functions = {
+    .size = sizeof(shore_host),
+    .log = host_log,
+    .fail = fail,
+    .fail_errno = fail_errno,
+    .error = error_message,
+    .now = clock_now,
+    .deadline = clock_deadline,
+    .allocate = arena_allocate,
+    .duplicate = arena_duplicate,
+    .grow = arena_grow,
+    .clear = arena_clear,
+    .text_to_json = error_to_json,
+};
+
+static shore_status open_catalog(struct store *store)
+{
+    json_t *settings = json_object_get(store->config.values, "catalog");
+    const char *plugin = json_string_value(json_object_get(settings, "plugin"));
+    shore_catalog *catalog = &store->catalog;
+
+    shore_status status = loader_load(store->config.plugin_path, "catalog", plugin, catalog, sizeof *catalog);
+    if (status == SHORE_OK && (catalog->plugin.threads != SHORE_THREADS_PARALLEL || !catalog->file_ranges))
+        status =
+            fail(SHORE_BAD_CONFIG, "the catalog plugin \"%s\" must be thread-safe and have every callback", plugin);
+    if (status == SHORE_OK)
+        status = instance_open(&store->catalog_instance, &catalog->plugin, &store->host, settings);
+    if (status != SHORE_OK)
+        return status == SHORE_BAD_CONFIG ? config_blame(&store->config, status, "catalog", NULL) : status;
+
+    store->core.catalog = catalog;
+    store->core.catalog_instance = store->catalog_instance.state;
+    return store->host.store_is_new ? directory_mark(store->host.store) : SHORE_OK;
+}
+
+shore_status store_open(struct store *store, const char *directory, const char *config_file)
+{
+    char *absolute = NULL;
+
+    store->host = host_functions;
+    pthread_mutex_init(&store->lease_mutex, NULL);
+    shore_status status = directory_open(directory, &absolute, &store->host.store_is_new);
+    store->host.store = absolute;
+    if (status == SHORE_OK)
+        status = config_load(&store->config, absolute, config_file);
+    if (status != SHORE_OK)
+        return status;
+
+    if (log_open(&store->log, json_object_get(store->config.values, "log")) != SHORE_OK)
+        return config_blame(&store->config, SHORE_BAD_CONFIG, "log", "to");
+    json_int_t threads = json_integer_value(json_object_get(store->config.values, "threads"));
+    store->pool = pool_new(threads < UINT16_MAX ? (unsigned)threads : UINT16_MAX);
+    if (!store->pool)
+        return fail_memory();
+
+    status = open_catalog(store);
+    if (status != SHORE_OK)
+        return status;
+    return backends_open(&store->backends, &store->config, &store->host);
+}
+
+void store_close(struct store *store)
+{
+    pool_destroy(store->pool);
+    backends_close(&store->backends);
+    instance_close(&store->catalog_instance);
+    log_close(&store->log);
+    config_clear(&store->config);
+    free((char *)store->host.store);
+}

@@ -1,0 +1,33 @@
+/* The parts of an open store that the core's services work with. Stages reach it only through its shore_core. */
+#ifndef SHORE_CORE_STORE_H
+#define SHORE_CORE_STORE_H
+
+#include <shore/stage.h>
+
+#include "backends.h"
+#include "config.h"
+#include "log.h"
+
+struct store {
+    shore_core core; /* first, for store_of */
+    shore_host host;
+    struct config config;
+    struct log log;
+    shore_catalog catalog;
+    struct instance catalog_instance;
+    struct backends backends;
+    struct pool *pool;
+    pthread_mutex_t lease_mutex;
+    struct shore_lease *lease; /* the one that new extents are written under, or NULL */
+};
+
+static inline struct store *store_of(const shore_core *core)
+{
+    return (struct store *)core;
+}
+
+/* `store` is zeroed and must not move. `config_file` may be NULL. Whatever the result, the caller calls store_close. */
+shore_status store_open(struct store *store, const char *directory, const char *config_file);
+void store_close(struct store *store);
+
+#endif

@@ -1,1 +1,64 @@
+# Every plugin is built here, so that the build directory holds them side by side, as an installation does.
 plugin_dir = home_dir / 'plugins'
+plugin_settings = {'name_prefix': '', 'gnu_symbol_visibility': 'hidden', 'install': true, 'install_dir': plugin_dir}
+
+configure_file(input: 'defaults.json', output: 'defaults.json', copy: true, install_dir: plugin_dir)
+
+stages = {
+  'catalog': [],
+  'commit': [],
+  'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c'),
+  'doctor': [],
+  'maintenance': files('stage/maintenance/collect.c', 'stage/maintenance/compact.c'),
+  'storage': [],
+  'task_id': [],
+  'verifier': [],
+}
+foreach name, more_sources : stages
+  shared_module(
+    'stage_' + name,
+    'stage' / name / name + '.c',
+    more_sources,
+    dependencies: plugin_api,
+    kwargs: plugin_settings,
+  )
+endforeach
+
+shared_module(
+  'backend_native',
+  'backend/native/directory.c',
+  'backend/native/native.c',
+  'backend/native/open_files.c',
+  'backend/native/segment.c',
+  dependencies: [plugin_api, threads],
+  kwargs: plugin_settings,
+)
+
+shared_module(
+  'catalog_sqlite',
+  'catalog/sqlite/attributes.c',
+  'catalog/sqlite/connection.c',
+  'catalog/sqlite/describe.c',
+  'catalog/sqlite/durability.c',
+  'catalog/sqlite/entrance.c',
+  'catalog/sqlite/extents.c',
+  'catalog/sqlite/find.c',
+  'catalog/sqlite/garbage.c',
+  'catalog/sqlite/growth.c',
+  'catalog/sqlite/locks.c',
+  'catalog/sqlite/names.c',
+  'catalog/sqlite/pages.c',
+  'catalog/sqlite/plugin.c',
+  'catalog/sqlite/put.c',
+  'catalog/sqlite/remove.c',
+  'catalog/sqlite/schema.c',
+  'catalog/sqlite/shared.c',
+  'catalog/sqlite/transaction.c',
+  'catalog/sqlite/transfer.c',
+  'catalog/sqlite/tree.c',
+  'catalog/sqlite/verify.c',
+  'catalog/sqlite/visits.c',
+  'catalog/sqlite/writers.c',
+  dependencies: [plugin_api, threads, xxhash, dependency('sqlite3', version: '>= 3.38')],
+  kwargs: plugin_settings,
+)

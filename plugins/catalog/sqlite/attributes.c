@@ -1,0 +1,65 @@
+/* The attributes of objects and columns. */
+#include "attributes.h"
+
+void answer_add(struct transaction *transaction, json_t *container, const char *key, json_t *value)
+{
+    if (key ? json_object_set_new(container, key, value) : json_array_append_new(container, value))
+        transaction_need(transaction, NULL);
+}
+
+json_t *field_json(sqlite3_stmt *statement, int field)
+{
+    return json_loads(field_text(statement, field), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+}
+
+const char *json_to_text(struct transaction *transaction, json_t *value)
+{
+    if (!value)
+        return NULL;
+
+    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    return transaction_need(transaction,
+                            text ? transaction->host->duplicate(&transaction->scratch, text, strlen(text) + 1) : NULL);
+}
+
+void attributes_merge(struct transaction *transaction, int64_t owner, json_t *values, json_t *types, json_t *removed)
+{
+    const char *name;
+    json_t *value;
+    size_t index;
+
+    json_array_foreach(removed, index, value) {
+        sql_run(transaction, "DELETE FROM attributes WHERE owner = ?1 AND name = ?2",
+                VALUES(INTEGER(owner), TEXT(json_string_value(value))));
+    }
+    json_object_foreach(values, name, value) {
+        sql_run(transaction,
+                "INSERT INTO attributes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET value = ?3, type = ?4",
+                VALUES(INTEGER(owner), TEXT(name), TEXT(json_to_text(transaction, value)),
+                       TEXT(json_to_text(transaction, json_object_get(types, name)))));
+    }
+}
+
+void attributes_copy(struct transaction *transaction, int64_t from, int64_t to)
+{
+    sql_run(transaction,
+            "INSERT INTO attributes SELECT ?2, name, value, type FROM attributes WHERE owner = ?1 ORDER BY rowid",
+            VALUES(INTEGER(from), INTEGER(to)));
+}
+
+void attributes_describe(struct transaction *transaction, int64_t owner, json_t *answer)
+{
+    json_t *values = json_object();
+    json_t *types = json_object();
+
+    sqlite3_stmt *row =
+        sql_start(transaction, "SELECT name, value, type FROM attributes WHERE owner = ?1 ORDER BY rowid",
+                  VALUES(INTEGER(owner)));
+    while (sql_next(transaction, row)) {
+        answer_add(transaction, values, field_text(row, 0), field_json(row, 1));
+        if (field_text(row, 2))
+            answer_add(transaction, types, field_text(row, 0), field_json(row, 2));
+    }
+    answer_add(transaction, answer, "attributes", values);
+    answer_add(transaction, answer, "attribute_types", types);
+}

@@ -1,0 +1,61 @@
+/* The callbacks of <shore/catalog.h>, which states their contracts, by the file that has them. */
+#ifndef SHORE_SQLITE_CALLBACKS_H
+#define SHORE_SQLITE_CALLBACKS_H
+
+#include <shore/catalog.h>
+
+/* find.c */
+shore_status catalog_pin(void *instance, uint64_t *pin);
+void catalog_unpin(void *instance, uint64_t pin);
+shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
+
+/* describe.c */
+shore_status catalog_describe(void *instance, const shore_name *name, json_t *reply);
+
+/* put.c */
+shore_status catalog_put(void *instance, const shore_put_record *put, shore_outcome *outcome);
+
+/* transfer.c */
+shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
+shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
+shore_status catalog_snapshot(void *instance, const shore_name *name);
+
+/* remove.c */
+shore_status catalog_remove(void *instance, const shore_name *name, bool durable);
+shore_status catalog_expire(void *instance, bool own);
+
+/* durability.c */
+shore_status catalog_unsynced(void *instance, shore_arena *arena, double age, shore_location **files, size_t *count,
+                              int64_t *through);
+shore_status catalog_mark_synced(void *instance, int64_t through);
+shore_status catalog_begin_recovery(void *instance, int64_t *after);
+shore_status catalog_end_recovery(void *instance, const shore_damage *lost, size_t count);
+
+/* verify.c */
+shore_status catalog_list_extents(void *instance, shore_arena *arena, int64_t after, shore_extent **extents,
+                                  size_t *count);
+shore_status catalog_explain(void *instance, const shore_damage *damage, size_t count, json_t *report);
+shore_status catalog_verify(void *instance);
+
+/* visits.c */
+shore_status catalog_lock_maintenance(void *instance, bool wait);
+void catalog_unlock_maintenance(void *instance);
+shore_status catalog_next_visit(void *instance, shore_arena *arena, bool all, shore_visit *visit);
+shore_status catalog_save_visit(void *instance, const shore_visit *visit);
+shore_status catalog_window(void *instance, shore_arena *arena, int64_t id, shore_run *window, shore_view *view);
+shore_status catalog_replace(void *instance, int64_t id, const shore_written *added, const shore_placement *dropped,
+                             size_t count);
+
+/* garbage.c */
+shore_status catalog_garbage(void *instance, shore_arena *arena, shore_location **garbage, size_t *count, bool *more);
+shore_status catalog_forget_garbage(void *instance, const shore_location *garbage, size_t count);
+shore_status catalog_file_ranges(void *instance, shore_arena *arena, const shore_location *file, shore_locator **ranges,
+                                 size_t *count);
+
+/* writers.c */
+shore_status catalog_begin_lease(void *instance, uint64_t *writer);
+void catalog_end_lease(void *instance, uint64_t writer, bool tidy);
+shore_status catalog_untidy_writers(void *instance, shore_arena *arena, uint64_t **writers, size_t *count);
+shore_status catalog_forget_writers(void *instance, const uint64_t *writers, size_t count);
+
+#endif

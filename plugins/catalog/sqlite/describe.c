@@ -1,0 +1,107 @@
+/* Answers queries about the store, an object or a column. */
+#include "attributes.h"
+#include "callbacks.h"
+#include "names.h"
+#include "schema.h"
+
+static json_t *number(uint64_t value)
+{
+    return json_integer((json_int_t)value);
+}
+
+static void describe_storage(struct transaction *transaction, int64_t column, json_t *answer)
+{
+    json_t *backends = json_object();
+    uint64_t bytes = 0;
+    uint64_t extents = 0;
+
+    sqlite3_stmt *row = sql_start(transaction,
+                                  "SELECT backend, sum(size), count(*) FROM extents"
+                                  " WHERE id IN (SELECT extent FROM placements WHERE column = ?1) GROUP BY backend",
+                                  VALUES(INTEGER(column)));
+    while (sql_next(transaction, row)) {
+        answer_add(transaction, backends, field_text(row, 0), number(field_number(row, 1)));
+        bytes += field_number(row, 1);
+        extents += field_number(row, 2);
+    }
+    answer_add(transaction, answer, "stored_bytes", number(bytes));
+    answer_add(transaction, answer, "backends", backends);
+    answer_add(transaction, answer, "extents", number(extents));
+}
+
+static void describe_column(struct transaction *transaction, const shore_column *column, json_t *answer)
+{
+    answer_add(transaction, answer, "rows", number(column->rows));
+    answer_add(transaction, answer, "datatype", json_string(shore_datatype_name(column->layout.datatype)));
+    answer_add(transaction, answer, "shape", shore_shape_to_json(column->layout.shape, column->layout.ndim));
+
+    sqlite3_stmt *row = sql_first(transaction, "SELECT dimensions FROM columns WHERE id = ?1 AND dimensions NOTNULL",
+                                  VALUES(INTEGER(column->id)));
+    if (row)
+        answer_add(transaction, answer, "dimensions", field_json(row, 0));
+    attributes_describe(transaction, column->id, answer);
+    describe_storage(transaction, column->id, answer);
+}
+
+static void describe_children(struct transaction *transaction, int64_t object, json_t *answer)
+{
+    json_t *names = json_array();
+
+    sqlite3_stmt *row =
+        sql_start(transaction, "SELECT name FROM objects WHERE parent = ?1 ORDER BY name", VALUES(INTEGER(object)));
+    while (object && sql_next(transaction, row))
+        answer_add(transaction, names, NULL, json_string(field_text(row, 0)));
+    answer_add(transaction, answer, "objects", names);
+}
+
+static void describe_object(struct transaction *transaction, int64_t object, json_t *answer)
+{
+    json_t *columns = json_object();
+
+    sqlite3_stmt *row =
+        sql_start(transaction, "SELECT id, name FROM columns WHERE object = ?1 ORDER BY id", VALUES(INTEGER(object)));
+    while (sql_next(transaction, row)) {
+        struct column column = names_column_by_id(transaction, &transaction->scratch, sqlite3_column_int64(row, 0));
+        json_t *description = json_object();
+        describe_column(transaction, &column.public, description);
+        answer_add(transaction, columns, field_text(row, 1), description);
+    }
+    answer_add(transaction, answer, "rows", number(names_object_rows(transaction, object)));
+    answer_add(transaction, answer, "columns", columns);
+    describe_children(transaction, object, answer);
+    attributes_describe(transaction, object, answer);
+}
+
+static void describe_snapshots(struct transaction *transaction, json_t *answer)
+{
+    json_t *snapshots = json_array();
+
+    sqlite3_stmt *row = sql_start(transaction,
+                                  "SELECT objects.name, ifnull(value, 'null'), created FROM objects"
+                                  " LEFT JOIN attributes ON owner = id WHERE parent = ?1 ORDER BY id",
+                                  VALUES(INTEGER(ROOT_SNAPSHOTS)));
+    while (sql_next(transaction, row)) {
+        answer_add(transaction, snapshots, NULL,
+                   json_pack("{s:s, s:o, s:I}", "name", field_text(row, 0), "doid", field_json(row, 1), "created",
+                             (json_int_t)field_number(row, 2)));
+    }
+    answer_add(transaction, answer, "snapshots", snapshots);
+}
+
+shore_status catalog_describe(void *instance, const shore_name *name, json_t *reply)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, instance);
+    int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
+    if (name->column) {
+        struct column column = names_column(&transaction, &transaction.scratch, object, name->column, IF_ABSENT_FAIL);
+        describe_column(&transaction, &column.public, reply);
+    } else if (name->doid) {
+        describe_object(&transaction, object, reply);
+    } else {
+        describe_children(&transaction, object, reply);
+        describe_snapshots(&transaction, reply);
+    }
+    return transaction_end(&transaction);
+}

@@ -1,0 +1,97 @@
+/* Lets an instance into the store, unless another host has it open.
+ *
+ * What matters is that all share one kernel's memory, so a host is known by its boot id. The first to enter writes that
+ * and the host's name into the lock file.
+ */
+#include "entrance.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "schema.h"
+#include "transaction.h"
+
+#define BOOT_ID "/proc/sys/kernel/random/boot_id"
+
+enum {
+    OWNER_SIZE = 256
+};
+
+static shore_status read_boot(struct catalog *catalog)
+{
+    FILE *file = fopen(BOOT_ID, "re");
+    bool found = file && fscanf(file, "%63s", catalog->boot) == 1;
+    int number = errno;
+
+    if (file)
+        (void)fclose(file);
+    return found ? SHORE_OK : catalog->host->fail_errno(number, "cannot read " BOOT_ID);
+}
+
+static shore_status check_host(struct catalog *catalog, bool first)
+{
+    const shore_host *host = catalog->host;
+    char owner[OWNER_SIZE + 1] = "";
+    char name[HOST_NAME_MAX + 1] = "";
+
+    if (pread(catalog->locks.file, owner, OWNER_SIZE, 0) < 0)
+        return host->fail_errno(errno, "cannot read %s/lock", host->store);
+    size_t length = strcspn(owner, " ");
+    if (length == strlen(catalog->boot) && strncmp(owner, catalog->boot, length) == 0)
+        return SHORE_OK;
+    if (!first)
+        return host->fail(SHORE_BUSY,
+                          "the host \"%s\" has this store open, and a store directory serves one host at a time; to "
+                          "share it, run the daemon there (shored --store DIR --listen URL) and open its URL",
+                          owner + length + (owner[length] == ' '));
+
+    gethostname(name, sizeof name - 1);
+    memset(owner, 0, sizeof owner);
+    snprintf(owner, sizeof owner, "%s %s", catalog->boot, name);
+    if (pwrite(catalog->locks.file, owner, OWNER_SIZE, 0) != OWNER_SIZE)
+        return host->fail_errno(errno, "cannot write %s/lock", host->store);
+    return SHORE_OK;
+}
+
+/* From here on the commits of an earlier owner fail, should it be alive behind locks that this host cannot see. */
+static shore_status become_owner(struct catalog *catalog)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, catalog);
+    bool owned = sql_integer(&transaction, "SELECT owner = ?1 FROM state", VALUES(TEXT(catalog->boot)));
+    shore_status status = transaction_end(&transaction);
+    if (status != SHORE_OK || owned)
+        return status;
+
+    transaction_take_over(&transaction, catalog);
+    sql_run(&transaction, "UPDATE state SET verified = NOT EXISTS (SELECT * FROM extents)", NULL);
+    return transaction_end(&transaction);
+}
+
+static shore_status enter_alone(struct catalog *catalog)
+{
+    bool first = !locks_held(&catalog->locks, LOCK_PRESENCE, 1);
+
+    shore_status status = check_host(catalog, first);
+    if (status == SHORE_OK)
+        status = shared_map(catalog->host, first, &catalog->shared);
+    if (status == SHORE_OK)
+        status = schema_prepare(catalog);
+    if (status == SHORE_OK)
+        status = become_owner(catalog);
+    return status == SHORE_OK ? locks_take(&catalog->locks, LOCK_PRESENCE, false, false) : status;
+}
+
+shore_status entrance_enter(struct catalog *catalog)
+{
+    shore_status status = read_boot(catalog);
+    if (status == SHORE_OK)
+        status = locks_take(&catalog->locks, LOCK_ENTRANCE, true, true);
+    if (status != SHORE_OK)
+        return status;
+
+    status = enter_alone(catalog);
+    locks_drop(&catalog->locks, LOCK_ENTRANCE);
+    return status == SHORE_OK ? locks_take_token(&catalog->locks, &catalog->session) : status;
+}

@@ -1,0 +1,31 @@
+/* Finds the extents that a reader needs, and keeps them from the collector meanwhile. */
+#include <sys/param.h>
+
+#include "callbacks.h"
+#include "extents.h"
+
+shore_status catalog_pin(void *instance, uint64_t *pin)
+{
+    struct catalog *catalog = instance;
+
+    *pin = catalog->seen;
+    return locks_pin(&catalog->locks, *pin);
+}
+
+void catalog_unpin(void *instance, uint64_t pin)
+{
+    locks_unpin(&((struct catalog *)instance)->locks, pin);
+}
+
+shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, instance);
+    int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
+    struct column column = names_column(&transaction, arena, object, name->column, IF_ABSENT_FAIL);
+    if (run.rows == SHORE_ALL_ROWS)
+        run.rows = MAX(column.public.rows, run.row) - run.row;
+    extents_view(&transaction, arena, &column, run, view);
+    return transaction_end(&transaction);
+}

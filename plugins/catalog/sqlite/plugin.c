@@ -1,0 +1,69 @@
+/* The SQLite catalogue's descriptor, and the life of an instance. */
+#include "callbacks.h"
+#include "connection.h"
+#include "entrance.h"
+
+static void catalog_close(void *instance)
+{
+    struct catalog *catalog = instance;
+
+    connections_close(catalog);
+    shared_unmap(catalog->shared);
+    free(catalog);
+}
+
+static shore_status catalog_open(const shore_host *host, json_t *config, void **instance)
+{
+    shore_status status = shore_check_keys(host, config, (const char *[]){"plugin", NULL});
+    if (status != SHORE_OK)
+        return status;
+
+    struct catalog *catalog = calloc(1, sizeof *catalog);
+    if (!catalog)
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+    catalog->host = host;
+    snprintf(catalog->path, sizeof catalog->path, "%s/catalog.db", host->store);
+
+    status = connections_open(catalog);
+    if (status == SHORE_OK)
+        status = entrance_enter(catalog);
+    if (status == SHORE_OK)
+        *instance = catalog;
+    else
+        catalog_close(catalog);
+    return status;
+}
+
+SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(catalog, "sqlite"), .open = catalog_open, .close = catalog_close},
+    .pin = catalog_pin,
+    .unpin = catalog_unpin,
+    .find = catalog_find,
+    .describe = catalog_describe,
+    .begin_lease = catalog_begin_lease,
+    .end_lease = catalog_end_lease,
+    .put = catalog_put,
+    .copy = catalog_copy,
+    .move = catalog_move,
+    .remove = catalog_remove,
+    .snapshot = catalog_snapshot,
+    .unsynced = catalog_unsynced,
+    .mark_synced = catalog_mark_synced,
+    .begin_recovery = catalog_begin_recovery,
+    .end_recovery = catalog_end_recovery,
+    .list_extents = catalog_list_extents,
+    .explain = catalog_explain,
+    .verify = catalog_verify,
+    .lock_maintenance = catalog_lock_maintenance,
+    .unlock_maintenance = catalog_unlock_maintenance,
+    .next_visit = catalog_next_visit,
+    .save_visit = catalog_save_visit,
+    .window = catalog_window,
+    .replace = catalog_replace,
+    .expire = catalog_expire,
+    .garbage = catalog_garbage,
+    .forget_garbage = catalog_forget_garbage,
+    .untidy_writers = catalog_untidy_writers,
+    .forget_writers = catalog_forget_writers,
+    .file_ranges = catalog_file_ranges,
+};

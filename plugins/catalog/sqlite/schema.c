@@ -1,0 +1,129 @@
+/* The catalogue's tables. docs/format.md explains each field. */
+#include "schema.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "connection.h"
+#include "pages.h"
+
+enum {
+    SCHEMA_VERSION = 1
+};
+
+static const char schema[] =
+    "PRAGMA page_size = 4096;"
+    "PRAGMA journal_mode = WAL;"
+    "BEGIN IMMEDIATE;"
+
+    "CREATE TABLE state (sequence INT, synced_through INT, owner TEXT, verified INT);"
+    "INSERT INTO state VALUES (3, 0, '', 1);"
+
+    "CREATE TABLE objects (id INTEGER PRIMARY KEY, parent INT, name TEXT, reserved INT DEFAULT 0,"
+    " created INT DEFAULT (unixepoch()), UNIQUE (parent, name));"
+    "INSERT INTO objects (id, parent, name) VALUES (1, 0, 'present'), (2, 0, 'snapshots'), (3, 0, 'sessions');"
+
+    "CREATE TABLE columns (id INTEGER PRIMARY KEY, object INT, name TEXT, datatype INT, shape BLOB, dimensions TEXT,"
+    " backend TEXT, rows INT DEFAULT 0, levels INT DEFAULT 0, overwritten INT DEFAULT 0, fragments INT DEFAULT 0,"
+    " kept_placements INT DEFAULT 0, kept_bytes INT DEFAULT 0, cursor INT, due INT DEFAULT 0, UNIQUE (object, name));"
+    "CREATE INDEX due_columns ON columns (id) WHERE due;"
+
+    "CREATE TABLE attributes (owner INT, name TEXT, value TEXT, type TEXT, UNIQUE (owner, name));"
+
+    "CREATE TABLE extents (id INTEGER PRIMARY KEY, put INT, written INT, durable INT, backend TEXT, writer INT,"
+    " file INT, offset INT, span INT, rows INT, placed_rows INT, size INT, variable INT, identity INT, block_size INT,"
+    " box BLOB, encoding TEXT, statistics BLOB, checksums BLOB);"
+    "CREATE INDEX extents_by_file ON extents (writer, file, offset);"
+
+    "CREATE TABLE placements (column INT, level INT, row INT, sequence INT, extent INT, rows INT, skip INT,"
+    " PRIMARY KEY (column, level, row, sequence, extent)) WITHOUT ROWID;"
+
+    "CREATE TABLE levels (level INTEGER PRIMARY KEY, reach INT);"
+    "WITH RECURSIVE series (n) AS (VALUES (0) UNION ALL SELECT n + 1 FROM series WHERE n < 31)"
+    " INSERT INTO levels SELECT n, 1 << (2 * n) FROM series;"
+
+    "CREATE TABLE garbage (writer INT, file INT, offset INT, id INT, span INT, backend TEXT, died INT,"
+    " PRIMARY KEY (writer, file, offset, id)) WITHOUT ROWID;"
+    "CREATE TRIGGER unplace AFTER DELETE ON placements BEGIN"
+    " UPDATE extents SET placed_rows = placed_rows - old.rows WHERE id = old.extent;"
+    " INSERT INTO garbage SELECT writer, file, offset, id, span, backend, (SELECT sequence + 1 FROM state)"
+    "  FROM extents WHERE id = old.extent AND placed_rows = 0;"
+    " DELETE FROM extents WHERE id = old.extent AND placed_rows = 0;"
+    "END;"
+
+    "CREATE TABLE writers (id INTEGER PRIMARY KEY, ended INT, untidy INT);"
+    "CREATE TABLE requests (id TEXT PRIMARY KEY, row INT, time INT) WITHOUT ROWID;"
+    "CREATE INDEX requests_by_time ON requests (time);"
+
+    "PRAGMA user_version = 1;"
+    "COMMIT";
+
+/* An empty catalogue in place of a lost one would have every stored byte collected as garbage. */
+static shore_status refuse_lost(const struct catalog *catalog)
+{
+    return catalog->host->fail(SHORE_DAMAGED, "the catalogue %s is missing or empty; restore it from a backup",
+                               catalog->path);
+}
+
+/* SQLite would create it with no write permission for the group, whatever the umask. */
+static shore_status create_file(const struct catalog *catalog)
+{
+    /* Closing a descriptor drops all of this process's SQLite locks on the file, so one that exists is not opened. */
+    if (access(catalog->path, F_OK) == 0)
+        return SHORE_OK;
+    if (!catalog->host->store_is_new)
+        return refuse_lost(catalog);
+
+    int file = open(catalog->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0)
+        return catalog->host->fail_errno(errno, "cannot create %s", catalog->path);
+    close(file);
+    return SHORE_OK;
+}
+
+static int create_tables(struct connection *connection)
+{
+    int reserved = PAGE_CHECKSUM_BYTES;
+
+    int code = sqlite3_file_control(connection->database, "main", SQLITE_FCNTL_RESERVE_BYTES, &reserved);
+    if (code == SQLITE_OK)
+        code = sqlite3_exec(connection->database, schema, NULL, NULL, NULL);
+    return code == SQLITE_OK ? connection_sync(connection) : code;
+}
+
+static shore_status check_version(struct catalog *catalog, struct connection *connection)
+{
+    sqlite3_stmt *statement;
+
+    int code = connection_prepare(connection, "PRAGMA user_version", &statement);
+    if (code != SQLITE_OK || (code = sqlite3_step(statement)) != SQLITE_ROW)
+        return connection_fail(catalog, connection, code);
+    int version = sqlite3_column_int(statement, 0);
+    sqlite3_reset(statement);
+
+    if (version > SCHEMA_VERSION)
+        return catalog->host->fail(SHORE_TOO_NEW,
+                                   "the catalogue has version %d, but this SHORE reads up to version %d; upgrade SHORE",
+                                   version, SCHEMA_VERSION);
+    if (version > 0)
+        return SHORE_OK;
+    if (!catalog->host->store_is_new)
+        return refuse_lost(catalog);
+    code = create_tables(connection);
+    return code == SQLITE_OK ? SHORE_OK : connection_fail(catalog, connection, code);
+}
+
+shore_status schema_prepare(struct catalog *catalog)
+{
+    struct connection *connection;
+
+    shore_status status = create_file(catalog);
+    if (status == SHORE_OK)
+        status = connection_borrow(catalog, &connection);
+    if (status != SHORE_OK)
+        return status;
+    status = check_version(catalog, connection);
+    connection_return(catalog, connection);
+    return status;
+}

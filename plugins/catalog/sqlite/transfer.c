@@ -1,0 +1,150 @@
+/* Commits copies, moves and snapshots. */
+#include <sys/param.h>
+
+#include "attributes.h"
+#include "callbacks.h"
+#include "extents.h"
+#include "growth.h"
+#include "tree.h"
+
+/* Returns the source's id, once its target is free. */
+static int64_t make_way(struct transaction *transaction, const shore_transfer *transfer, shore_outcome *outcome)
+{
+    int64_t source = names_find(transaction, &transfer->from, IF_ABSENT_FAIL);
+    int64_t target = names_find(transaction, &transfer->to, IF_ABSENT_ZERO);
+
+    if (transfer->backend && !transfer->layout)
+        tree_require_backend(transaction, source, transfer->backend);
+    if (!transfer->from.column)
+        tree_require_room(transaction, source, transfer->to.doid);
+    if (!target)
+        return source;
+
+    if (!transfer->overwrite)
+        transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
+    tree_delete(transaction, target);
+    outcome->urgency = SHORE_MAINTAIN_SOON;
+    return source;
+}
+
+static void copy_whole(struct transaction *transaction, const shore_transfer *transfer, int64_t source)
+{
+    int64_t object = names_object(transaction, &transfer->to, IF_ABSENT_CREATE);
+
+    if (transfer->to.column)
+        tree_copy_column(transaction, source, object, transfer->to.column);
+    else
+        tree_copy(transaction, source, object);
+}
+
+/* The copies keep their order among themselves, above all that the target has. */
+static void place_again(struct transaction *transaction, const struct column *source, shore_run run,
+                        struct column *target, uint64_t to_row)
+{
+    uint64_t above = transaction->sequence;
+    shore_run to_run = {to_row, run.rows};
+
+    int64_t count = sql_run(
+        transaction,
+        "INSERT INTO placements SELECT ?5, (SELECT min(level) FROM levels WHERE reach >= length), first - ?3 + ?6,"
+        " ?7 + row_number() OVER (ORDER BY sequence, extent), extent, length, skip + first - row FROM"
+        " (SELECT row, skip, sequence, extent, max(row, ?3) AS first, min(row + rows, ?4) - max(row, ?3) AS "
+        "length" FROM_PLACEMENTS_IN_ROWS ")",
+        VALUES(ROWS_OF(source, run), INTEGER(target->public.id), INTEGER(to_row), INTEGER(above)));
+    transaction->sequence += (uint64_t)count;
+
+    target->levels = (uint64_t)sql_integer(transaction,
+                                           "SELECT sum(1 << level) FROM levels WHERE EXISTS (SELECT * FROM placements"
+                                           " WHERE column = ?1 AND placements.level = levels.level)",
+                                           VALUES(INTEGER(target->public.id)));
+    sql_run(transaction,
+            "UPDATE extents SET placed_rows = placed_rows + added FROM (SELECT extent, sum(rows) AS "
+            "added" FROM_PLACEMENTS_IN_ROWS " AND sequence > ?5 GROUP BY extent) WHERE id = extent",
+            VALUES(ROWS_OF(target, to_run), INTEGER(above)));
+    growth_count_copies(target, (uint64_t)count, to_row < target->rows_before);
+}
+
+static void copy_rows(struct transaction *transaction, const shore_transfer *transfer, shore_outcome *outcome)
+{
+    int64_t id = names_find(transaction, &transfer->from, IF_ABSENT_FAIL);
+    struct column source = names_column_by_id(transaction, &transaction->scratch, id);
+    uint64_t first_missing = MAX(source.public.rows, transfer->run.row);
+    shore_run run = transfer->run;
+
+    if (run.rows == SHORE_ALL_ROWS)
+        run.rows = first_missing - run.row;
+    if (run.row + run.rows > first_missing)
+        transaction_fail(transaction, SHORE_UNWRITTEN, "%s never written",
+                         shore_name_rows((shore_run){first_missing, run.row + run.rows - first_missing}).text);
+
+    struct column target =
+        growth_target(transaction, &transfer->to, transfer->layout ? transfer->layout : &source.public.layout);
+    if (transfer->whole) {
+        attributes_copy(transaction, id, target.public.id);
+        sql_run(transaction,
+                "UPDATE columns SET dimensions = (SELECT dimensions FROM columns WHERE id = ?1) WHERE id = ?2",
+                VALUES(INTEGER(id), INTEGER(target.public.id)));
+    }
+    growth_keep_backend(transaction, &target, transfer->backend);
+
+    outcome->row = growth_claim(transaction, &target, transfer->to_row, run.rows);
+    if (transfer->layout)
+        growth_add(transaction, &target, &transfer->written, outcome->row);
+    else if (run.rows > 0)
+        place_again(transaction, &source, run, &target, outcome->row);
+    shore_urgency urgency = growth_save(transaction, &target);
+    outcome->urgency = MAX(outcome->urgency, urgency);
+}
+
+shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_outcome *outcome)
+{
+    struct transaction transaction;
+
+    transaction_write(&transaction, instance);
+    transaction.durable = transfer->durable;
+    int64_t source = transfer->whole ? make_way(&transaction, transfer, outcome) : 0;
+    if (transfer->whole && !transfer->layout)
+        copy_whole(&transaction, transfer, source);
+    else
+        copy_rows(&transaction, transfer, outcome);
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_outcome *outcome)
+{
+    struct transaction transaction;
+    const char *leaf;
+
+    transaction_write(&transaction, instance);
+    transaction.durable = transfer->durable;
+    transaction.changed = EVERY_COLUMN;
+    int64_t source = make_way(&transaction, transfer, outcome);
+    if (transfer->to.column) {
+        int64_t object = names_object(&transaction, &transfer->to, IF_ABSENT_CREATE);
+        sql_run(&transaction, "UPDATE columns SET object = ?2, name = ?3 WHERE id = ?1",
+                VALUES(INTEGER(source), INTEGER(object), TEXT(transfer->to.column)));
+    } else {
+        int64_t parent = names_make_parent(&transaction, &transfer->to, &leaf);
+        sql_run(&transaction, "UPDATE objects SET parent = ?2, name = ?3 WHERE id = ?1",
+                VALUES(INTEGER(source), INTEGER(parent), TEXT(leaf)));
+    }
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_snapshot(void *instance, const shore_name *name)
+{
+    struct transaction transaction;
+
+    transaction_write(&transaction, instance);
+    int64_t source = names_object(&transaction, &(shore_name){name->doid}, IF_ABSENT_FAIL);
+    int64_t snapshots = names_snapshots(&transaction, name->draft, true);
+    if (names_child(&transaction, snapshots, name->snapshot, false))
+        transaction_fail(&transaction, SHORE_EXISTS, "there is a snapshot \"%s\" already", name->snapshot);
+
+    int64_t root = names_child(&transaction, snapshots, name->snapshot, true);
+    tree_copy(&transaction, source, names_object(&transaction, name, IF_ABSENT_CREATE));
+
+    json_auto_t *subject = transaction_need(&transaction, json_pack("{s:s?}", "doid", name->doid));
+    attributes_merge(&transaction, root, subject, NULL, NULL);
+    return transaction_end(&transaction);
+}

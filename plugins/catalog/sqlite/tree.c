@@ -1,0 +1,108 @@
+/* Copies and deletes whole columns and trees of objects. */
+#include "tree.h"
+
+#include "attributes.h"
+
+/* Names `tree`, the object ?1 with all below it, and `owned`, their columns. ?1 may also be a column. */
+#define WITH_TREE                                                                                                   \
+    "WITH RECURSIVE tree (id) AS (VALUES (?1) UNION ALL SELECT objects.id FROM objects, tree ON parent = tree.id)," \
+    " owned (id) AS (VALUES (?1) UNION ALL SELECT id FROM columns WHERE object IN tree) "
+
+struct pair {
+    int64_t from;
+    int64_t to;
+};
+
+int64_t tree_copy_column(struct transaction *transaction, int64_t from, int64_t object, const char *name)
+{
+    int64_t to = transaction_next_id(transaction);
+
+    sql_run(transaction,
+            "INSERT INTO columns SELECT ?2, ?3, ?4, datatype, shape, dimensions, backend, rows, levels, overwritten,"
+            " fragments, kept_placements, kept_bytes, NULL, due FROM columns WHERE id = ?1",
+            VALUES(INTEGER(from), INTEGER(to), INTEGER(object), TEXT(name)));
+    attributes_copy(transaction, from, to);
+    sql_run(transaction,
+            "INSERT INTO placements SELECT ?2, level, row, sequence, extent, rows, skip FROM placements"
+            " WHERE column = ?1",
+            VALUES(INTEGER(from), INTEGER(to)));
+    sql_run(transaction,
+            "UPDATE extents SET placed_rows = placed_rows + added FROM"
+            " (SELECT extent, sum(rows) AS added FROM placements WHERE column = ?1 GROUP BY extent) WHERE id = extent",
+            VALUES(INTEGER(to)));
+    return to;
+}
+
+static void copy_content(struct transaction *transaction, struct pair pair)
+{
+    sql_run(transaction, "UPDATE objects SET reserved = (SELECT reserved FROM objects WHERE id = ?1) WHERE id = ?2",
+            VALUES(INTEGER(pair.from), INTEGER(pair.to)));
+    attributes_copy(transaction, pair.from, pair.to);
+
+    sqlite3_stmt *row = sql_start(transaction, "SELECT id, name FROM columns WHERE object = ?1 ORDER BY id",
+                                  VALUES(INTEGER(pair.from)));
+    while (sql_next(transaction, row))
+        tree_copy_column(transaction, sqlite3_column_int64(row, 0), pair.to, field_text(row, 1));
+}
+
+void tree_copy(struct transaction *transaction, int64_t from, int64_t to)
+{
+    shore_arena *scratch = &transaction->scratch;
+    struct pair pair = {from, to};
+    size_t count = 0;
+    struct pair *pairs = transaction_append(transaction, scratch, NULL, &count, &pair, sizeof pair);
+
+    for (size_t i = 0; i < count && transaction_ok(transaction); i++) {
+        pair = pairs[i];
+        copy_content(transaction, pair);
+
+        sqlite3_stmt *row =
+            sql_start(transaction, "SELECT id, name FROM objects WHERE parent = ?1", VALUES(INTEGER(pair.from)));
+        while (sql_next(transaction, row)) {
+            const char *name = field_copy(transaction, scratch, row, 1);
+            struct pair child = {sqlite3_column_int64(row, 0), names_child(transaction, pair.to, name, true)};
+            pairs = transaction_append(transaction, scratch, pairs, &count, &child, sizeof child);
+        }
+    }
+}
+
+void tree_delete(struct transaction *transaction, int64_t id)
+{
+    const struct value *values = VALUES(INTEGER(id));
+
+    transaction->changed = EVERY_COLUMN;
+    sql_run(transaction, WITH_TREE "DELETE FROM placements WHERE column IN owned", values);
+    sql_run(transaction,
+            WITH_TREE "DELETE FROM attributes WHERE owner IN (SELECT id FROM tree UNION SELECT id FROM owned)", values);
+    sql_run(transaction, WITH_TREE "DELETE FROM columns WHERE id IN owned", values);
+    sql_run(transaction, WITH_TREE "DELETE FROM objects WHERE id IN tree", values);
+}
+
+void tree_require_backend(struct transaction *transaction, int64_t id, const char *backend)
+{
+    sqlite3_stmt *other = sql_first(transaction,
+                                    WITH_TREE "SELECT backend FROM placements CROSS JOIN extents ON id = extent"
+                                              " WHERE column IN owned AND backend != ?2",
+                                    VALUES(INTEGER(id), TEXT(backend)));
+    if (other)
+        transaction_fail(transaction, SHORE_UNSUPPORTED,
+                         "cells are on the backend \"%s\"; only the copy of a column can take them to \"%s\"",
+                         field_text(other, 0), backend);
+}
+
+void tree_require_room(struct transaction *transaction, int64_t object, const char *at)
+{
+    size_t depth = 1;
+
+    for (const char *slash = at; (slash = strchr(slash, '/')); slash++)
+        depth++;
+    if (sql_first(transaction,
+                  "WITH RECURSIVE tree (id, depth, size) AS (VALUES (?1, ?2, ?3) UNION ALL"
+                  " SELECT objects.id, depth + 1, size + 1 + length(CAST(name AS BLOB)) FROM objects, tree"
+                  " ON parent = tree.id) SELECT 1 FROM tree WHERE depth > ?4 OR size > ?5",
+                  VALUES(INTEGER(object), INTEGER(depth), INTEGER(strlen(at)), INTEGER(SHORE_MAX_DEPTH),
+                         INTEGER(SHORE_MAX_NAME))))
+        transaction_fail(transaction, SHORE_TOO_LARGE,
+                         "a sub-object would get a doid of more than %d parts or %d bytes", SHORE_MAX_DEPTH,
+                         SHORE_MAX_NAME);
+}

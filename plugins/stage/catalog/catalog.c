@@ -1,0 +1,126 @@
+/* The catalogue stage: looks up what a task is about. It changes nothing; the commit stage does that. */
+#include <inttypes.h>
+
+#include <shore/stage.h>
+
+/* Completes the request's box, now that the shape of the cell is known. */
+static shore_status fit_box(shore_task *task, const shore_layout *layout)
+{
+    shore_request *request = task->request;
+
+    if (request->slice_axes > layout->ndim)
+        return task->host->fail(SHORE_INVALID, "the slice has %u axes, but the cells are %s", request->slice_axes,
+                                shore_name_layout(layout).text);
+
+    for (uint32_t axis = 0; axis < layout->ndim; axis++) {
+        shore_range *range = &request->box[axis];
+        uint64_t length = layout->shape[axis];
+
+        if (range->step == 0)
+            *range = (shore_range){0, length, 1};
+        uint64_t end = range->count ? range->start + (range->count - 1) * range->step + 1 : range->start;
+        if (end > length)
+            return task->host->fail(SHORE_INVALID, "the slice reaches to %" PRIu64 " on axis %u, but the cells are %s",
+                                    end, axis, shore_name_layout(layout).text);
+    }
+    return SHORE_OK;
+}
+
+static shore_status find(shore_task *task, shore_run run)
+{
+    const shore_core *core = task->core;
+
+    shore_view *view = task->host->allocate(task->arena, sizeof *view);
+    if (!view)
+        return SHORE_NO_MEMORY;
+    shore_status status = core->catalog->find(core->catalog_instance, task->arena, &task->request->name, run, view);
+    if (status == SHORE_OK)
+        task->view = view;
+    return status;
+}
+
+static shore_status find_source(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+
+    (void)instance;
+    shore_status status = core->catalog->pin(core->catalog_instance, &task->pin);
+    task->pinned = status == SHORE_OK;
+    if (status == SHORE_OK)
+        status = find(task, task->request->run);
+    return status == SHORE_OK ? fit_box(task, &task->view->column.layout) : status;
+}
+
+/* Only a copy that may have to write cells needs to see them. */
+static shore_status find_copied(void *instance, shore_task *task)
+{
+    const shore_request *request = task->request;
+
+    return request->name.column && (request->sliced || request->backend) ? find_source(instance, task) : SHORE_OK;
+}
+
+/* Refuses cells that do not fit before they are written. The commit checks again, for a column made meanwhile. */
+static shore_status find_target(void *instance, shore_task *task)
+{
+    shore_request *request = task->request;
+
+    (void)instance;
+    if (!task->cells)
+        return SHORE_OK;
+
+    shore_status status = find(task, (shore_run){0});
+    if (status == SHORE_NOT_FOUND && !request->has_layout)
+        return task->host->fail(status, "%s; to create it with a slice, give the whole cell's shape in \"cell_shape\"",
+                                task->host->error());
+    if (status == SHORE_OK && !request->has_layout) {
+        request->layout = task->view->column.layout;
+        request->layout.datatype = request->given.datatype;
+    }
+    if (status == SHORE_OK)
+        status = shore_match_layout(task->host, &request->layout, &task->view->column.layout);
+    if (status == SHORE_OK || status == SHORE_NOT_FOUND)
+        status = fit_box(task, &request->layout);
+    if (status != SHORE_OK)
+        return status;
+
+    shore_layout wanted = shore_layout_of_box(&request->layout, request->box);
+    if (!shore_same_layout(&request->given, &wanted))
+        return task->host->fail(SHORE_MISMATCH, "cells are %s but the %s holds %s",
+                                shore_name_layout(&request->given).text, request->sliced ? "slice" : "column",
+                                shore_name_layout(&wanted).text);
+    return SHORE_OK;
+}
+
+static shore_status query(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+
+    (void)instance;
+    shore_status status = core->catalog->describe(core->catalog_instance, &task->request->name, task->reply);
+    if (status != SHORE_OK || task->request->name.column)
+        return status;
+    return shore_answer(task, "location", task->host->text_to_json(task->host->store));
+}
+
+static void finish(void *instance, shore_task *task, shore_status status)
+{
+    (void)instance;
+    (void)status;
+    if (task->pinned)
+        task->core->catalog->unpin(task->core->catalog_instance, task->pin);
+    task->pinned = false;
+}
+
+static const shore_role roles[] = {
+    {"put", "request", "view", find_target},
+    {"get", "request", "view", find_source},
+    {"copy", "request", "view", find_copied},
+    {"query", "request", "result", query},
+    {NULL},
+};
+
+SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(stage, "catalog")},
+    .roles = roles,
+    .finish = finish,
+};

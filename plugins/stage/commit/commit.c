@@ -1,0 +1,139 @@
+/* The commit stage: makes a task's change in one catalogue transaction. */
+#include <sys/param.h>
+
+#include <shore/stage.h>
+
+/* Hands the extents over, so that a later stage's failure cannot remove what is committed. */
+static shore_status conclude(shore_task *task, shore_status status, const shore_outcome *outcome)
+{
+    if (status != SHORE_OK)
+        return status;
+
+    if (task->writing && !outcome->repeated)
+        task->core->end_writing(task->core, task->writing, SHORE_OK);
+    task->changed = true;
+    task->urgency = outcome->urgency;
+    json_integer_set(json_object_get(task->reply, "row"), (json_int_t)outcome->row);
+    return SHORE_OK;
+}
+
+static uint64_t rows_spanned(const shore_task *task)
+{
+    uint64_t end = task->runs ? 0 : task->request->run.rows;
+
+    for (size_t i = 0; task->runs && i < task->run_count; i++)
+        end = MAX(end, task->runs[i].row + task->runs[i].rows);
+    return end;
+}
+
+static shore_status put(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+    const shore_request *request = task->request;
+    shore_outcome outcome = {0};
+    shore_put_record record = {
+        .name = request->name,
+        .layout = task->cells ? &request->layout : NULL,
+        .row = request->run.row,
+        .rows = rows_spanned(task),
+        .written = task->writing ? task->writing->written : (shore_written){0},
+        .backend = request->backend,
+        .attributes = json_object_get(task->dictionary, "attributes"),
+        .attribute_types = json_object_get(task->dictionary, "attribute_types"),
+        .remove_attributes = json_object_get(task->dictionary, "remove_attributes"),
+        .dimensions = json_object_get(task->dictionary, "dimensions"),
+        .request_id = shore_text(task, "request_id"),
+        .durable = request->durable,
+    };
+
+    (void)instance;
+    shore_status status = shore_tally(task, "row", 0);
+    if (status == SHORE_OK)
+        status = core->catalog->put(core->catalog_instance, &record, &outcome);
+    if (status == SHORE_OK && outcome.repeated && request->durable)
+        status = core->settle(core, 0);
+    return conclude(task, status, &outcome);
+}
+
+typedef shore_status transfer_callback(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
+
+static shore_status transfer(shore_task *task, transfer_callback *callback)
+{
+    const shore_core *core = task->core;
+    const shore_request *request = task->request;
+    shore_outcome outcome = {0};
+    shore_transfer record = {
+        .from = request->name,
+        .to = request->to,
+        .run = task->writing ? task->view->run : request->run,
+        .to_row = request->to_row,
+        .whole = request->whole,
+        .backend = request->backend,
+        .overwrite = request->overwrite,
+        .durable = request->durable,
+        .layout = task->writing ? &request->layout : NULL,
+        .written = task->writing ? task->writing->written : (shore_written){0},
+    };
+
+    /* What replaces an object must be as durable as that may have been. */
+    shore_status status = request->durable || request->overwrite ? core->settle(core, 0) : SHORE_OK;
+    if (status == SHORE_OK)
+        status = shore_tally(task, "row", 0);
+    if (status == SHORE_OK)
+        status = callback(core->catalog_instance, &record, &outcome);
+    return conclude(task, status, &outcome);
+}
+
+static shore_status copy(void *instance, shore_task *task)
+{
+    (void)instance;
+    return transfer(task, task->core->catalog->copy);
+}
+
+static shore_status move(void *instance, shore_task *task)
+{
+    (void)instance;
+    return transfer(task, task->core->catalog->move);
+}
+
+static shore_status remove_named(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+
+    (void)instance;
+    shore_status status = core->catalog->remove(core->catalog_instance, &task->request->name, task->request->durable);
+    return conclude(task, status, &(shore_outcome){.urgency = SHORE_MAINTAIN_SOON});
+}
+
+/* Serves flush, whose batches the client has sent ahead as puts. */
+static shore_status make_durable(void *instance, shore_task *task)
+{
+    (void)instance;
+    return task->request->durable ? task->core->settle(task->core, 0) : SHORE_OK;
+}
+
+static shore_status snapshot(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+
+    shore_status status = core->catalog->snapshot(core->catalog_instance, &task->request->name);
+    if (status == SHORE_OK)
+        status = make_durable(instance, task);
+    return conclude(task, status, &(shore_outcome){0});
+}
+
+static const shore_role roles[] = {
+    {"put", "extents", "result", put},
+    {"copy", "extents", "result", copy},
+    {"move", "request", "result", move},
+    {"delete", "request", "result", remove_named},
+    {"flush", "request", "result", make_durable},
+    {"snapshot", "request", "result", snapshot},
+    {"drop_snapshot", "request", "result", remove_named},
+    {NULL},
+};
+
+SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(stage, "commit")},
+    .roles = roles,
+};

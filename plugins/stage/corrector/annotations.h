@@ -1,0 +1,9 @@
+/* Checks what a put says about its column or object besides the cells: attributes and dimension names. */
+#ifndef SHORE_CORRECTOR_ANNOTATIONS_H
+#define SHORE_CORRECTOR_ANNOTATIONS_H
+
+#include <shore/stage.h>
+
+shore_status check_annotations(shore_task *task);
+
+#endif

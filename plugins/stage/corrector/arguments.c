@@ -1,0 +1,161 @@
+/* Reads typed values from a task's dictionary. */
+#include "arguments.h"
+
+#include <sys/param.h>
+
+static bool is_count(json_t *value)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0;
+}
+
+shore_status read_name(shore_task *task, const char *key, const char **name)
+{
+    json_t *value = json_object_get(task->dictionary, key);
+    size_t length = json_string_length(value);
+
+    if (!value)
+        return SHORE_OK;
+    if (length == 0 || length != strlen(json_string_value(value)))
+        return task->host->fail(SHORE_INVALID, "\"%s\" must be a name: text that is not empty and has no NUL", key);
+    if (length > SHORE_MAX_NAME)
+        return task->host->fail(SHORE_TOO_LARGE, "\"%s\" is longer than %d bytes", key, SHORE_MAX_NAME);
+    *name = json_string_value(value);
+    return SHORE_OK;
+}
+
+shore_status read_doid(shore_task *task, const char *key, const char **doid)
+{
+    shore_status status = read_name(task, key, doid);
+    if (status != SHORE_OK || !*doid)
+        return status;
+
+    const char *part = *doid;
+    for (int depth = 1; depth <= SHORE_MAX_DEPTH; depth++) {
+        size_t length = strcspn(part, "/");
+        if (length == 0)
+            return task->host->fail(SHORE_INVALID, "the doid \"%s\" has an empty part; a / goes between two names",
+                                    *doid);
+        if (!part[length])
+            return SHORE_OK;
+        part += length + 1;
+    }
+    return task->host->fail(SHORE_TOO_LARGE, "a doid has at most %d parts", SHORE_MAX_DEPTH);
+}
+
+shore_status read_flag(shore_task *task, const char *key, bool *flag)
+{
+    json_t *value = json_object_get(task->dictionary, key);
+
+    if (!value)
+        return SHORE_OK;
+    *flag = json_is_true(value);
+    return json_is_boolean(value) ? SHORE_OK
+                                  : task->host->fail(SHORE_INVALID, "the option \"%s\" must be true or false", key);
+}
+
+shore_status read_run(shore_task *task, shore_run *run)
+{
+    json_t *row = json_object_get(task->dictionary, "row");
+    json_t *rows = json_object_get(task->dictionary, "rows");
+    uint64_t first = (uint64_t)json_integer_value(row);
+    uint64_t count = (uint64_t)json_integer_value(rows);
+
+    if (first >= SHORE_ROW_LIMIT || count > SHORE_ROW_LIMIT - first)
+        return task->host->fail(SHORE_TOO_LARGE, "row numbers must stay below 2^62");
+    if (row)
+        run->row = first;
+    if (rows)
+        run->rows = count;
+    return SHORE_OK;
+}
+
+shore_status read_ack(shore_task *task, bool *durable)
+{
+    const char *ack = shore_text(task, "ack");
+
+    if (!json_object_get(task->dictionary, "ack"))
+        return SHORE_OK;
+    *durable = ack && strcmp(ack, "durable") == 0;
+    if (*durable || (ack && (strcmp(ack, "committed") == 0 || strcmp(ack, "buffered") == 0)))
+        return SHORE_OK;
+    return task->host->fail(SHORE_INVALID, "the option \"ack\" must be \"buffered\", \"committed\" or \"durable\"");
+}
+
+shore_status read_backend(shore_task *task, const char **backend)
+{
+    const char *name = NULL;
+
+    shore_status status = read_name(task, "backend", &name);
+    if (status != SHORE_OK || !name || strcmp(name, "auto") == 0)
+        return status;
+    *backend = name;
+    return task->core->check_backend(task->core, name);
+}
+
+shore_status read_shape(shore_task *task, json_t *list, const char *what, shore_layout *layout)
+{
+    uint64_t size = 2 * sizeof(double); /* of the largest element */
+    bool valid = json_is_array(list);
+    size_t axis;
+    json_t *length;
+
+    if (json_array_size(list) > SHORE_MAX_DIMS)
+        return task->host->fail(SHORE_TOO_LARGE, "%s has more than %d axes", what, SHORE_MAX_DIMS);
+    layout->ndim = (uint32_t)json_array_size(list);
+    json_array_foreach(list, axis, length) {
+        valid &= is_count(length);
+        layout->shape[axis] = (uint64_t)json_integer_value(length);
+        if (valid && (__builtin_mul_overflow(size, MAX(layout->shape[axis], 1), &size) || size >= SHORE_ROW_LIMIT))
+            return task->host->fail(SHORE_TOO_LARGE, "the size of a cell with %s overflows", what);
+    }
+    return valid ? SHORE_OK : task->host->fail(SHORE_INVALID, "%s must be a list of lengths", what);
+}
+
+static bool read_range(json_t *bounds, shore_range *range)
+{
+    size_t count = json_array_size(bounds);
+
+    if (json_is_null(bounds))
+        return true;
+    if (count < 2 || count > 3)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_count(json_array_get(bounds, i)))
+            return false;
+    }
+
+    uint64_t start = (uint64_t)json_integer_value(json_array_get(bounds, 0));
+    uint64_t stop = (uint64_t)json_integer_value(json_array_get(bounds, 1));
+    uint64_t step = count == 3 ? (uint64_t)json_integer_value(json_array_get(bounds, 2)) : 1;
+    if (stop < start || step == 0)
+        return false;
+    *range = (shore_range){start, howmany(stop - start, step), step};
+    if (range->count <= 1)
+        range->step = 1;
+    return true;
+}
+
+shore_status read_slice(shore_task *task, shore_request *request)
+{
+    json_t *slice = json_object_get(task->dictionary, "slice");
+    size_t axis;
+    json_t *bounds;
+
+    if (!slice || json_is_null(slice))
+        return SHORE_OK;
+    if (!json_is_array(slice) || json_array_size(slice) > SHORE_MAX_DIMS)
+        return task->host->fail(SHORE_INVALID,
+                                "the option \"slice\" must be a list with an entry for each axis of the cell");
+
+    request->slice_axes = (uint32_t)json_array_size(slice);
+    json_array_foreach(slice, axis, bounds) {
+        if (!read_range(bounds, &request->box[axis]))
+            return task->host->fail(
+                SHORE_INVALID,
+                "axis %zu of the option \"slice\" must be null, [start, stop] or [start, stop, step], "
+                "with 0 <= start <= stop and step >= 1",
+                axis);
+        request->sliced |= !json_is_null(bounds);
+    }
+    return SHORE_OK;
+}

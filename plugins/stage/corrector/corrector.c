@@ -1,0 +1,229 @@
+/* The corrector stage: refuses a task that makes no sense, and gives later stages its request in typed form. */
+#include "annotations.h"
+#include "arguments.h"
+
+/* What every operation may have. */
+static shore_status read_request(shore_task *task)
+{
+    shore_request *request = task->request = task->host->allocate(task->arena, sizeof *request);
+    if (!request)
+        return SHORE_NO_MEMORY;
+    request->run = (shore_run){SHORE_APPEND, SHORE_ALL_ROWS};
+
+    shore_status status = read_doid(task, "doid", &request->name.doid);
+    if (status == SHORE_OK)
+        status = read_name(task, "column", &request->name.column);
+    if (status == SHORE_OK)
+        status = read_name(task, "as_of", &request->name.snapshot);
+    if (status == SHORE_OK)
+        status = read_flag(task, "draft", &request->name.draft);
+    if (status == SHORE_OK)
+        status = read_ack(task, &request->durable);
+    if (status == SHORE_OK)
+        status = read_backend(task, &request->backend);
+    if (status == SHORE_OK)
+        status = read_slice(task, request);
+    if (status == SHORE_OK && request->name.column && !request->name.doid)
+        return task->host->fail(SHORE_INVALID, "a column is named, but no doid");
+    return status;
+}
+
+static shore_status correct_any(void *instance, shore_task *task)
+{
+    (void)instance;
+    return read_request(task);
+}
+
+static shore_status correct_object(void *instance, shore_task *task)
+{
+    shore_status status = correct_any(instance, task);
+
+    if (status == SHORE_OK && !task->request->name.doid)
+        return task->host->fail(SHORE_INVALID, "a doid is needed");
+    return status;
+}
+
+static shore_status correct_get(void *instance, shore_task *task)
+{
+    shore_status status = correct_object(instance, task);
+    if (status != SHORE_OK)
+        return status;
+
+    if (!task->request->name.column || !task->cells)
+        return task->host->fail(SHORE_INVALID, "a column, and cells to read it into, are needed");
+    status = read_run(task, &task->request->run);
+    if (status == SHORE_OK && task->request->run.row == SHORE_APPEND)
+        return task->host->fail(SHORE_INVALID, "SHORE_APPEND is not a row to read");
+    return status;
+}
+
+static shore_status read_layouts(shore_task *task, shore_request *request)
+{
+    json_t *cell_shape = json_object_get(task->dictionary, "cell_shape");
+
+    shore_status status = task->core->check_cells(task->cells, request->run.rows);
+    if (status != SHORE_OK)
+        return status;
+
+    request->given = shore_layout_of(task->cells);
+    request->layout = request->given;
+    request->has_layout = cell_shape || !request->sliced;
+    return cell_shape ? read_shape(task, cell_shape, "the option \"cell_shape\"", &request->layout) : SHORE_OK;
+}
+
+static shore_status correct_put(void *instance, shore_task *task)
+{
+    const char *request_id = NULL;
+
+    shore_status status = correct_object(instance, task);
+    shore_request *request = task->request;
+    if (status == SHORE_OK)
+        status = read_run(task, &request->run);
+    if (status == SHORE_OK)
+        status = read_name(task, "request_id", &request_id);
+    if (status == SHORE_OK)
+        status = check_annotations(task);
+    if (status != SHORE_OK)
+        return status;
+
+    if (task->cells && !request->name.column)
+        return task->host->fail(SHORE_INVALID, "cells are given, but no column");
+    if (!task->cells && (request->name.column || request->run.row != SHORE_APPEND)) {
+        request->run.rows = 0;
+        return SHORE_OK;
+    }
+    if (request->run.rows == SHORE_ALL_ROWS)
+        return task->host->fail(SHORE_INVALID, "the number of rows is needed; SHORE_ALL_ROWS is for reading");
+    return task->cells ? read_layouts(task, request) : SHORE_OK;
+}
+
+static bool lies_within(const char *doid, const char *ancestor)
+{
+    size_t length = strlen(ancestor);
+
+    return strncmp(doid, ancestor, length) == 0 && (doid[length] == '\0' || doid[length] == '/');
+}
+
+static shore_status check_apart(shore_task *task, const shore_request *request)
+{
+    const shore_name *from = &request->name;
+    const shore_name *to = &request->to;
+
+    if (from->snapshot || from->draft || !request->whole)
+        return SHORE_OK;
+    if (strcmp(from->doid, to->doid) == 0 && (!from->column || strcmp(from->column, to->column) == 0))
+        return task->host->fail(SHORE_INVALID, "the source and the target are the same");
+    if (!from->column && (lies_within(from->doid, to->doid) || lies_within(to->doid, from->doid)))
+        return task->host->fail(SHORE_INVALID, "one of the source and the target lies within the other");
+    return SHORE_OK;
+}
+
+static shore_status read_target_rows(shore_task *task, shore_request *request)
+{
+    json_t *to_row = json_object_get(task->dictionary, "to_row");
+
+    request->to_row = to_row ? (uint64_t)json_integer_value(to_row) : SHORE_APPEND;
+    if (to_row && request->to_row >= SHORE_ROW_LIMIT)
+        return task->host->fail(SHORE_TOO_LARGE, "row numbers must stay below 2^62");
+
+    shore_status status = read_run(task, &request->run);
+    if (status == SHORE_OK && request->run.row == SHORE_APPEND)
+        return task->host->fail(SHORE_INVALID, "SHORE_APPEND is not a row to copy from");
+    request->whole = request->run.row == 0 && request->run.rows == SHORE_ALL_ROWS && request->to_row == 0;
+    return status;
+}
+
+static shore_status correct_copy(void *instance, shore_task *task)
+{
+    shore_status status = correct_object(instance, task);
+    if (status != SHORE_OK)
+        return status;
+
+    shore_request *request = task->request;
+    request->to.column = request->name.column;
+    request->whole = true;
+    status = read_doid(task, "to_doid", &request->to.doid);
+    if (status == SHORE_OK)
+        status = read_name(task, "to_column", &request->to.column);
+    if (status == SHORE_OK)
+        status = read_flag(task, "overwrite", &request->overwrite);
+    if (status == SHORE_OK && request->name.column)
+        status = read_target_rows(task, request);
+    if (status != SHORE_OK)
+        return status;
+
+    if (!request->to.doid)
+        return task->host->fail(SHORE_INVALID, "the target's doid is needed");
+    if (!request->name.column && (request->to.column || request->sliced))
+        return task->host->fail(SHORE_INVALID, "the source is a whole object, so it takes no %s",
+                                request->sliced ? "slice" : "target column");
+    return check_apart(task, request);
+}
+
+static shore_status correct_move(void *instance, shore_task *task)
+{
+    shore_status status = correct_copy(instance, task);
+
+    if (status == SHORE_OK && !task->request->whole)
+        return task->host->fail(SHORE_INVALID, "part of a column cannot be moved; copy it");
+    return status;
+}
+
+static shore_status correct_snapshot(void *instance, shore_task *task)
+{
+    shore_status status = correct_any(instance, task);
+    if (status == SHORE_OK)
+        status = read_name(task, "name", &task->request->name.snapshot);
+    if (status != SHORE_OK)
+        return status;
+
+    if (!task->request->name.snapshot)
+        return task->host->fail(SHORE_INVALID, "the option \"name\" is needed");
+    if (task->request->name.column)
+        return task->host->fail(SHORE_INVALID, "a snapshot is of an object or of the store, not of a column");
+    return SHORE_OK;
+}
+
+static shore_status correct_drop_snapshot(void *instance, shore_task *task)
+{
+    shore_status status = correct_snapshot(instance, task);
+
+    if (status == SHORE_OK && task->request->name.doid)
+        return task->host->fail(SHORE_INVALID, "a snapshot is dropped whole, by its name alone");
+    return status;
+}
+
+static const shore_role roles[] = {
+    {"put", NULL, "request", correct_put},
+    {"get", NULL, "request", correct_get},
+    {"delete", NULL, "request", correct_object},
+    {"copy", NULL, "request", correct_copy},
+    {"move", NULL, "request", correct_move},
+    {"snapshot", NULL, "request", correct_snapshot},
+    {"drop_snapshot", NULL, "request", correct_drop_snapshot},
+    {NULL, NULL, "request", correct_any},
+    {NULL},
+};
+
+static const shore_option options[] = {
+    {"ack", "put flush delete copy move snapshot drop_snapshot"},
+    {"as_of", "get query copy"},
+    {"attribute_types", "put"},
+    {"attributes", "put"},
+    {"backend", "put copy move"},
+    {"cell_shape", "put"},
+    {"dimensions", "put"},
+    {"draft", "put get query delete copy move snapshot drop_snapshot"},
+    {"name", "snapshot drop_snapshot"},
+    {"overwrite", "copy move"},
+    {"remove_attributes", "put"},
+    {"request_id", "put"},
+    {"slice", "put get copy"},
+    {NULL},
+};
+
+SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(stage, "corrector")},
+    .roles = roles,
+    .options = options,
+};

@@ -1,0 +1,265 @@
+/* Compacts columns, a window of rows at a time.
+ *
+ * What is rewritten is the content that the window's view shows, and it is placed at that view's sequence number: above
+ * all that the view has, and below all that was committed since. Whatever then no longer shows is dropped.
+ */
+#include <sys/param.h>
+
+#include "round.h"
+
+/* Fewer tiny neighbours than this are not worth merging. */
+enum {
+    LEAST_MERGED = 8
+};
+
+/* Below this size, a second copy of an extent takes less room than a second record of it. */
+#define NEGLIGIBLE_SIZE SHORE_KIB(1)
+
+struct window {
+    struct round *round;
+    shore_arena *arena;
+    shore_run rows; /* the placements that start here are this window's own */
+    shore_view view;
+    shore_range cell[SHORE_MAX_DIMS];
+    shore_plan plan;
+    uint64_t *shown; /* for each placement, the rows in which it shows */
+    shore_writing writing;
+    bool unfinished;
+};
+
+/* A piece that would be better rewritten. */
+struct loose {
+    const shore_range *box;
+    uint32_t ndim;
+    shore_run run;
+    bool wasteful;
+};
+
+static uint64_t size_of_rows(const shore_extent *extent, uint64_t rows)
+{
+    return extent->size / extent->rows * rows;
+}
+
+static bool is_own(const struct window *window, const shore_placement *placement)
+{
+    return placement->row >= window->rows.row && placement->row - window->rows.row < window->rows.rows;
+}
+
+static shore_status look(struct window *window, const shore_view *view)
+{
+    const struct round *round = window->round;
+
+    window->shown = round->task->host->allocate(window->arena, view->count * sizeof *window->shown);
+    if (!window->shown)
+        return SHORE_NO_MEMORY;
+    shore_status status = round->core->plan(window->arena, view, view->run, window->cell, &window->plan);
+    for (size_t i = 0; status == SHORE_OK && i < window->plan.piece_count; i++)
+        window->shown[window->plan.pieces[i].placement - view->placements] += window->plan.pieces[i].run.rows;
+    return status;
+}
+
+static int compare_loose(const void *one, const void *other)
+{
+    const struct loose *first = one;
+    const struct loose *second = other;
+    int order = memcmp(first->box, second->box, first->ndim * sizeof *first->box);
+
+    return order != 0 ? order : (first->run.row > second->run.row) - (first->run.row < second->run.row);
+}
+
+/* Lists them by box, then by row. An extent that a copy or a snapshot shares would only be stored twice. */
+static size_t list_loose(const struct window *window, struct loose *list)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < window->plan.piece_count; i++) {
+        const shore_piece *piece = &window->plan.pieces[i];
+        const shore_placement *placement = piece->placement;
+        const shore_extent *extent = placement->extent;
+        uint64_t hidden = placement->rows - window->shown[placement - window->view.placements];
+        uint64_t size = size_of_rows(extent, piece->run.rows);
+
+        bool wasteful = 2 * (extent->placed_rows - hidden) <= extent->rows;
+        bool tiny = size < (extent->placed_rows > extent->rows ? NEGLIGIBLE_SIZE : SHORE_SMALL_EXTENT);
+        if (is_own(window, placement) && (wasteful || tiny))
+            list[count++] = (struct loose){extent->box, extent->ndim, piece->run, wasteful};
+    }
+    qsort(list, count, sizeof *list, compare_loose);
+    return count;
+}
+
+/* Damaged rows stay where they are, for `shore check` to report. */
+static shore_status rewrite(struct window *window, shore_run run, const shore_range *box)
+{
+    struct round *round = window->round;
+    const shore_host *host = round->task->host;
+
+    /* Each window gets something done, however late it begins. */
+    window->unfinished |= window->writing.written.count > 0 && round_is_over(round);
+    if (window->unfinished)
+        return SHORE_OK;
+
+    shore_status status = round->core->rewrite(round->core, &window->writing, &window->view, run, box, run.row, box);
+    if (status == SHORE_DAMAGED)
+        host->log(host, SHORE_LOG_WARNING, "compaction passes over damage; run `shore check`: %s", host->error());
+    return status == SHORE_DAMAGED ? SHORE_OK : status;
+}
+
+static shore_status rewrite_loose(struct window *window)
+{
+    struct loose *list = window->round->task->host->allocate(window->arena, window->plan.piece_count * sizeof *list);
+    if (!list)
+        return SHORE_NO_MEMORY;
+    size_t count = list_loose(window, list);
+    shore_status status = SHORE_OK;
+
+    for (size_t first = 0, end; status == SHORE_OK && first < count; first = end) {
+        struct loose group = list[first];
+        for (end = first + 1; end < count && list[end].run.row == group.run.row + group.run.rows &&
+                              shore_same_box(list[end].box, group.box, group.ndim);
+             end++) {
+            group.run.rows += list[end].run.rows;
+            group.wasteful |= list[end].wasteful;
+        }
+        if (group.wasteful || end - first >= LEAST_MERGED)
+            status = rewrite(window, group.run, group.box);
+    }
+    for (size_t i = 0; status == SHORE_OK && i < window->plan.buried_count; i++)
+        status = rewrite(window, window->plan.buried[i], window->cell);
+    return status;
+}
+
+/* Plans again, with the new placements on top. */
+static shore_status look_again(struct window *window)
+{
+    const shore_written *added = &window->writing.written;
+    shore_view both = window->view;
+
+    both.count += added->count;
+    both.placements = window->round->task->host->allocate(window->arena, both.count * sizeof *both.placements);
+    if (!both.placements)
+        return SHORE_NO_MEMORY;
+    for (size_t i = 0; i < added->count; i++)
+        added->placements[i].sequence = window->view.stamp.sequence;
+    memcpy(both.placements, window->view.placements, window->view.count * sizeof *both.placements);
+    memcpy(both.placements + window->view.count, added->placements, added->count * sizeof *both.placements);
+    return look(window, &both);
+}
+
+static void count_kept(shore_visit *visit, const shore_placement *placement)
+{
+    visit->kept_placements++;
+    visit->kept_bytes += size_of_rows(placement->extent, placement->rows);
+}
+
+static shore_status exchange(struct window *window, shore_visit *visit)
+{
+    struct round *round = window->round;
+    const shore_written *added = &window->writing.written;
+    size_t count = 0;
+
+    shore_placement *hidden = round->task->host->allocate(window->arena, window->view.count * sizeof *hidden);
+    if (!hidden)
+        return SHORE_NO_MEMORY;
+    for (size_t i = 0; i < window->view.count; i++) {
+        const shore_placement *placement = &window->view.placements[i];
+        if (is_own(window, placement) && window->shown[i] == 0)
+            hidden[count++] = *placement;
+        else if (is_own(window, placement))
+            count_kept(visit, placement);
+    }
+    for (size_t i = 0; i < added->count; i++) {
+        count_kept(visit, &added->placements[i]);
+        round->rewritten_bytes += added->placements[i].extent->size;
+    }
+    if (count == 0 && added->count == 0)
+        return SHORE_OK;
+
+    /* What hides a placement, or was read in its stead, must be on the disk before that goes. */
+    shore_status status = round->core->settle(round->core, 0);
+    if (status == SHORE_OK)
+        status = round->catalog->replace(round->instance, visit->column.id, added, hidden, count);
+    round->dropped_extents += status == SHORE_OK ? count : 0;
+    return status;
+}
+
+static shore_status compact_view(struct window *window, shore_visit *visit)
+{
+    const shore_view *view = &window->view;
+
+    /* Until a column is given a backend by name, its cells stay on the one that its first are on. */
+    window->writing.backend = view->column.backend ? view->column.backend : view->placements[0].extent->backend;
+    shore_whole_box(&view->column.layout, window->cell);
+
+    shore_status status = look(window, view);
+    if (status == SHORE_OK)
+        status = rewrite_loose(window);
+
+    /* With no room for new extents, dropping hidden ones is all the more useful. */
+    if (status == SHORE_NO_SPACE) {
+        window->round->core->end_writing(window->round->core, &window->writing, status);
+        window->writing.written.count = 0;
+        status = SHORE_OK;
+    }
+    if (status == SHORE_OK && window->writing.written.count > 0)
+        status = look_again(window);
+    return status == SHORE_OK ? exchange(window, visit) : status;
+}
+
+struct progress {
+    struct round *round;
+    shore_visit visit;
+};
+
+static shore_status compact_window(shore_task *task, void *context)
+{
+    SHORE_SCRATCH(scratch, task);
+    struct progress *progress = context;
+    struct round *round = progress->round;
+    shore_visit visit = progress->visit;
+    struct window window = {
+        .round = round,
+        .arena = &scratch.arena,
+        .rows = {visit.row, SHORE_ALL_ROWS},
+        .writing = {.arena = &scratch.arena, .durable = true},
+    };
+
+    shore_status status =
+        round->catalog->window(round->instance, window.arena, visit.column.id, &window.rows, &window.view);
+    if (status == SHORE_OK && window.view.count > 0)
+        status = compact_view(&window, &visit);
+    round->core->end_writing(round->core, &window.writing, status);
+
+    uint64_t end = window.rows.row + window.rows.rows;
+    visit.row = status == SHORE_NOT_FOUND || end == SHORE_ROW_LIMIT ? SHORE_ALL_ROWS : end;
+    if (!window.unfinished)
+        progress->visit = visit;
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+static shore_status visit_column(struct progress *progress)
+{
+    struct round *round = progress->round;
+    shore_status status;
+
+    do
+        status = shore_while_pinned(round->task, compact_window, progress);
+    while (status == SHORE_OK && progress->visit.row != SHORE_ALL_ROWS && !round_is_over(round));
+    return status == SHORE_OK ? round->catalog->save_visit(round->instance, &progress->visit) : status;
+}
+
+shore_status compact(struct round *round)
+{
+    struct progress progress = {round};
+
+    for (;;) {
+        SHORE_SCRATCH(scratch, round->task);
+        shore_status status =
+            round->catalog->next_visit(round->instance, &scratch.arena, round->thorough, &progress.visit);
+        if (status != SHORE_OK || progress.visit.column.id == 0)
+            return status;
+        status = visit_column(&progress);
+        if (status != SHORE_OK || round_is_over(round))
+            return status;
+    }
+}

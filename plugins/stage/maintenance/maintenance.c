@@ -1,0 +1,104 @@
+/* The maintenance stage: compacts columns and frees space, beside live traffic. */
+#include <math.h>
+
+#include "round.h"
+
+/* In seconds. A round that nobody asked for is short, since close waits for it. By the second age the kernel has
+ * written extents out by itself, so syncing them costs little, and spares verifying them after a reboot. */
+#define ROUND_TIME 1.0
+#define SETTLED_AGE 45.0
+
+static struct round new_round(shore_task *task, bool thorough, double end)
+{
+    return (struct round){task, task->core, task->core->catalog, task->core->catalog_instance, thorough, end};
+}
+
+/* Space comes first, since compaction may need it; and a failure of compaction must not keep space from being freed. */
+static shore_status tidy(struct round *round)
+{
+    shore_task *task = round->task;
+
+    shore_status status = round->catalog->expire(round->instance, shore_flag(task, "closing"));
+    if (status == SHORE_OK)
+        status = collect(round);
+    if (status != SHORE_OK)
+        return status;
+
+    shore_status compacted = compact(round);
+    SHORE_AUTO_FREE char *cause = compacted == SHORE_OK ? NULL : strdup(task->host->error());
+    if (round->thorough)
+        round->core->retire_lease(round->core);
+    status = round->dropped_extents > 0 ? collect(round) : SHORE_OK;
+    if (status == SHORE_OK)
+        status = sweep(round);
+    if (status == SHORE_OK && compacted != SHORE_OK)
+        return task->host->fail(compacted, "%s", cause ? cause : "compaction failed");
+    return status;
+}
+
+static shore_status run_round(struct round *round, bool wait, shore_status (*work)(struct round *))
+{
+    const shore_host *host = round->task->host;
+
+    shore_status status = round->catalog->lock_maintenance(round->instance, wait);
+    if (status == SHORE_BUSY) {
+        round->task->urgency = SHORE_MAINTAIN_SOON;
+        return SHORE_OK;
+    }
+    if (status != SHORE_OK)
+        return status;
+
+    round->end += host->now();
+    status = work(round);
+    round->catalog->unlock_maintenance(round->instance);
+    if (round->rewritten_bytes || round->dropped_extents || round->freed_bytes)
+        host->log(host, SHORE_LOG_INFO, "maintenance rewrote %llu bytes, dropped %llu extents and freed %llu bytes",
+                  (unsigned long long)round->rewritten_bytes, (unsigned long long)round->dropped_extents,
+                  (unsigned long long)round->freed_bytes);
+    return status;
+}
+
+static shore_status maintain(void *instance, shore_task *task)
+{
+    struct round round = new_round(task, false, ROUND_TIME);
+
+    (void)instance;
+    shore_status status = run_round(&round, shore_flag(task, "urgent"), tidy);
+    return status == SHORE_OK ? task->core->settle(task->core, SETTLED_AGE) : status;
+}
+
+static shore_status collect_all(void *instance, shore_task *task)
+{
+    struct round round = new_round(task, true, INFINITY);
+
+    (void)instance;
+    shore_status status = run_round(&round, true, tidy);
+    if (status == SHORE_OK)
+        status = shore_tally(task, "freed_bytes", round.freed_bytes);
+    if (status == SHORE_OK)
+        status = shore_tally(task, "rewritten_bytes", round.rewritten_bytes);
+    return status == SHORE_OK ? shore_tally(task, "dropped_extents", round.dropped_extents) : status;
+}
+
+/* A power loss can take the record of a lease with it and leave its files. They are no reason not to open the store. */
+static shore_status sweep_after_reboot(void *instance, shore_task *task)
+{
+    struct round round = new_round(task, true, INFINITY);
+
+    (void)instance;
+    if (shore_flag(task, "rebooted") && run_round(&round, false, sweep) != SHORE_OK)
+        task->host->log(task->host, SHORE_LOG_WARNING, "sweeping after a reboot: %s", task->host->error());
+    return SHORE_OK;
+}
+
+static const shore_role roles[] = {
+    {"maintain", NULL, "result", maintain},
+    {"gc", NULL, "result", collect_all},
+    {"recover", "result", NULL, sweep_after_reboot},
+    {NULL},
+};
+
+SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(stage, "maintenance")},
+    .roles = roles,
+};

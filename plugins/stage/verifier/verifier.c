@@ -1,0 +1,139 @@
+/* The verifier stage: reads extents back, all of them for `check`, and the unsynced ones after a reboot. */
+#include <shore/stage.h>
+
+struct scan {
+    int64_t after; /* the id of the last extent looked at */
+    bool recovering;
+    bool finished;
+    uint64_t extents;
+    uint64_t bytes;
+    shore_damage *damage;
+    size_t damage_count;
+};
+
+static shore_status verify_extent(shore_task *task, struct scan *scan, const shore_extent *extent)
+{
+    const shore_host *host = task->host;
+    shore_run rows;
+
+    shore_status status = task->core->verify(task->core, extent, &rows);
+    scan->extents++;
+    scan->bytes += extent->size;
+
+    /* A check reports whatever keeps it from reading. Recovery drops a put only if its bytes are surely gone. */
+    if (status == SHORE_OK || status == SHORE_NO_MEMORY || (scan->recovering && status != SHORE_DAMAGED))
+        return status;
+
+    const char *error = host->duplicate(task->arena, host->error(), strlen(host->error()) + 1);
+    scan->damage = host->grow(task->arena, scan->damage, scan->damage_count, sizeof *scan->damage);
+    if (!error || !scan->damage)
+        return SHORE_NO_MEMORY;
+    scan->damage[scan->damage_count++] = (shore_damage){extent->id, rows, error};
+    return SHORE_OK;
+}
+
+static shore_status verify_some(shore_task *task, void *context)
+{
+    SHORE_SCRATCH(scratch, task);
+    const shore_core *core = task->core;
+    struct scan *scan = context;
+    shore_extent *extents;
+    size_t count;
+
+    shore_status status =
+        core->catalog->list_extents(core->catalog_instance, &scratch.arena, scan->after, &extents, &count);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
+        scan->after = extents[i].id;
+        if (!scan->recovering || !extents[i].durable)
+            status = verify_extent(task, scan, &extents[i]);
+    }
+    scan->finished = status == SHORE_OK && count == 0;
+    return status;
+}
+
+static shore_status verify_all(shore_task *task, struct scan *scan)
+{
+    shore_status status = SHORE_OK;
+
+    while (status == SHORE_OK && !scan->finished)
+        status = shore_while_pinned(task, verify_some, scan);
+    return status;
+}
+
+/* Damage to the catalogue is a finding like any other. */
+static shore_status note_catalog(shore_task *task, json_t *report, shore_status status)
+{
+    if (status != SHORE_DAMAGED)
+        return status;
+    json_t *entry = json_pack("{s:o}", "error", task->host->text_to_json(task->host->error()));
+    return json_array_append_new(report, entry) == 0 ? SHORE_OK : shore_out_of_memory(task);
+}
+
+static shore_status check(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+    json_t *report = json_array();
+    struct scan scan = {0};
+
+    (void)instance;
+    shore_status status = shore_answer(task, "damaged", report);
+    if (status == SHORE_OK)
+        status = note_catalog(task, report, core->catalog->verify(core->catalog_instance));
+    if (status == SHORE_OK)
+        status = note_catalog(task, report, verify_all(task, &scan));
+    if (status == SHORE_OK && scan.damage_count > 0)
+        status = note_catalog(task, report,
+                              core->catalog->explain(core->catalog_instance, scan.damage, scan.damage_count, report));
+    if (status == SHORE_OK)
+        status = shore_tally(task, "checked_extents", scan.extents);
+    return status == SHORE_OK ? shore_tally(task, "checked_bytes", scan.bytes) : status;
+}
+
+static shore_status warn_of_losses(shore_task *task, const struct scan *scan)
+{
+    json_auto_t *report = json_array();
+    size_t index;
+    json_t *entry;
+
+    shore_status status =
+        task->core->catalog->explain(task->core->catalog_instance, scan->damage, scan->damage_count, report);
+    json_array_foreach(report, index, entry) {
+        task->host->log(task->host, SHORE_LOG_WARNING,
+                        "%s/%s: the put with row %lld had not reached the disk when the host stopped, and is dropped",
+                        json_string_value(json_object_get(entry, "doid")),
+                        json_string_value(json_object_get(entry, "column")),
+                        json_integer_value(json_object_get(entry, "row")));
+    }
+    return status;
+}
+
+static shore_status recover(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+    struct scan scan = {.recovering = true};
+
+    (void)instance;
+    shore_status status = core->catalog->begin_recovery(core->catalog_instance, &scan.after);
+    if (status != SHORE_OK || scan.after < 0)
+        return status;
+
+    status = verify_all(task, &scan);
+    if (status == SHORE_OK && scan.damage_count > 0)
+        status = warn_of_losses(task, &scan);
+    if (status == SHORE_OK)
+        status = core->catalog->end_recovery(core->catalog_instance, scan.damage, scan.damage_count);
+    if (status != SHORE_OK)
+        return task->host->fail(status, "verifying recent puts after a reboot: %s", task->host->error());
+    return json_object_set(task->dictionary, "rebooted", json_true()) == 0 ? SHORE_OK : shore_out_of_memory(task);
+}
+
+static const shore_role roles[] = {
+    {"check", NULL, "result", check},
+    {"recover", NULL, "result", recover},
+    {NULL},
+};
+
+SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(stage, "verifier")},
+    .roles = roles,
+};

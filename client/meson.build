@@ -1,1 +1,32 @@
-shore = declare_dependency(include_directories: ['.', '../core/include'])
+install_headers('shore.h')
+
+# It is never unloaded, since threads keep data that it frees when they end.
+libshore = shared_library(
+  'shore',
+  'batch.c',
+  'batcher.c',
+  'calls.c',
+  'losses.c',
+  'open.c',
+  'readahead.c',
+  'reply.c',
+  'request.c',
+  'session.c',
+  'streams.c',
+  'window.c',
+  dependencies: [core, xxhash],
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'libshore.map'],
+  link_depends: 'libshore.map',
+  version: meson.project_version(),
+  install: true,
+)
+shore = declare_dependency(link_with: libshore, include_directories: ['.', '../core/include'])
+
+# Named by flags rather than as a library, so that its private dependencies are not asked of programs.
+import('pkgconfig').generate(
+  name: 'shore',
+  description: 'Storage middleware for scientific arrays',
+  libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-lshore'],
+  variables: ['plugindir=${libdir}/shore/plugins'],
+)

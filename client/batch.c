@@ -1,0 +1,118 @@
+/* Buffered puts to one column that will be sent as one task. */
+#include "batch.h"
+
+#include <sys/param.h>
+
+#include "core/cells.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "request.h"
+
+enum {
+    LEAST_BUFFER = 256
+};
+
+void batch_begin(struct batch *batch, struct stream *stream, bool appending)
+{
+    json_decref(batch->model);
+    batch->model = json_incref(stream->dictionary);
+    batch->stream = stream;
+    batch->born = clock_now();
+    batch->appending = appending;
+    batch->run_count = batch->cells.size = batch->cells.rows = 0;
+    stream_describe(stream, &batch->cells);
+}
+
+void batch_destroy(struct batch *batch)
+{
+    json_decref(batch->model);
+    free(batch->cells.data);
+    free(batch->cells.offsets);
+    free(batch->runs);
+    free(batch);
+}
+
+size_t batch_footprint(const struct batch *batch)
+{
+    return batch->cells.capacity + batch->offset_capacity + batch->run_capacity;
+}
+
+bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_cells *cells)
+{
+    return batch->appending == (at->row == SHORE_APPEND) && batch->run_count < BATCH_RUNS &&
+           batch_load(batch->stream, &batch->cells, batch->cells.rows) + batch_load(batch->stream, cells, at->rows) <=
+               BATCH_SIZE;
+}
+
+/* Returns the buffer, or a larger one with its first `used` bytes; NULL, leaving it alone, if memory ran out. */
+static void *make_room(void *buffer, size_t *capacity, size_t used, size_t needed)
+{
+    if (buffer && needed <= *capacity)
+        return buffer;
+
+    /* Fresh pages are slow, so a column that is written in earnest gets its full buffer in few steps. */
+    size_t size = MAX(MIN(8 * MAX(*capacity, needed), BATCH_SIZE), MAX(needed, LEAST_BUFFER));
+    void *larger = cells_allocate(size);
+    if (!larger)
+        return NULL;
+    if (buffer)
+        memcpy(larger, buffer, used);
+    free(buffer);
+    *capacity = size;
+    return larger;
+}
+
+static bool add_offsets(struct batch *batch, const shore_cells *cells, uint64_t elements)
+{
+    uint64_t held = batch->cells.rows * batch->stream->per_row;
+
+    uint64_t *offsets = make_room(batch->cells.offsets, &batch->offset_capacity, held * sizeof *offsets,
+                                  (held + elements + 1) * sizeof *offsets);
+    if (!offsets)
+        return false;
+    batch->cells.offsets = offsets;
+    for (uint64_t i = 0; i <= elements; i++)
+        offsets[held + i] = batch->cells.size + cells->offsets[i] - cells->offsets[0];
+    return true;
+}
+
+bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cells)
+{
+    bool variable = batch->stream->row_size == 0;
+    uint64_t elements = at->rows * batch->stream->per_row;
+    size_t start = variable ? cells->offsets[0] : 0;
+    size_t size = (variable ? cells->offsets[elements] : cells->size) - start;
+    size_t runs_size = batch->run_count * sizeof *batch->runs;
+
+    char *data = make_room(batch->cells.data, &batch->cells.capacity, batch->cells.size, batch->cells.size + size);
+    if (data)
+        batch->cells.data = data;
+    shore_run *runs = make_room(batch->runs, &batch->run_capacity, runs_size, runs_size + sizeof *runs);
+    if (runs)
+        batch->runs = runs;
+    if (!data || !runs || (variable && !add_offsets(batch, cells, elements)))
+        return false;
+
+    uint64_t row = batch->appending ? batch->cells.rows : at->row;
+    if (batch->run_count == 0 || runs[batch->run_count - 1].row + runs[batch->run_count - 1].rows != row)
+        runs[batch->run_count++] = (shore_run){row, 0};
+    runs[batch->run_count - 1].rows += at->rows;
+    if (size > 0)
+        memcpy(data + batch->cells.size, (char *)cells->data + start, size);
+    batch->cells.size += size;
+    batch->cells.rows += at->rows;
+    return true;
+}
+
+shore_status batch_send(struct batch *batch, struct engine *engine)
+{
+    json_auto_t *dictionary = request_for_rows(batch->model, batch->appending ? SHORE_APPEND : 0, batch->cells.rows);
+    struct job job = {
+        .dictionary = dictionary, .cells = &batch->cells, .runs = batch->runs, .run_count = batch->run_count};
+
+    if (!dictionary)
+        return fail_memory();
+    shore_status status = engine_run(engine, &job);
+    json_decref(job.reply);
+    return status;
+}

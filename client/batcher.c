@@ -1,0 +1,398 @@
+/* Gathers a handle's buffered puts into batches, which a thread commits in order. */
+#include "batcher.h"
+
+#include <sys/param.h>
+
+#include "batch.h"
+#include "core/cells.h"
+#include "core/clock.h"
+#include "core/thread.h"
+#include "losses.h"
+
+enum {
+    MOST_STREAMS = 4096,
+    MOST_SPARES = 4
+};
+
+/* A larger put gains nothing from being copied first. */
+#define LARGEST_PUT SHORE_MIB(1)
+
+/* Bytes of buffers. A put waits while the queue is full. */
+#define MOST_OPEN SHORE_MIB(32)
+#define MOST_QUEUED SHORE_MIB(9)
+
+/* In seconds. It leaves the commit the rest of the second that `ack` promises. */
+#define OLDEST_BATCH 0.4
+
+struct output {
+    struct stream stream;
+    struct batch *open;
+    size_t unsent;   /* batches, the open one too */
+    uint64_t ticket; /* of its last queued batch */
+    uint64_t low;    /* the rows that are unsent or lost lie within [low, high), and the open batch's last run */
+    uint64_t high;
+    bool lost;
+    bool hungry; /* its last batch was filled */
+};
+
+TAILQ_HEAD(batches, batch);
+
+struct batcher {
+    struct engine *engine;
+    pthread_mutex_t mutex;
+    pthread_cond_t work;
+    pthread_cond_t progress;
+    pthread_t thread;
+    atomic_bool running;
+    bool stopping;
+
+    struct streams outputs;
+    struct batches open; /* oldest first */
+    struct batches queue;
+    struct batches spares;
+    size_t spare_count;
+    size_t open_bytes;
+    size_t queued_bytes;
+    uint64_t issued; /* tickets */
+    uint64_t served;
+    struct losses losses;
+};
+
+struct batcher *batcher_new(struct engine *engine)
+{
+    struct batcher *batcher = calloc(1, sizeof *batcher);
+    if (!batcher)
+        return NULL;
+
+    batcher->engine = engine;
+    pthread_mutex_init(&batcher->mutex, NULL);
+    pthread_cond_init(&batcher->work, NULL);
+    pthread_cond_init(&batcher->progress, NULL);
+    TAILQ_INIT(&batcher->open);
+    TAILQ_INIT(&batcher->queue);
+    TAILQ_INIT(&batcher->spares);
+    return batcher;
+}
+
+static shore_run last_run(const struct batch *batch)
+{
+    return batch->appending ? (shore_run){0, SHORE_ROW_LIMIT} : batch->runs[batch->run_count - 1];
+}
+
+static void widen(struct output *output, shore_run run)
+{
+    output->low = output->low < output->high ? MIN(output->low, run.row) : run.row;
+    output->high = MAX(output->high, run.row + run.rows);
+}
+
+static void submit(struct batcher *batcher, struct batch *batch)
+{
+    struct output *output = (struct output *)batch->stream;
+
+    widen(output, last_run(batch));
+    output->open = NULL;
+    output->hungry = batch->cells.size > BATCH_SIZE / 2;
+    output->ticket = ++batcher->issued;
+    TAILQ_REMOVE(&batcher->open, batch, link);
+    TAILQ_INSERT_TAIL(&batcher->queue, batch, link);
+    batcher->open_bytes -= batch_footprint(batch);
+    batcher->queued_bytes += batch_footprint(batch);
+    pthread_cond_signal(&batcher->work);
+}
+
+static void submit_all(struct batcher *batcher)
+{
+    while (!TAILQ_EMPTY(&batcher->open))
+        submit(batcher, TAILQ_FIRST(&batcher->open));
+}
+
+static void recycle(struct batcher *batcher, struct batch *batch)
+{
+    if (batch->cells.capacity < BATCH_SIZE || batcher->spare_count == MOST_SPARES) {
+        batch_destroy(batch);
+        return;
+    }
+    TAILQ_INSERT_HEAD(&batcher->spares, batch, link);
+    batcher->spare_count++;
+}
+
+/* Called with the mutex held, which it lets go of meanwhile. */
+static void send_next(struct batcher *batcher)
+{
+    struct batch *batch = TAILQ_FIRST(&batcher->queue);
+    struct output *output = (struct output *)batch->stream;
+
+    TAILQ_REMOVE(&batcher->queue, batch, link);
+    pthread_mutex_unlock(&batcher->mutex);
+    shore_status status = batch_send(batch, batcher->engine);
+    pthread_mutex_lock(&batcher->mutex);
+
+    if (status != SHORE_OK) {
+        losses_add(&batcher->losses, batch, status);
+        output->lost = true;
+    }
+    if (--output->unsent == 0 && !output->lost)
+        output->low = output->high = 0;
+    batcher->queued_bytes -= batch_footprint(batch);
+    batcher->served++;
+    recycle(batcher, batch);
+    pthread_cond_broadcast(&batcher->progress);
+}
+
+static void *serve(void *argument)
+{
+    struct batcher *batcher = argument;
+    SCOPED_LOCK(&batcher->mutex);
+
+    while (!batcher->stopping || !TAILQ_EMPTY(&batcher->queue)) {
+        struct batch *oldest = TAILQ_FIRST(&batcher->open);
+
+        if (oldest && clock_now() >= oldest->born + OLDEST_BATCH)
+            submit(batcher, oldest);
+        else if (!TAILQ_EMPTY(&batcher->queue))
+            send_next(batcher);
+        else if (oldest)
+            thread_wait_until(&batcher->work, &batcher->mutex, clock_timespec(oldest->born + OLDEST_BATCH));
+        else
+            pthread_cond_wait(&batcher->work, &batcher->mutex);
+    }
+    return NULL;
+}
+
+/* The deadline is for each step, so a long queue that moves is no failure. */
+static shore_status await_progress(struct batcher *batcher)
+{
+    if (thread_wait_until(&batcher->progress, &batcher->mutex, clock_deadline()))
+        return SHORE_OK;
+    return fail(SHORE_TIMEOUT, "timed out waiting for earlier buffered puts, which may still be committed");
+}
+
+static shore_status await_ticket(struct batcher *batcher, uint64_t ticket)
+{
+    shore_status status = SHORE_OK;
+
+    while (status == SHORE_OK && batcher->served < ticket)
+        status = await_progress(batcher);
+    return status;
+}
+
+static bool is_idle(struct stream *stream, void *context)
+{
+    const struct output *output = (struct output *)stream;
+
+    (void)context;
+    return output->unsent == 0 && !output->lost;
+}
+
+void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cells *cells, const char *options,
+                   json_t *dictionary)
+{
+    SCOPED_LOCK(&batcher->mutex);
+
+    if (cells->size > LARGEST_PUT || cells_per_row(cells) == 0)
+        return;
+    if (!batcher->running)
+        batcher->running = thread_start(&batcher->thread, "shore-batch", serve, batcher) == SHORE_OK;
+
+    struct stream *stream = streams_find(&batcher->outputs, at);
+    if (!stream && batcher->outputs.count >= MOST_STREAMS)
+        streams_visit(&batcher->outputs, is_idle, NULL);
+    if (!stream && batcher->running && batcher->outputs.count < MOST_STREAMS)
+        stream = streams_add(&batcher->outputs, at, sizeof(struct output));
+    if (!stream)
+        return;
+
+    if (((struct output *)stream)->open)
+        submit(batcher, ((struct output *)stream)->open);
+    stream_adopt(stream, options, dictionary, cells);
+}
+
+/* Whatever is doubtful is left to the corrector, which says what is wrong with it. */
+static bool is_like_admitted(const struct stream *stream, const shore_ref *at, const shore_cells *cells,
+                             const char *options)
+{
+    if (!stream_has_options(stream, options) || !stream_has_layout(stream, cells) || cells->size > LARGEST_PUT ||
+        at->rows == 0 || at->rows > LARGEST_PUT || (at->row > SHORE_ROW_LIMIT - LARGEST_PUT && at->row != SHORE_APPEND))
+        return false;
+
+    uint64_t size;
+    if (stream->row_size > 0)
+        return cells->data && !__builtin_mul_overflow(at->rows, stream->row_size, &size) && cells->size == size;
+    return cells_check(cells, at->rows) == SHORE_OK && batch_load(stream, cells, at->rows) <= LARGEST_PUT;
+}
+
+static struct batch *new_batch(struct batcher *batcher, struct output *output, bool appending)
+{
+    struct batch *batch = output->hungry ? TAILQ_FIRST(&batcher->spares) : NULL;
+
+    if (batch) {
+        TAILQ_REMOVE(&batcher->spares, batch, link);
+        batcher->spare_count--;
+    } else {
+        batch = calloc(1, sizeof *batch);
+    }
+    if (batch)
+        batch_begin(batch, &output->stream, appending);
+    return batch;
+}
+
+/* False if memory ran out. */
+static bool add(struct batcher *batcher, struct output *output, const shore_ref *at, const shore_cells *cells)
+{
+    struct batch *batch = output->open ? output->open : new_batch(batcher, output, at->row == SHORE_APPEND);
+    size_t counted = output->open ? batch_footprint(batch) : 0;
+
+    if (output->open)
+        widen(output, last_run(batch));
+    bool added = batch && batch_add(batch, at, cells);
+    if (!added && !output->open) {
+        if (batch)
+            batch_destroy(batch);
+        return false;
+    }
+
+    if (!output->open) {
+        if (TAILQ_EMPTY(&batcher->open))
+            pthread_cond_signal(&batcher->work);
+        TAILQ_INSERT_TAIL(&batcher->open, batch, link);
+        output->open = batch;
+        output->unsent++;
+    }
+    batcher->open_bytes += batch_footprint(batch) - counted;
+    while (batcher->open_bytes > MOST_OPEN)
+        submit(batcher, TAILQ_FIRST(&batcher->open));
+    return added;
+}
+
+shore_status batcher_offer(struct batcher *batcher, const shore_ref *at, const shore_cells *cells, const char *options,
+                           bool *taken)
+{
+    if (!batcher->running)
+        return SHORE_OK;
+    SCOPED_LOCK(&batcher->mutex);
+
+    /* Other threads may change anything during a wait, so each is followed by a fresh look. */
+    for (;;) {
+        struct output *output = (struct output *)streams_find(&batcher->outputs, at);
+        if (!output || batcher->losses.failure.status != SHORE_OK ||
+            !is_like_admitted(&output->stream, at, cells, options))
+            return SHORE_OK;
+
+        *taken = output->open && output->stream.row_size > 0 && batch_continue(output->open, at, cells);
+        if (*taken)
+            return SHORE_OK;
+        if (output->open && !batch_accepts(output->open, at, cells))
+            submit(batcher, output->open);
+        if (batcher->queued_bytes <= MOST_QUEUED) {
+            *taken = add(batcher, output, at, cells);
+            return SHORE_OK;
+        }
+
+        shore_status status = engine_adopt_timeout(output->stream.dictionary);
+        if (status == SHORE_OK)
+            status = await_progress(batcher);
+        if (status != SHORE_OK)
+            return status;
+    }
+}
+
+static shore_status await_output(struct batcher *batcher, struct output *output)
+{
+    if (output->open)
+        submit(batcher, output->open);
+    return await_ticket(batcher, output->ticket);
+}
+
+static shore_status await_all(struct batcher *batcher)
+{
+    submit_all(batcher);
+    return await_ticket(batcher, batcher->issued);
+}
+
+shore_status batcher_await_put(struct batcher *batcher, const shore_ref *at)
+{
+    if (!batcher->running)
+        return SHORE_OK;
+    SCOPED_LOCK(&batcher->mutex);
+
+    /* A reservation comes after the rows of every column. */
+    struct stream *stream = at->doid && at->column ? streams_find(&batcher->outputs, at) : NULL;
+    shore_status status = SHORE_OK;
+    if (stream)
+        status = await_output(batcher, (struct output *)stream);
+    else if (!at->column)
+        status = await_all(batcher);
+    return status == SHORE_OK ? losses_raise(&batcher->losses) : status;
+}
+
+shore_status batcher_await_get(struct batcher *batcher, const shore_ref *at)
+{
+    if (!batcher->running)
+        return SHORE_OK;
+    SCOPED_LOCK(&batcher->mutex);
+
+    struct output *output = (struct output *)streams_find(&batcher->outputs, at);
+    if (!output)
+        return SHORE_OK;
+    if (output->open)
+        widen(output, last_run(output->open));
+    if (at->row >= output->high || (at->row <= output->low && at->rows <= output->low - at->row))
+        return SHORE_OK;
+
+    shore_status status = engine_adopt_timeout(output->stream.dictionary);
+    if (status == SHORE_OK)
+        status = await_output(batcher, output);
+    output = (struct output *)streams_find(&batcher->outputs, at);
+    return status == SHORE_OK && output && output->lost ? losses_raise(&batcher->losses) : status;
+}
+
+shore_status batcher_await_all(struct batcher *batcher)
+{
+    SCOPED_LOCK(&batcher->mutex);
+
+    return await_all(batcher);
+}
+
+static bool forget_loss(struct stream *stream, void *context)
+{
+    ((struct output *)stream)->lost = false;
+    return is_idle(stream, context);
+}
+
+shore_status batcher_report(struct batcher *batcher)
+{
+    SCOPED_LOCK(&batcher->mutex);
+
+    shore_status status = losses_raise(&batcher->losses);
+    if (status != SHORE_OK) {
+        batcher->losses = (struct losses){0};
+        streams_visit(&batcher->outputs, forget_loss, NULL);
+    }
+    return status;
+}
+
+shore_status batcher_stop(struct batcher *batcher)
+{
+    pthread_mutex_lock(&batcher->mutex);
+    submit_all(batcher);
+    batcher->stopping = true;
+    pthread_cond_signal(&batcher->work);
+    pthread_mutex_unlock(&batcher->mutex);
+
+    if (batcher->running)
+        pthread_join(batcher->thread, NULL);
+    return batcher_report(batcher);
+}
+
+void batcher_destroy(struct batcher *batcher)
+{
+    if (!batcher)
+        return;
+
+    streams_visit(&batcher->outputs, forget_loss, NULL);
+    for (struct batch *batch = TAILQ_FIRST(&batcher->spares), *next; batch; batch = next) {
+        next = TAILQ_NEXT(batch, link);
+        batch_destroy(batch);
+    }
+    free(batcher);
+}

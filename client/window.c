@@ -1,0 +1,89 @@
+/* Rows of one column that were read ahead, or are being read. */
+#include "window.h"
+
+#include "core/cells.h"
+#include "request.h"
+
+static shore_status fetch(void *context, size_t index)
+{
+    struct window *window = context;
+    struct job job = {.dictionary = window->dictionary, .cells = &window->cells};
+
+    (void)index;
+    shore_status status = engine_run(window->engine, &job);
+    json_decref(job.reply);
+    window->stamp = job.stamp;
+    window->column_rows = job.column_rows;
+    return status;
+}
+
+bool window_start(struct window *window, struct engine *engine, const struct stream *stream, shore_run run, size_t size)
+{
+    window->run.rows = 0;
+    free(window->cells.offsets);
+    window->cells.offsets = NULL;
+    if (window->cells.capacity < size) {
+        free(window->cells.data);
+        window->cells.data = cells_allocate(size);
+        window->cells.capacity = window->cells.data ? size : 0;
+    }
+
+    window->dictionary = window->cells.data ? request_for_rows(stream->dictionary, run.row, run.rows) : NULL;
+    if (!window->dictionary)
+        return false;
+    window->engine = engine;
+    window->run = run;
+    window->fetching = true;
+    pool_start(engine_pool(engine), &window->work, fetch, window);
+    return true;
+}
+
+void window_finish(struct window *window, const struct stream *stream)
+{
+    if (!window->fetching)
+        return;
+
+    shore_status status = pool_finish(engine_pool(window->engine), &window->work);
+    if (status != SHORE_OK || !stream || !stream_has_layout(stream, &window->cells))
+        window->run.rows = 0;
+    json_decref(window->dictionary);
+    window->fetching = false;
+}
+
+void window_clear(struct window *window)
+{
+    window_finish(window, NULL);
+    free(window->cells.data);
+    free(window->cells.offsets);
+    window->cells = (shore_cells){0};
+    window->run.rows = 0;
+}
+
+bool window_copy(const struct window *window, const struct stream *stream, const shore_ref *at, shore_cells *cells)
+{
+    uint64_t start = (at->row - window->run.row) * stream->row_size;
+    uint64_t size = at->rows * stream->row_size;
+
+    if (stream->row_size == 0) {
+        const uint64_t *offsets = window->cells.offsets + (at->row - window->run.row) * stream->per_row;
+        uint64_t elements = at->rows * stream->per_row;
+
+        cells->offsets = malloc((elements + 1) * sizeof *offsets);
+        if (!cells->offsets)
+            return false;
+        start = offsets[0];
+        size = offsets[elements] - start;
+        for (uint64_t i = 0; i <= elements; i++)
+            cells->offsets[i] = offsets[i] - start;
+    }
+    if (cells_reserve(cells, size) != SHORE_OK) {
+        free(cells->offsets);
+        cells->offsets = NULL;
+        return false;
+    }
+
+    memcpy(cells->data, (char *)window->cells.data + start, size);
+    stream_describe(stream, cells);
+    cells->rows = at->rows;
+    return true;
+}

@@ -1,0 +1,48 @@
+/* Rows of one column that were read ahead, or are being read. */
+#ifndef SHORE_CLIENT_WINDOW_H
+#define SHORE_CLIENT_WINDOW_H
+
+#include <stdatomic.h>
+
+#include "core/engine.h"
+#include "core/pool.h"
+#include "streams.h"
+
+/* Starts zeroed. For one thread at a time. */
+struct window {
+    shore_run run; /* no rows if it holds nothing */
+    shore_cells cells;
+    shore_stamp stamp;
+    uint64_t column_rows;
+    bool fetching;
+    struct engine *engine;
+    json_t *dictionary;
+    struct pool_work work;
+};
+
+/* Starts to read the run, in the background, into a buffer of `size` bytes. False if memory ran out. */
+bool window_start(struct window *window, struct engine *engine, const struct stream *stream, shore_run run,
+                  size_t size);
+
+/* Waits for the read, and helps with it. The window is empty if that failed. */
+void window_finish(struct window *window, const struct stream *stream);
+
+/* Frees its memory too. */
+void window_clear(struct window *window);
+
+static inline bool window_spans(const struct window *window, const shore_ref *at)
+{
+    return at->row >= window->run.row && at->rows <= window->run.rows &&
+           at->row - window->run.row <= window->run.rows - at->rows;
+}
+
+/* Whether nothing has been committed to the column since it was read. */
+static inline bool window_is_fresh(const struct window *window)
+{
+    return *window->stamp.changed <= window->stamp.sequence;
+}
+
+/* Completes a get of rows that it spans. False, with nothing allocated, if they do not fit or memory ran out. */
+bool window_copy(const struct window *window, const struct stream *stream, const shore_ref *at, shore_cells *cells);
+
+#endif

@@ -62,3 +62,37 @@ shared_module(
   dependencies: [plugin_api, threads, xxhash, dependency('sqlite3', version: '>= 3.38')],
   kwargs: plugin_settings,
 )
+
+shared_module(
+  'format_npy',
+  'format/npy/dtype.c',
+  'format/npy/export.c',
+  'format/npy/import.c',
+  'format/npy/literal.c',
+  'format/npy/npy.c',
+  dependencies: plugin_api,
+  kwargs: plugin_settings,
+)
+
+hdf5 = dependency('hdf5-serial', 'hdf5', version: '>= 1.10.3', include_type: 'system', required: false)
+lzf = dependency('liblzf', include_type: 'system', required: false)
+if hdf5.found() and lzf.found()
+  shared_module(
+    'format_hdf5',
+    'format/hdf5/hdf5.c',
+    'format/hdf5/library.c',
+    'format/hdf5/lzf_filter.c',
+    'format/hdf5/read_attribute.c',
+    'format/hdf5/read_dataset.c',
+    'format/hdf5/read_group.c',
+    'format/hdf5/type_build.c',
+    'format/hdf5/type_describe.c',
+    'format/hdf5/write.c',
+    # Later versions of HDF5 give these names to functions of other types.
+    c_args: '-DH5_USE_110_API',
+    dependencies: [plugin_api, hdf5, lzf],
+    kwargs: plugin_settings,
+  )
+else
+  warning('the HDF5 format is left out: it needs HDF5 and liblzf')
+endif

@@ -1,0 +1,43 @@
+/* `shore export`: makes a file of an object. */
+#include "flags.h"
+#include "library.h"
+#include "output.h"
+#include "transfer/exporter.h"
+#include "transfer/frozen.h"
+
+static shore_status run(struct invocation *invocation)
+{
+    const char *doid = operand(invocation, 0);
+    const char *path = operand(invocation, 1);
+    json_auto_t *options = NULL;
+
+    if (strcmp(path, "-") == 0 && flag_value(invocation, "json"))
+        return fail(SHORE_INVALID, "the file and the --json report cannot both go to standard output");
+
+    shore_status status = library_open(invocation, STORE_EXISTING);
+    if (status == SHORE_OK)
+        status = library_query(invocation->store, doid, NULL, NULL, PICK_FLAGS(invocation, "as_of"));
+    if (status == SHORE_OK)
+        status = frozen_options(invocation, doid, &options);
+    if (status == SHORE_OK)
+        status = exporter_run(
+            invocation,
+            &(struct window){invocation->store, doid, .options = options, .fill = flag_value(invocation, "fill")},
+            path);
+    if (status != SHORE_OK)
+        return status;
+    return output_report(
+        invocation, json_pack("{ss so sO}", "doid", doid, "file", error_to_json(path), "warnings", output_warnings()));
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "DOID FILE",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .summary = "make a file of an object",
+    .description = "Writes an object and its sub-objects, as they are at one moment, in the format that the suffix\n"
+                   "names. The file appears whole or not at all.",
+    .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_AS_OF}, {FLAG_FILL}, {FLAG_LIVE}, {0}},
+    .run = run,
+};

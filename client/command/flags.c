@@ -1,0 +1,99 @@
+/* Reads the values of flags. */
+#include "flags.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+
+static json_t *refuse(const char *text, const char *wanted)
+{
+    fail(SHORE_INVALID, "\"%s\" is not %s", text, wanted);
+    return NULL;
+}
+
+/* A path need not be UTF-8. The library refuses any other value that is not. */
+json_t *parse_text(const char *text)
+{
+    return json_string_nocheck(text);
+}
+
+json_t *parse_count(const char *text)
+{
+    char *end;
+
+    errno = 0;
+    json_int_t count = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || errno)
+        return refuse(text, "a whole number from 0 to 2^63-1");
+    return json_integer(count);
+}
+
+json_t *parse_seconds(const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+
+    return *text && !*end && isfinite(seconds) && seconds >= 0 ? json_real(seconds)
+                                                               : refuse(text, "a number of seconds");
+}
+
+json_t *parse_value(const char *text)
+{
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+
+    if (!value)
+        value = json_string(text);
+    return value ? value : refuse(text, "UTF-8");
+}
+
+json_t *parse_assignment(const char *text)
+{
+    const char *equals = strchr(text, '=');
+    json_t *assignment = equals ? json_pack("{s%o}", text, (size_t)(equals - text), parse_value(equals + 1)) : NULL;
+
+    return assignment ? assignment : refuse(text, "KEY=VALUE in UTF-8");
+}
+
+json_t *parse_name(const char *text)
+{
+    return json_pack("[o]", parse_text(text));
+}
+
+static json_t *parse_list(const char *text, json_t *(*parse_item)(const char *text))
+{
+    SHORE_AUTO_FREE char *copy = strdup(text);
+    json_auto_t *list = json_array();
+
+    for (char *rest = copy; rest;) {
+        if (json_array_append_new(list, parse_item(strsep(&rest, ","))) != 0)
+            return NULL;
+    }
+    return copy ? json_incref(list) : NULL;
+}
+
+static json_t *parse_optional_name(const char *text)
+{
+    return *text ? parse_text(text) : json_null();
+}
+
+json_t *parse_names(const char *text)
+{
+    return parse_list(text, parse_optional_name);
+}
+
+json_t *parse_counts(const char *text)
+{
+    return parse_list(text, parse_count);
+}
+
+json_t *flags_pick(const struct invocation *invocation, const char *const *keys)
+{
+    json_auto_t *picked = json_object();
+
+    for (; *keys; keys++) {
+        json_t *value = flag_value(invocation, *keys);
+        if (value && json_object_set(picked, *keys, value) != 0)
+            return NULL;
+    }
+    return json_incref(picked);
+}

@@ -1,0 +1,35 @@
+/* Reads the values of flags, and defines the flags that several commands share. */
+#ifndef SHORE_COMMAND_FLAGS_H
+#define SHORE_COMMAND_FLAGS_H
+
+#include "command.h"
+
+json_t *parse_text(const char *text);
+json_t *parse_count(const char *text);
+json_t *parse_seconds(const char *text);
+/* JSON if it is that, and else a string. */
+json_t *parse_value(const char *text);
+/* KEY=VALUE, as an object. */
+json_t *parse_assignment(const char *text);
+/* A list of one name, to which a repeated flag adds. */
+json_t *parse_name(const char *text);
+/* Separated by commas. An empty name is null. */
+json_t *parse_names(const char *text);
+json_t *parse_counts(const char *text);
+
+/* A new object with those of the flags named that were given. NULL if memory ran out. */
+#define PICK_FLAGS(invocation, ...) flags_pick(invocation, (const char *const[]){__VA_ARGS__, NULL})
+json_t *flags_pick(const struct invocation *invocation, const char *const *keys);
+
+#define FLAG_ACK "ack", "LEVEL", "committed (the default), or durable to survive power loss"
+#define FLAG_AS_OF "as-of", "SNAPSHOT", "read the state that a snapshot keeps"
+#define FLAG_BACKEND "backend", "NAME", "the backend that holds the cells"
+#define FLAG_FILL "fill", "VALUE", "the value for elements that were never written", parse_value
+#define FLAG_FORMAT "format", "NAME", "the file's format; `shore doctor` lists them"
+#define FLAG_LIVE "live", NULL, "take no snapshot, so that writers may change the data halfway"
+#define FLAG_OVERWRITE "overwrite", NULL, "replace the target if it exists"
+#define FLAG_ROW "row", "N", "the first row to read (default 0)", parse_count
+#define FLAG_ROWS "rows", "N", "how many rows (default: through the last)", parse_count
+#define FLAG_SLICE "slice", "SLICE", "a part of each cell, as in NumPy: 0:8,:,::2"
+
+#endif

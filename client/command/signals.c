@@ -1,0 +1,60 @@
+/* Last acts before a signal ends the process. */
+#include "signals.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/error.h"
+
+static const char *_Atomic doomed_path;
+static char crash_message[ERROR_MESSAGE_SIZE];
+
+static void remove_file(int number)
+{
+    const char *path = doomed_path;
+
+    if (path)
+        unlink(path);
+    raise(number);
+}
+
+static void explain_crash(int number)
+{
+    if (write(STDERR_FILENO, crash_message, strlen(crash_message)) < 0)
+        crash_message[0] = '\0';
+    raise(number);
+}
+
+/* The handler runs once, and the signal that it raises again is fatal. What nohup or a sanitizer has set up stays. */
+static void handle_once(const int *numbers, void (*handler)(int))
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction before;
+
+    for (; *numbers; numbers++) {
+        if (sigaction(*numbers, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(*numbers, &action, NULL);
+    }
+}
+
+void signals_remove_on_interrupt(const char *path)
+{
+    doomed_path = path;
+    handle_once((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, remove_file);
+}
+
+void signals_blame_crash_on(const char *name)
+{
+    crash_message[0] = '\0';
+    if (!name)
+        return;
+
+    snprintf(crash_message, sizeof crash_message, "shore: crashed while reading %s, which may be damaged\n", name);
+    for (char *byte = crash_message; byte[1]; byte++) {
+        if (iscntrl((unsigned char)*byte))
+            *byte = '?';
+    }
+    handle_once((const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGABRT, 0}, explain_crash);
+}

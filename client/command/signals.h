@@ -1,0 +1,12 @@
+/* Last acts before a signal ends the process. Drafts, snapshots and unnamed files need none: they vanish with it. */
+#ifndef SHORE_COMMAND_SIGNALS_H
+#define SHORE_COMMAND_SIGNALS_H
+
+/* Has Ctrl+C, SIGTERM and SIGHUP remove this file, until the next call. The path must last as long, or be NULL. */
+void signals_remove_on_interrupt(const char *path);
+
+/* Has a crash name the file that is being read, until this is called with NULL. The libraries behind formats trust
+ * their files, and some damaged ones crash them. */
+void signals_blame_crash_on(const char *name);
+
+#endif

@@ -1,0 +1,136 @@
+/* Runs a format plugin's export into a file that appears whole or not at all. */
+#include "exporter.h"
+
+#include "attributes.h"
+#include "datasets.h"
+#include "formats.h"
+#include "join.h"
+#include "library.h"
+#include "output.h"
+#include "pump.h"
+#include "target.h"
+
+struct export_state {
+    shore_exporter table; /* first, so that the plugin's pointer leads here */
+    const struct window *root;
+    bool fixed_width;
+
+    /* The object that the plugin last asked about. */
+    char *doid;
+    json_t *description;
+    struct datasets datasets;
+};
+
+static void forget_object(struct export_state *state)
+{
+    datasets_clear(&state->datasets);
+    json_decrefp(&state->description);
+    free(state->doid);
+    state->doid = NULL;
+}
+
+static shore_status visit_object(struct export_state *state, const char *object)
+{
+    const struct window *root = state->root;
+
+    if (state->description && strcmp(state->doid + strlen(root->doid), object) == 0)
+        return SHORE_OK;
+
+    forget_object(state);
+    state->doid = join(root->doid, "", object);
+    if (!state->doid)
+        return fail_memory();
+    if (!root->column)
+        return library_query(root->store, state->doid, NULL, &state->description, json_incref(root->options));
+    state->description = json_pack("{s{s{}}}", "columns", root->column);
+    return state->description ? SHORE_OK : fail_memory();
+}
+
+static shore_status get_object(shore_exporter *exporter, const char *object, json_t **description)
+{
+    struct export_state *state = (struct export_state *)exporter;
+
+    shore_status status = visit_object(state, object);
+    *description = json_copy(state->description);
+    json_object_del(*description, "columns");
+    return status == SHORE_OK && !*description ? fail_memory() : status;
+}
+
+static struct window window_of(const void *context, const char *column)
+{
+    const struct export_state *state = context;
+    struct window window = *state->root;
+
+    if (!window.column) {
+        window.doid = state->doid;
+        window.column = column;
+        window_cover(&window, json_object_get(json_object_get(state->description, "columns"), column));
+    }
+    return window;
+}
+
+static shore_status each_dataset(shore_exporter *exporter, const char *object, shore_dataset_function *visit,
+                                 void *context)
+{
+    struct export_state *state = (struct export_state *)exporter;
+
+    shore_status status = visit_object(state, object);
+    if (status == SHORE_OK && !state->datasets.all)
+        status = datasets_plan(&state->datasets, json_object_get(state->description, "columns"), state->fixed_width,
+                               window_of, state);
+    for (size_t i = 0; status == SHORE_OK && i < state->datasets.count; i++)
+        status = visit(context, &state->datasets.all[i]);
+    return status;
+}
+
+static shore_status get_dataset(shore_exporter *exporter, const shore_dataset *dataset, shore_box_function *write,
+                                void *context)
+{
+    AUTO_RECORD record = {0};
+
+    shore_status status = record_init(&record, dataset, "", "");
+    if (status != SHORE_OK)
+        return status;
+
+    SHORE_AUTO_FREE struct window *windows = calloc(record.count + 1, sizeof *windows);
+    if (!windows)
+        return fail_memory();
+    for (size_t i = 0; i < record.count; i++)
+        windows[i] = window_of(exporter, shore_type_text(record.fields[i].type, LEAF_COLUMN));
+    return pump_out(&(struct pump){dataset, &record, windows, write, context});
+}
+
+static shore_status run_plugin(const struct format *format, const struct window *window, shore_file file)
+{
+    struct export_state state = {
+        .table = {sizeof state.table, file, output_warning, get_object, each_dataset, get_dataset, attribute_each},
+        .root = window,
+        .fixed_width = format->descriptor.fixed_width,
+    };
+
+    shore_status status = format->descriptor.export_file(format->instance, &state.table);
+    forget_object(&state);
+    return status;
+}
+
+shore_status exporter_run(const struct invocation *invocation, const struct window *window, const char *path)
+{
+    const char *file = strcmp(path, "-") == 0 ? NULL : path;
+    const char *name = file ? file : "standard output";
+    const struct format *format = NULL;
+    AUTO_FORMATS formats = {0};
+    AUTO_TARGET target = {0};
+
+    shore_status status = formats_open(&formats);
+    if (status == SHORE_OK)
+        status = formats_pick_writer(&formats, flag_text(invocation, "format"), file, &format);
+    if (status == SHORE_OK)
+        status = target_open(&target, file, flag_value(invocation, "overwrite"));
+
+    output_set_subject(name);
+    if (status == SHORE_OK)
+        status = run_plugin(format, window, target.file);
+    if (status == SHORE_OK)
+        status = target_publish(&target);
+    return status == SHORE_OK ? SHORE_OK : fail(status, "export to %s: %s", name, error_message());
+}

@@ -1,0 +1,142 @@
+/* Runs a format plugin's import into a draft object. */
+#include "importer.h"
+
+#include "attributes.h"
+#include "boxes.h"
+#include "join.h"
+#include "library.h"
+#include "origin.h"
+#include "output.h"
+#include "pump.h"
+
+struct import {
+    shore_importer table; /* first, so that the plugin's pointer leads here */
+    shore_t *store;
+    const char *doid;
+    json_t *draft; /* the options of every call */
+    size_t columns;
+};
+
+static shore_status put_object(shore_importer *importer, const char *object, json_t *metadata)
+{
+    const struct import *import = (struct import *)importer;
+    SHORE_AUTO_FREE char *doid = join(import->doid, "", object);
+    json_auto_t *options = json_copy(import->draft);
+
+    if (!doid || (metadata && json_object_update(options, metadata) != 0))
+        return fail_memory();
+    return library_put(import->store, &(shore_ref){doid}, NULL, NULL, json_incref(options));
+}
+
+/* A member `b` of `a` and a dataset `a.b` ask for the same column. */
+static shore_status choose_free_name(const struct import *import, const char *doid, struct field *field)
+{
+    shore_status status;
+
+    while ((status = library_query(import->store, doid, field->name, NULL, json_incref(import->draft))) == SHORE_OK) {
+        char *other = join(field->name, "", "_");
+        if (!other)
+            return fail_memory();
+        output_warning("%s has two columns named %s; the second becomes %s", doid, field->name, other);
+        free(field->name);
+        field->name = other;
+    }
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+/* Every member of a compound has the attributes of the whole. */
+static json_t *column_options(const struct import *import, const shore_dataset *dataset, const struct field *field)
+{
+    json_auto_t *options = dataset->metadata ? json_deep_copy(dataset->metadata) : json_object();
+    json_auto_t *origin = origin_describe(dataset, field);
+    json_t *dimensions = json_object_get(options, "dimensions");
+
+    int failed = !origin || json_object_update(options, import->draft) != 0;
+    for (uint32_t axis = 0; dimensions && axis < field->rank; axis++)
+        failed |= json_array_append(dimensions, json_null());
+    if (json_object_size(origin) > 0) {
+        json_auto_t *addition = json_pack("{s{sO}}", "attributes", ORIGIN_ATTRIBUTE, origin);
+        failed |= json_object_update_recursive(options, addition);
+    }
+    return failed ? NULL : json_incref(options);
+}
+
+static shore_status create_column(const struct import *import, const shore_dataset *dataset, const struct field *field,
+                                  struct window *window)
+{
+    shore_box whole = box_of_dataset(dataset);
+    shore_box none = field_box(field, &whole);
+    json_auto_t *options = column_options(import, dataset, field);
+
+    window->column = field->name;
+    window->box = none;
+    window->options = options;
+    none.count[0] = 0;
+    struct elements nothing = {field->datatype, .offsets = is_variable(field->datatype) ? &(uint64_t){0} : NULL};
+
+    shore_status status = options ? window_put(window, &none, &nothing) : fail_memory();
+    window->options = import->draft;
+    return status;
+}
+
+/* Whether strings are UTF-8 shows only as they are read, so this starts over for each field in which they are not. */
+static shore_status fill_columns(const struct import *import, struct pump *pump)
+{
+    shore_status status;
+
+    while ((status = pump_in(pump)) != SHORE_OK && pump->not_text) {
+        struct window *window = &pump->windows[pump->not_text - pump->record->fields];
+        output_warning("%s/%s holds bytes, since its strings are not UTF-8", window->doid, window->column);
+        pump->not_text->datatype = SHORE_BYTES;
+
+        status = library_delete(import->store, window->doid, window->column, json_incref(import->draft));
+        if (status == SHORE_OK)
+            status = create_column(import, pump->dataset, pump->not_text, window);
+        if (status != SHORE_OK)
+            break;
+    }
+    return status;
+}
+
+static shore_status put_dataset(shore_importer *importer, const char *object, const shore_dataset *dataset,
+                                shore_box_function *read, void *context)
+{
+    struct import *import = (struct import *)importer;
+    SHORE_AUTO_FREE char *doid = join(import->doid, "", object);
+    SHORE_AUTO_FREE char *place = join(*object ? " in " : "", "", object);
+    AUTO_RECORD record = {0};
+
+    shore_status status = doid && place ? record_init(&record, dataset, "", place) : fail_memory();
+    if (status != SHORE_OK || record.count == 0)
+        return status;
+
+    SHORE_AUTO_FREE struct window *windows = calloc(record.count, sizeof *windows);
+    if (!windows)
+        return fail_memory();
+    for (size_t i = 0; status == SHORE_OK && i < record.count; i++) {
+        windows[i] = (struct window){import->store, doid};
+        status = choose_free_name(import, doid, &record.fields[i]);
+        if (status == SHORE_OK)
+            status = create_column(import, dataset, &record.fields[i], &windows[i]);
+    }
+
+    import->columns += record.count;
+    return status == SHORE_OK ? fill_columns(import, &(struct pump){dataset, &record, windows, read, context}) : status;
+}
+
+shore_status importer_run(const struct source *source, shore_t *store, const char *doid, size_t *columns)
+{
+    json_auto_t *draft = json_pack("{sb}", "draft", true);
+    struct import import = {
+        .table = {sizeof import.table, source->file, output_warning, put_object, put_dataset, attribute_add},
+        .store = store,
+        .doid = doid,
+        .draft = draft,
+    };
+
+    shore_status status = put_object(&import.table, "", NULL);
+    if (status == SHORE_OK)
+        status = source->format->descriptor.import_file(source->format->instance, &import.table);
+    *columns = import.columns;
+    return status;
+}

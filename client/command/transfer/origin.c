@@ -1,0 +1,95 @@
+/* What a column was in its file, where the column alone does not say. */
+#include "origin.h"
+
+#include <sys/param.h>
+
+static enum encoding usual_encoding(shore_datatype datatype, bool fixed_width)
+{
+    if (datatype == SHORE_STRING)
+        return fixed_width ? ENCODING_UCS4 : ENCODING_POINTER;
+    if (datatype == SHORE_BYTES)
+        return fixed_width ? ENCODING_PADDED : ENCODING_SEQUENCE;
+    return ENCODING_NATIVE;
+}
+
+static bool has_width(enum encoding encoding)
+{
+    return encoding == ENCODING_PADDED || encoding == ENCODING_UCS4 || encoding == ENCODING_OPAQUE;
+}
+
+json_t *origin_describe(const shore_dataset *dataset, const struct field *field)
+{
+    const char *space = dataset->is_null ? "null" : "scalar";
+    bool unusual = is_variable(field->datatype) && field->encoding != usual_encoding(field->datatype, false);
+
+    return json_pack("{ss* sO* so* ss* so* sO*}", "space", dataset->rank == 0 ? space : NULL, "member",
+                     json_array_size(field->member) ? field->member : NULL, "element_axes",
+                     field->rank ? json_integer(field->rank) : NULL, "encoding",
+                     unusual ? encoding_name(field->encoding) : NULL, "width",
+                     has_width(field->encoding) ? json_integer((json_int_t)field->width) : NULL, "details",
+                     json_object_get(field->type, "details"));
+}
+
+/* How much of the name is left before ".A.B" for the members A and B; 0 if it does not end so. */
+static size_t strip_members(const char *name, json_t *member)
+{
+    size_t length = strlen(name);
+
+    for (size_t i = json_array_size(member); i-- > 0;) {
+        json_t *part = json_array_get(member, i);
+        size_t size = json_string_length(part);
+        if (size == 0 || size >= length || name[length - size - 1] != '.' ||
+            memcmp(name + length - size, json_string_value(part), size) != 0)
+            return 0;
+        length -= size + 1;
+    }
+    return length;
+}
+
+static void read_axes(struct origin *origin, json_t *attribute, const shore_box *column)
+{
+    uint64_t axes = (uint64_t)json_integer_value(json_object_get(attribute, "element_axes"));
+    const char *space = shore_type_text(attribute, "space");
+
+    origin->rank = column->rank;
+    if (axes < column->rank && shore_product(column->count + column->rank - axes, (uint32_t)axes) > 0)
+        origin->rank -= (uint32_t)axes;
+    origin->is_scalar = origin->rank == 1 && column->count[0] == 1 && strcmp(space, "scalar") == 0;
+    origin->is_null = origin->rank == 1 && column->count[0] == 0 && strcmp(space, "null") == 0;
+}
+
+static bool suits(enum encoding encoding, shore_datatype datatype, bool fixed_width)
+{
+    switch (encoding) {
+    case ENCODING_PADDED:
+        return is_variable(datatype);
+    case ENCODING_OPAQUE:
+        return datatype == SHORE_BYTES;
+    case ENCODING_POINTER:
+        return is_variable(datatype) && !fixed_width;
+    case ENCODING_UCS4:
+        return datatype == SHORE_STRING && fixed_width;
+    default:
+        return false;
+    }
+}
+
+struct origin origin_read(json_t *attribute, const struct window *column, bool fixed_width)
+{
+    struct origin origin = {
+        .member = json_object_get(attribute, "member"),
+        .encoding = encoding_named(shore_type_text(attribute, "encoding")),
+        .width = (size_t)MAX(json_integer_value(json_object_get(attribute, "width")), 0),
+        .details = json_object_get(attribute, "details"),
+    };
+
+    origin.name_length = strip_members(column->column, origin.member);
+    if (origin.name_length == 0 || json_array_size(origin.member) == 0) {
+        origin.member = NULL;
+        origin.name_length = strlen(column->column);
+    }
+    if (!suits(origin.encoding, column->datatype, fixed_width))
+        origin.encoding = usual_encoding(column->datatype, fixed_width);
+    read_axes(&origin, attribute, &column->box);
+    return origin;
+}

@@ -1,0 +1,29 @@
+/* What a column was in its file, where the column alone does not say: kept in an attribute, so export can restore it.
+ */
+#ifndef SHORE_COMMAND_ORIGIN_H
+#define SHORE_COMMAND_ORIGIN_H
+
+#include "record.h"
+#include "window.h"
+
+#define ORIGIN_ATTRIBUTE "_shore_origin"
+
+/* The attribute's value: a new object, which is empty if there is nothing to say. NULL if memory ran out. */
+json_t *origin_describe(const shore_dataset *dataset, const struct field *field);
+
+/* The pointers are borrowed from the attribute. */
+struct origin {
+    json_t *member;     /* NULL unless the column is one */
+    size_t name_length; /* the start of the column's name that is its dataset's */
+    uint32_t rank;      /* the first axes of the column, which are the dataset's and not an element's */
+    bool is_scalar;
+    bool is_null;
+    enum encoding encoding;
+    size_t width;
+    json_t *details;
+};
+
+/* Believes as much of `attribute` as still fits the column, which may have been renamed or written to since. */
+struct origin origin_read(json_t *attribute, const struct window *column, bool fixed_width);
+
+#endif

@@ -1,0 +1,95 @@
+/* A file that is to be read, with the format that its content calls for. */
+#include "source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "join.h"
+#include "output.h"
+#include "signals.h"
+
+enum {
+    SPOOL_BUFFER_SIZE = 64 << 10
+};
+
+static shore_status copy_to_end(int from, int to, const char *directory)
+{
+    char buffer[SPOOL_BUFFER_SIZE];
+    ssize_t size;
+
+    while ((size = read(from, buffer, sizeof buffer)) > 0) {
+        for (ssize_t done = 0, written; done < size; done += written) {
+            written = write(to, buffer + done, (size_t)(size - done));
+            if (written < 0)
+                return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
+        }
+    }
+    return size == 0 ? SHORE_OK : fail_errno(errno, "cannot read it");
+}
+
+/* Formats seek, and a stream that breaks off must not have put anything, so it goes to an unnamed file first. */
+static shore_status spool(struct source *source)
+{
+    const char *directory = getenv("TMPDIR");
+
+    /* Unlike /tmp, this is never in memory. */
+    if (!directory || !*directory)
+        directory = "/var/tmp";
+
+    SHORE_AUTO_FREE char *path = join(directory, "/", "shore-XXXXXX");
+    int copy = path ? mkostemp(path, O_CLOEXEC) : -1;
+    if (copy < 0)
+        return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
+    unlink(path);
+
+    shore_status status = copy_to_end(source->file.descriptor, copy, directory);
+    close(source->file.descriptor);
+    source->file.descriptor = copy;
+    return status;
+}
+
+static shore_status open_file(struct source *source, const char *path)
+{
+    bool standard = strcmp(path, "-") == 0;
+    struct stat file;
+
+    source->name = standard ? "standard input" : path;
+    source->file = (shore_file){path, standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
+    if (source->file.descriptor < 0 || fstat(source->file.descriptor, &file) != 0)
+        return fail_errno(errno, "cannot open it");
+    if (isatty(source->file.descriptor))
+        return fail(SHORE_INVALID, "it is a terminal; name a file, or pipe one in");
+
+    bool is_stream =
+        S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || lseek(source->file.descriptor, 0, SEEK_CUR) > 0;
+    shore_status status = is_stream ? spool(source) : SHORE_OK;
+    if (standard || is_stream) {
+        snprintf(source->descriptor_path, sizeof source->descriptor_path, "/proc/self/fd/%d", source->file.descriptor);
+        source->file.path = source->descriptor_path;
+    }
+    return status;
+}
+
+shore_status source_open(struct source *source, const char *path, const char *format_name)
+{
+    *source = (struct source){0};
+
+    shore_status status = open_file(source, path);
+    signals_blame_crash_on(source->name);
+    if (status == SHORE_OK)
+        status = formats_open(&source->formats);
+    if (status == SHORE_OK)
+        status = formats_pick_reader(&source->formats, format_name, &source->file, &source->format);
+    output_set_subject(source->name);
+    return status;
+}
+
+void source_close(struct source *source)
+{
+    signals_blame_crash_on(NULL);
+    formats_close(&source->formats);
+    if (source->file.descriptor >= 0)
+        close(source->file.descriptor);
+}

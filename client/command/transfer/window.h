@@ -1,0 +1,47 @@
+/* Presents some rows of a column, and a slice of their cells, as an array whose boxes can be put and got. */
+#ifndef SHORE_COMMAND_WINDOW_H
+#define SHORE_COMMAND_WINDOW_H
+
+#include <shore/format.h>
+
+#include "command.h"
+#include "elements.h"
+
+/* All pointers are borrowed. */
+struct window {
+    shore_t *store;
+    const char *doid;
+    const char *column;
+    json_t *options; /* of each call */
+    shore_datatype datatype;
+    shore_box box; /* where the array starts in the column, and its shape; axis 0 is rows, and may be SHORE_APPEND */
+    bool sliced;
+    uint64_t step[SHORE_MAX_AXES]; /* if sliced */
+    json_t *fill;                  /* or NULL */
+};
+
+/* Makes it show all of the column that a query has described. */
+void window_cover(struct window *window, json_t *column);
+
+/* Narrows a window that covers its column, by --row, --rows and --slice. */
+shore_status window_narrow_rows(struct window *window, const struct invocation *invocation);
+shore_status window_narrow_cells(struct window *window, const char *slice);
+
+/* The box that is all of the window. */
+shore_box window_whole(const struct window *window);
+
+/* A new object with its doid, column, row, rows, datatype and shape. NULL if memory ran out. */
+json_t *window_report(const struct window *window);
+
+/* The option `slice` for a box of the window; JSON null if it needs none. NULL if memory ran out. */
+json_t *window_slice(const struct window *window, const shore_box *box);
+
+/* After an append, the window lies on the rows that it took. */
+shore_status window_put(struct window *window, const shore_box *box, const struct elements *elements);
+
+/* Reads into `buffer`, which fits the box, or else into memory of the elements' own. SHORE_TOO_SMALL if strings or
+ * bytes take more than `limit` bytes, unless that is 0. */
+shore_status window_get(const struct window *window, const shore_box *box, void *buffer, size_t limit,
+                        struct elements *elements);
+
+#endif

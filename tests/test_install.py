@@ -35,6 +35,7 @@ int main(void)
 }
 """
 COMPILERS = {"c": ("cc", "-std=c11"), "cpp": ("c++", "-std=c++11")}
+SANITIZERS = ["-fsanitize=address,undefined"] if os.environ.get("SHORE_SANITIZED") else []
 
 
 def output_of(*command, cwd=None, **environment):
@@ -53,8 +54,8 @@ def build_and_run(prefix, directory, text, language="c"):
     )
     warnings = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 
-    output_of(*COMPILERS[language], *warnings, source, *flags, "-o", directory / "program")
-    output_of(directory / "program", cwd=directory, LD_LIBRARY_PATH=prefix / "lib")
+    output_of(*COMPILERS[language], *warnings, *SANITIZERS, source, *flags, "-o", directory / "program")
+    output_of(directory / "program", cwd=directory, LD_LIBRARY_PATH=prefix / "lib", ASAN_OPTIONS="detect_leaks=1")
 
 
 def stored(path, doid="object", column="column"):

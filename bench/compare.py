@@ -12,6 +12,7 @@ from runner import Runner
 from workloads import CONTENDERS, WORKLOADS, Opening, Race, Workload
 
 DEFAULT_RUNS = 7
+DEFAULT_WARM_MB = 2800
 
 
 def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
@@ -31,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.add_argument(f"-{name[0]}", f"--{name}", type=names_among(known), metavar="NAME,...", help=summary)
     parser.add_argument("-r", "--runs", type=int, default=DEFAULT_RUNS, help="of each contender (%(default)s)")
     parser.add_argument("-d", "--directory", type=Path, required=True, help="on the file system to measure (build/)")
+    parser.add_argument("--warm", type=int, default=DEFAULT_WARM_MB, metavar="MB", help="before each run (%(default)s)")
     parser.add_argument("--trial", action="store_true", help="run everything once and small, to see that it works")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
 
@@ -72,7 +74,7 @@ def main() -> None:
     runs = 1 if arguments.trial else arguments.runs
 
     with tempfile.TemporaryDirectory(prefix="bench-data-", dir=arguments.directory) as directory:
-        runner = Runner(arguments.programs, Path(directory), arguments.trial)
+        runner = Runner(arguments.programs, Path(directory), arguments.warm * 10**6, arguments.trial)
         for run in range(runs):
             print(f"== Run {run + 1} of {runs}", file=sys.stderr)
             run_round(runner, workloads.values(), arguments.contenders)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from workloads import Job, Table
 
-WARM_SIZE = 2_800_000_000
 TRIAL_SHRINK = 50
 
 
@@ -23,11 +22,11 @@ class Sample:
 class Runner:
     """A trial runs small tables on cold memory: it shows that the programs work, and measures nothing."""
 
-    def __init__(self, programs: Path, directory: Path, trial: bool) -> None:
+    def __init__(self, programs: Path, directory: Path, warm_size: int, trial: bool) -> None:
         self.programs = programs
         self.directory = directory
         self.shrink = TRIAL_SHRINK if trial else 1
-        self.warm_size = 0 if trial else WARM_SIZE
+        self.warm_size = 0 if trial else warm_size
         self.samples: dict[Job, list[Sample]] = defaultdict(list)
         self.openings: dict[int, list[Sample]] = defaultdict(list)
 

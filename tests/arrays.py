@@ -11,7 +11,7 @@ NUMERIC = [
 DATATYPES = [*NUMERIC, "string", "bytes"]
 WORDS = ["", "a", "naïve", "星系", "🔭", "nul\0inside", "ends\0", " ", "long " * 40]
 
-KIB, MIB, GIB = 2**10, 2**20, 2**30
+KIB, MIB = 2**10, 2**20
 
 
 def sample(shape, datatype="int32", seed=0):

@@ -13,7 +13,7 @@ import shore
 from arrays import KIB, assert_same, sample
 
 BLOCK = 32 * KIB
-ROWS = 40
+ROWS = 24  # few enough for each put to be one extent
 CELLS = sample((ROWS, BLOCK), "uint8")
 OTHER = sample((ROWS, BLOCK), "uint8", seed=1)
 
@@ -63,10 +63,10 @@ def zero_block(store_path):
 
 
 def swap_blocks(store_path):
-    first, second = locate(store_path, CELLS[17]), locate(store_path, CELLS[29])
-    overwrite(*first, CELLS[29])
+    first, second = locate(store_path, CELLS[17]), locate(store_path, CELLS[21])
+    overwrite(*first, CELLS[21])
     overwrite(*second, CELLS[17])
-    return {17, 29}
+    return {17, 21}
 
 
 def truncate(store_path):

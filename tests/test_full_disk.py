@@ -84,7 +84,7 @@ def assert_sound(store, cells):
 
 def fill_and_resume(store_path, shortage, cell_size, ack):
     with shore.open(store_path) as store:
-        shortage.restrict(3 * MIB)
+        shortage.restrict(DISK // 4)
         count = append_until_refused(store, cell_size, ack=ack)
         assert count > 0
         assert_sound(store, numbered(cell_size, 0, count))
@@ -125,7 +125,8 @@ def test_a_refused_put_leaves_nothing_and_a_new_handle_resumes(run_short_of, sho
 
 def lose_buffered_puts(store_path, shortage, report):
     store = shore.open(store_path)
-    store.put("table", "A", numbered(32 * KIB, 0, 1))
+    # The first buffered put to a column is written at once, and would fail by itself.
+    store.put("table", "A", numbered(32 * KIB, 0, 1), 0, ack="buffered")
     shortage.restrict(0)
     with contextlib.suppress(shore.NoSpaceError):
         for row in itertools.count(1):

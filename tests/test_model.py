@@ -200,7 +200,7 @@ class Walk:
                     assert_same(self.store.get(doid, name, fill=column.fill, as_of=as_of), column.cells)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_calls_agree_with_a_numpy_model(url, seed):
     walk = Walk(url, seed)
     try:

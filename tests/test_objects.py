@@ -177,6 +177,27 @@ def test_a_draft_is_private_until_a_move_publishes_it(store, url):
         store.query("table", draft=True)
 
 
+def test_rows_of_a_draft_can_be_appended_to_a_public_column(store):
+    store.put("table", "A", [1])
+    store.put("table", "A", [2, 3], draft=True)
+    store.copy("table", "table", "A", to_row=None, draft=True)
+
+    assert shore.last_reply()["row"] == 1
+    assert store.get("table", "A").tolist() == [1, 2, 3]
+
+
+def test_a_draft_snapshot_is_private_and_unlisted(store, url):
+    store.put("table", "A", [1])
+    store.snapshot("mine", "table", draft=True)
+    store.put("table", "A", [2], 0)
+    store.gc()
+
+    assert store.get("table", "A", as_of="mine", draft=True).tolist() == [1]
+    assert store.query()["snapshots"] == []
+    with shore.open(url) as other, pytest.raises(shore.NotFoundError):
+        other.get("table", "A", as_of="mine", draft=True)
+
+
 def test_deleting_a_draft_spares_its_public_namesake(store):
     store.put("table", "A", [1])
     store.put("table", "A", [2], draft=True)

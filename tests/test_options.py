@@ -37,7 +37,7 @@ OPTIONS = {
     "request_id": ("once", {"put"}),
     "as_of": ("old", {"get", "query", "copy"}),
     "overwrite": (True, {"copy", "move"}),
-    "draft": (False, {"put", "get", "query", "delete", "move"}),
+    "draft": (False, {"put", "get", "query", "delete", "copy", "move", "snapshot", "drop_snapshot"}),
     "timeout": (30.5, set(CALLS)),
     "config": ("shore.json", set()),
     "no_such_option": (1, set()),

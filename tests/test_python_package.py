@@ -142,10 +142,10 @@ def test_a_store_left_open_is_flushed_when_a_child_of_multiprocessing_ends(store
 
 
 def lose_a_buffered_put(url, at_exit):
-    store = shore.open(url)
+    store = shore.open(url, ack="buffered")
     store.put("table", "A", np.zeros((1, 4096)))
     resource.setrlimit(resource.RLIMIT_FSIZE, (1, 1))
-    store.put("table", "A", np.ones((1, 4096)), ack="buffered")
+    store.put("table", "A", np.ones((1, 4096)))
     return store if at_exit else None
 
 

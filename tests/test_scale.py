@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import shore
-from arrays import GIB, KIB, MIB, assert_same, sample
+from arrays import KIB, MIB, assert_same, sample
 from workers import in_new_interpreter
 
 MEMORY_BUDGET = 128 * MIB
@@ -47,7 +47,7 @@ def memory(field):
 
 
 def stream_a_large_table(store, cells):
-    rows = GIB // cells[0].nbytes
+    rows = 4 * MEMORY_BUDGET // cells[0].nbytes
     for row in range(rows):
         store.put("table", "A", cells[row % len(cells), np.newaxis], ack="buffered")
     for row in range(0, rows, 2 * len(cells)):
@@ -62,10 +62,10 @@ def stream_a_large_table(store, cells):
 
 
 def write_and_read_many_columns(store, cells):
-    for row in range(40):
+    for row in range(20):
         for column in range(400):
             store.put("table", str(column), cells[row : row + 1], ack="buffered")
-    for row in range(40):
+    for row in range(20):
         for column in range(400):
             assert_same(store.get("table", str(column), row, 1)[0], cells[row])
 

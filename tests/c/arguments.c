@@ -43,7 +43,6 @@ static void a_missing_argument_is_refused(void **state)
     assert_status(shore_get(*state, NULL, &(shore_cells){0}, NULL), SHORE_INVALID);
     assert_status(shore_get(*state, &(shore_ref){"table"}, &(shore_cells){0}, NULL), SHORE_INVALID);
     assert_status(shore_get(*state, &whole_column, NULL, NULL), SHORE_INVALID);
-    assert_status(shore_query(*state, &whole_column, NULL, NULL), SHORE_INVALID);
     assert_status(shore_delete(*state, NULL, NULL), SHORE_INVALID);
     assert_status(shore_copy(*state, NULL, &new_rows, NULL), SHORE_INVALID);
     assert_status(shore_copy(*state, &whole_column, NULL, NULL), SHORE_INVALID);
@@ -55,7 +54,7 @@ static void a_missing_argument_is_refused(void **state)
     assert_put_refused(*state, &first_rows, &cells, SHORE_INVALID);
 }
 
-static void null_is_accepted_where_the_header_allows_it(void **state)
+static void what_is_optional_may_be_null(void **state)
 {
     char *json;
 
@@ -63,6 +62,7 @@ static void null_is_accepted_where_the_header_allows_it(void **state)
     assert_non_null(strstr(json, "\"table\""));
     shore_free(json);
 
+    assert_ok(shore_query(*state, &whole_column, NULL, NULL));
     assert_ok(shore_manage(*state, "gc", NULL, NULL, NULL));
     assert_ok(shore_close(NULL));
     shore_free(NULL);
@@ -117,10 +117,10 @@ static void the_size_must_be_exactly_that_of_the_rows(void **state)
 {
     shore_cells cells = table_cells();
 
-    assert_put_refused(*state, &(shore_ref){"table", "A", 1, ROWS + 1}, &cells, SHORE_INVALID);
+    assert_put_refused(*state, &(shore_ref){"table", "A", 1, ROWS + 1}, &cells, SHORE_TOO_SMALL);
     assert_put_refused(*state, &(shore_ref){"table", "A", 1, ROWS - 1}, &cells, SHORE_INVALID);
     cells.size--;
-    assert_put_refused(*state, &first_rows, &cells, SHORE_INVALID);
+    assert_put_refused(*state, &first_rows, &cells, SHORE_TOO_SMALL);
 }
 
 /* Each size here is what the product would wrap round to. */
@@ -151,13 +151,19 @@ static void too_many_axes_are_too_large(void **state)
 
 static void offsets_must_rise_from_zero_to_the_size(void **state)
 {
-    static uint64_t bad[][3] = {{0, 5, 4}, {0, 2, 3}, {0, 2, 5}, {1, 2, 4}, {0, UINT64_MAX, 4}};
+    static struct {
+        uint64_t offsets[3];
+        shore_status status;
+    } bad[] = {
+        {{0, 3, 2}, SHORE_INVALID},   {{0, 2, 3}, SHORE_INVALID},   {{1, 2, 4}, SHORE_INVALID},
+        {{0, 2, 5}, SHORE_TOO_SMALL}, {{0, 5, 4}, SHORE_TOO_SMALL}, {{0, UINT64_MAX, 4}, SHORE_TOO_SMALL},
+    };
     shore_cells cells = {.datatype = SHORE_BYTES, .data = "abcd", .size = 4};
 
     assert_put_refused(*state, &new_rows, &cells, SHORE_INVALID);
     for (size_t i = 0; i < sizeof bad / sizeof bad[0]; i++) {
-        cells.offsets = bad[i];
-        assert_put_refused(*state, &new_rows, &cells, SHORE_INVALID);
+        cells.offsets = bad[i].offsets;
+        assert_put_refused(*state, &new_rows, &cells, bad[i].status);
     }
 }
 
@@ -209,7 +215,7 @@ int run_argument_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_null_store_is_refused_by_every_call),
         STORE_TEST(a_missing_argument_is_refused),
-        STORE_TEST(null_is_accepted_where_the_header_allows_it),
+        STORE_TEST(what_is_optional_may_be_null),
         STORE_TEST(a_failed_open_gives_no_handle),
         STORE_TEST(options_must_be_one_json_object),
         STORE_TEST(manage_runs_only_its_own_operations),

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable
 from ctypes import c_void_p
 
-from ._errors import ClosedError, Error
+from ._errors import BY_STATUS, ClosedError, Error, InvalidError
 from ._library import failure, library
 
 _POLL_SECONDS = 0.001
@@ -50,9 +50,10 @@ class Handle:
             status = function(self._pointer, *arguments)
         finally:
             callers.remove(thread)
+        if BY_STATUS.get(status) is InvalidError and self.closed:
+            raise ClosedError("the store is closed")
         if status:
-            error = failure(status)
-            raise ClosedError("the store is closed") if self.closed and isinstance(error, ValueError) else error
+            raise failure(status)
 
     def close(self) -> None:
         with self._closing:

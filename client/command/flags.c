@@ -37,6 +37,13 @@ json_t *parse_seconds(const char *text)
                                                                : refuse(text, "a number of seconds");
 }
 
+json_t *parse_ack(const char *text)
+{
+    bool known = strcmp(text, "committed") == 0 || strcmp(text, "durable") == 0;
+
+    return known ? json_string(text) : refuse(text, "committed or durable");
+}
+
 json_t *parse_value(const char *text)
 {
     json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);

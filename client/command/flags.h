@@ -7,6 +7,8 @@
 json_t *parse_text(const char *text);
 json_t *parse_count(const char *text);
 json_t *parse_seconds(const char *text);
+/* A command ends too soon for "buffered" to mean anything. */
+json_t *parse_ack(const char *text);
 /* JSON if it is that, and else a string. */
 json_t *parse_value(const char *text);
 /* KEY=VALUE, as an object. */
@@ -21,7 +23,7 @@ json_t *parse_counts(const char *text);
 #define PICK_FLAGS(invocation, ...) flags_pick(invocation, (const char *const[]){__VA_ARGS__, NULL})
 json_t *flags_pick(const struct invocation *invocation, const char *const *keys);
 
-#define FLAG_ACK "ack", "LEVEL", "committed (the default), or durable to survive power loss"
+#define FLAG_ACK "ack", "LEVEL", "committed (the default), or durable to survive power loss", parse_ack
 #define FLAG_AS_OF "as-of", "SNAPSHOT", "read the state that a snapshot keeps"
 #define FLAG_BACKEND "backend", "NAME", "the backend that holds the cells"
 #define FLAG_FILL "fill", "VALUE", "the value for elements that were never written", parse_value

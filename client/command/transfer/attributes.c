@@ -70,7 +70,7 @@ shore_status attribute_add(json_t *metadata, const char *owner, const shore_data
     char nothing;
 
     if (json_object_get(attribute->type, "members")) {
-        output_warning("left out the attribute %s of %s: SHORE has no place for compounds there", attribute->name,
+        output_warning("left out the attribute %s of %s: SHORE has no place for compound attributes", attribute->name,
                        owner);
         return SHORE_OK;
     }

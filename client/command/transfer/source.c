@@ -59,6 +59,8 @@ static shore_status open_file(struct source *source, const char *path)
     source->file = (shore_file){path, standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC)};
     if (source->file.descriptor < 0 || fstat(source->file.descriptor, &file) != 0)
         return fail_errno(errno, "cannot open it");
+    if (S_ISDIR(file.st_mode))
+        return fail(SHORE_INVALID, "it is a directory");
     if (isatty(source->file.descriptor))
         return fail(SHORE_INVALID, "it is a terminal; name a file, or pipe one in");
 

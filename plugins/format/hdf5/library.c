@@ -64,6 +64,11 @@ shore_status library_fail(const shore_host *host, const char *action, const char
     return host->fail(SHORE_IO, "cannot %s %s: %s", action, object, failure.cause[0] ? failure.cause : "out of memory");
 }
 
+bool library_has_failed(void)
+{
+    return failure.cause[0] != '\0';
+}
+
 void library_forget_failure(void)
 {
     failure.cause[0] = '\0';

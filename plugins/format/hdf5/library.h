@@ -20,6 +20,7 @@ void library_release(const hid_t *id);
 
 /* Fails with "cannot ACTION OBJECT" and the cause of the first call that failed since library_forget_failure. */
 shore_status library_fail(const shore_host *host, const char *action, const char *object);
+bool library_has_failed(void);
 void library_forget_failure(void);
 
 /* A new property list with which the file can be opened. */

@@ -143,7 +143,7 @@ static shore_status write_dataset(void *context, const shore_dataset *dataset)
     if (status == SHORE_OK)
         status = node.exporter->get_dataset(node.exporter, dataset, write_box, &node);
 
-    /* Closing writes what is still cached, and has no way to report that it failed. */
+    /* HDF5 does not recover from a dataset that fails to close, so nothing must be left to write by then. */
     if (status == SHORE_OK && H5Dflush(id) < 0)
         return library_fail(group->host, "write", naming.object);
     return status;
@@ -211,7 +211,9 @@ shore_status write_file(void *instance, shore_exporter *exporter)
         return library_fail(root.host, "create", "it");
 
     shore_status status = write_group(&root, NULL);
-    if (H5Fclose(root.id) < 0 && status == SHORE_OK)
+
+    /* Closing an identifier can write too, and its scope had no way to report a failure. */
+    if ((H5Fclose(root.id) < 0 || library_has_failed()) && status == SHORE_OK)
         return library_fail(root.host, "write", "it");
     return status;
 }

@@ -141,7 +141,7 @@ shore_status npy_export(void *instance, shore_exporter *exporter)
     size_t children = json_array_size(json_object_get(object, "objects"));
     if (writer.datasets != 1 || children > 0)
         return writer.host->fail(SHORE_UNSUPPORTED,
-                                 "a .npy file holds one array, and the object has %zu, and %zu sub-objects; "
+                                 "a .npy file holds one array, but the object has %zu arrays and %zu sub-objects; "
                                  "choose another format, or a column with `shore get`",
                                  writer.datasets, children);
 

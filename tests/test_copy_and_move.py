@@ -138,6 +138,15 @@ def test_unwritten_rows_stay_unwritten_in_a_copy(store):
         store.get("target", "A", 0, 1)
 
 
+def test_the_target_keeps_what_it_had_where_the_source_has_a_gap(store):
+    store.put("target", "A", [[1, 2]] * 3)
+    store.put("gaps", "A", [[7]], 0, slice=[[1, 2]], cell_shape=[2])
+    store.put("gaps", "A", [[8, 9]], 2)
+    store.copy("gaps", "target", "A", rows=3)
+
+    assert store.get("target", "A").tolist() == [[1, 7], [1, 2], [8, 9]]
+
+
 def test_rows_are_not_copied_into_a_column_of_another_type(store):
     with pytest.raises(shore.MismatchError):
         store.copy("source", "source", "A", "B", rows=1)

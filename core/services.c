@@ -9,8 +9,8 @@
 #include "extent/lease.h"
 #include "extent/plan.h"
 #include "extent/read.h"
-#include "extent/reader.h"
 #include "extent/rewrite.h"
+#include "extent/verify.h"
 #include "extent/write.h"
 #include "store.h"
 
@@ -97,7 +97,7 @@ const shore_core core_services = {
     .check_backend = check_backend,
     .plan = plan_pieces,
     .read = read_cells,
-    .verify = reader_verify,
+    .verify = verify_extent,
     .write = write_cells,
     .rewrite = rewrite_cells,
     .intersect = box_intersect,

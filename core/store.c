@@ -2,8 +2,8 @@
 #include "store.h"
 
 #include "arena.h"
-#include "clock.h"
 #include "directory.h"
+#include "host.h"
 #include "loader.h"
 #include "pool.h"
 
@@ -16,21 +16,6 @@ SHORE_PRINTF(3) static void host_log(const shore_host *host, shore_log_level lev
     log_write(&store->log, level, format, arguments);
     va_end(arguments);
 }
-
-static const shore_host host_functions = {
-    .size = sizeof(shore_host),
-    .log = host_log,
-    .fail = fail,
-    .fail_errno = fail_errno,
-    .error = error_message,
-    .now = clock_now,
-    .deadline = clock_deadline,
-    .allocate = arena_allocate,
-    .duplicate = arena_duplicate,
-    .grow = arena_grow,
-    .clear = arena_clear,
-    .text_to_json = error_to_json,
-};
 
 static shore_status open_catalog(struct store *store)
 {
@@ -49,14 +34,27 @@ static shore_status open_catalog(struct store *store)
 
     store->core.catalog = catalog;
     store->core.catalog_instance = store->catalog_instance.state;
-    return store->host.store_is_new ? directory_mark(store->host.store) : SHORE_OK;
+    return SHORE_OK;
+}
+
+/* A new catalogue over the files of a lost one would have them all collected. */
+static shore_status doubt_newness(struct store *store)
+{
+    SCOPED_ARENA arena = {0};
+    shore_location *files;
+    size_t count = 0;
+
+    shore_status status = store->core.list_files(&store->core, &arena, &files, &count);
+    store->host.store_is_new = count == 0;
+    return status;
 }
 
 shore_status store_open(struct store *store, const char *directory, const char *config_file)
 {
     char *absolute = NULL;
 
-    store->host = host_functions;
+    store->host = host_services;
+    store->host.log = host_log;
     pthread_mutex_init(&store->lease_mutex, NULL);
     shore_status status = directory_open(directory, &absolute, &store->host.store_is_new);
     store->host.store = absolute;
@@ -72,10 +70,13 @@ shore_status store_open(struct store *store, const char *directory, const char *
     if (!store->pool)
         return fail_memory();
 
-    status = open_catalog(store);
-    if (status != SHORE_OK)
-        return status;
-    return backends_open(&store->backends, &store->config, &store->host);
+    bool unmarked = store->host.store_is_new;
+    status = backends_open(&store->backends, &store->config, &store->host);
+    if (status == SHORE_OK && unmarked)
+        status = doubt_newness(store);
+    if (status == SHORE_OK)
+        status = open_catalog(store);
+    return status == SHORE_OK && unmarked ? directory_mark(absolute) : status;
 }
 
 void store_close(struct store *store)

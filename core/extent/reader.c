@@ -27,6 +27,18 @@ static uint64_t in_blocks(const shore_extent *extent, uint64_t size)
     return MAX(size / extent->block_size, 1) * extent->block_size;
 }
 
+static shore_status verify_block(struct reader *reader, uint64_t offset, const char *bytes, uint64_t size)
+{
+    const shore_extent *extent = reader->extent;
+    uint64_t block = offset / extent->block_size;
+
+    if (checksum_block(extent->identity, block, bytes, size) == extent->checksums[block])
+        return SHORE_OK;
+    return fail(SHORE_DAMAGED,
+                "wrong checksum at byte %" PRIu64 " of file %016" PRIx64 "-%" PRIu64 " in the backend \"%s\"",
+                extent->locator.offset + offset, extent->locator.writer, extent->locator.file, extent->backend);
+}
+
 /* The range starts at a block, and ends at one or with the extent. */
 static shore_status read_blocks(struct reader *reader, uint64_t offset, char *target, uint64_t size)
 {
@@ -35,24 +47,24 @@ static shore_status read_blocks(struct reader *reader, uint64_t offset, char *ta
     reader->failed_offset = offset;
     reader->failed_size = size;
     shore_status status = backend_read(reader->backend, &extent->locator, offset, target, size);
-    if (status != SHORE_OK)
-        return status;
+
+    /* Where bytes are gone, the blocks are read one by one, to tell which. */
+    bool singly = status == SHORE_DAMAGED;
+    if (singly)
+        status = SHORE_OK;
     reader->bytes_read += size;
 
-    for (uint64_t done = 0; done < size; done += extent->block_size) {
-        uint64_t block = (offset + done) / extent->block_size;
+    for (uint64_t done = 0; status == SHORE_OK && done < size; done += extent->block_size) {
         uint64_t length = MIN(extent->block_size, size - done);
-        if (checksum_block(extent->identity, block, target + done, length) == extent->checksums[block])
-            continue;
 
         reader->failed_offset = offset + done;
         reader->failed_size = length;
-        return fail(SHORE_DAMAGED,
-                    "wrong checksum at byte %" PRIu64 " of file %016" PRIx64 "-%" PRIu64 " in the backend \"%s\"",
-                    extent->locator.offset + offset + done, extent->locator.writer, extent->locator.file,
-                    extent->backend);
+        if (singly)
+            status = backend_read(reader->backend, &extent->locator, offset + done, target + done, length);
+        if (status == SHORE_OK)
+            status = verify_block(reader, offset + done, target + done, length);
     }
-    return SHORE_OK;
+    return status;
 }
 
 /* Loads the block with `offset`, and as many more as are wanted and fit. */
@@ -116,39 +128,4 @@ shore_run reader_failed_rows(const struct reader *reader)
     uint64_t row_size = extent->size / extent->rows;
     uint64_t first = reader->failed_offset / row_size;
     return (shore_run){first, howmany(reader->failed_offset + reader->failed_size, row_size) - first};
-}
-
-/* Reads on past damage, to learn how far it reaches. */
-static shore_status verify_blocks(struct reader *reader, char *buffer, uint64_t capacity, shore_run *damaged)
-{
-    struct failure first = {0};
-
-    for (uint64_t offset = 0; offset < reader->extent->size; offset = reader->failed_offset + reader->failed_size) {
-        shore_status status = read_blocks(reader, offset, buffer, MIN(capacity, reader->extent->size - offset));
-        if (status == SHORE_OK)
-            continue;
-        if (status != SHORE_DAMAGED)
-            return status;
-
-        shore_run rows = reader_failed_rows(reader);
-        if (first.status == SHORE_OK)
-            damaged->row = rows.row;
-        damaged->rows = rows.row + rows.rows - damaged->row;
-        failure_keep(&first, status);
-    }
-    return failure_raise(&first);
-}
-
-shore_status reader_verify(const shore_core *core, const shore_extent *extent, shore_run *damaged)
-{
-    uint64_t capacity = MIN(in_blocks(extent, CHUNK_SIZE), extent->size);
-    SHORE_AUTO_FREE char *buffer = malloc(capacity);
-    struct reader reader;
-
-    *damaged = (shore_run){0, extent->rows};
-    shore_status status = reader_open(&reader, store_of(core), extent);
-    if (status == SHORE_OK)
-        status = buffer ? verify_blocks(&reader, buffer, capacity, damaged) : fail_memory();
-    reader_close(&reader);
-    return status;
 }

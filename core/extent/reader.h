@@ -35,7 +35,4 @@ static inline shore_status reader_copy(struct reader *reader, uint64_t offset, v
 /* The rows of the extent that the last failure touches. */
 shore_run reader_failed_rows(const struct reader *reader);
 
-/* As shore_core's `verify`. */
-shore_status reader_verify(const shore_core *core, const shore_extent *extent, shore_run *damaged);
-
 #endif

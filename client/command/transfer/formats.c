@@ -4,8 +4,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-#include "core/arena.h"
-#include "core/clock.h"
+#include "core/host.h"
 #include "core/loader.h"
 #include "join.h"
 #include "output.h"
@@ -23,19 +22,7 @@ SHORE_PRINTF(3) static void host_log(const shore_host *host, shore_log_level lev
         output_warning("%s", text);
 }
 
-static const shore_host host = {
-    .size = sizeof host,
-    .log = host_log,
-    .fail = fail,
-    .fail_errno = fail_errno,
-    .error = error_message,
-    .now = clock_now,
-    .deadline = clock_deadline,
-    .allocate = arena_allocate,
-    .duplicate = arena_duplicate,
-    .grow = arena_grow,
-    .clear = arena_clear,
-};
+static shore_host host;
 
 /* The command has one thread, which keeps every thread model. */
 static shore_status open_format(struct format *format, json_t *path, json_t *config)
@@ -48,7 +35,9 @@ static shore_status open_format(struct format *format, json_t *path, json_t *con
     if (!descriptor->suffixes || !descriptor->recognize || !descriptor->import_file)
         return fail(SHORE_BAD_CONFIG, "the format plugin \"%s\" is incomplete", format->name);
 
-    format->instance = (void *)&host;
+    host = host_services;
+    host.log = host_log;
+    format->instance = &host;
     return descriptor->plugin.open ? descriptor->plugin.open(&host, config, &format->instance) : SHORE_OK;
 }
 

@@ -119,6 +119,14 @@ typedef struct {
     const char *error;
 } shore_damage;
 
+/* Rows of a column at which damaged rows are placed. Later placements may hide them. */
+typedef struct {
+    const shore_damage *damage;
+    shore_name name;
+    shore_run run;
+    uint64_t sequence; /* of the placement */
+} shore_hit;
+
 typedef struct {
     shore_plugin plugin;
 
@@ -163,8 +171,9 @@ typedef struct {
     /* The next few extents in order of id; none at the end. */
     shore_status (*list_extents)(void *instance, shore_arena *arena, int64_t after, shore_extent **extents,
                                  size_t *count);
-    /* Appends to `report` an entry for each placement that the damage, in order of extent, hits. */
-    shore_status (*explain)(void *instance, const shore_damage *damage, size_t count, json_t *report);
+    /* Where the damage, which is in order of extent, is placed, drafts aside. */
+    shore_status (*locate)(void *instance, shore_arena *arena, const shore_damage *damage, size_t count,
+                           shore_hit **hits, size_t *hit_count);
     /* SHORE_DAMAGED unless the catalogue itself is sound. */
     shore_status (*verify)(void *instance);
 

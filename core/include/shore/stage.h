@@ -73,8 +73,9 @@ struct shore_core {
     /* Reads and verifies a run and a box of a view, as shore_get does. `fill` may be NULL. Adds to *bytes_read. */
     shore_status (*read)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
                          const shore_element *fill, shore_cells *cells, uint64_t *bytes_read);
-    /* Reads all of an extent. With SHORE_DAMAGED, *damaged spans its rows that cannot be read. */
-    shore_status (*verify)(const shore_core *core, const shore_extent *extent, shore_run *damaged);
+    /* Reads all of an extent, and adds its damaged rows, which are no failure, to a list that host->grow made. */
+    shore_status (*verify)(const shore_core *core, shore_arena *arena, const shore_extent *extent,
+                           shore_damage **damage, size_t *count);
 
     /* Writes cells that fill `box`, for the rows of the runs in turn. */
     shore_status (*write)(const shore_core *core, shore_writing *writing, const shore_cells *cells,

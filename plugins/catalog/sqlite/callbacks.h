@@ -34,7 +34,8 @@ shore_status catalog_end_recovery(void *instance, const shore_damage *lost, size
 /* verify.c */
 shore_status catalog_list_extents(void *instance, shore_arena *arena, int64_t after, shore_extent **extents,
                                   size_t *count);
-shore_status catalog_explain(void *instance, const shore_damage *damage, size_t count, json_t *report);
+shore_status catalog_locate(void *instance, shore_arena *arena, const shore_damage *damage, size_t count,
+                            shore_hit **hits, size_t *hit_count);
 shore_status catalog_verify(void *instance);
 
 /* visits.c */

@@ -1,7 +1,12 @@
 /* The SQLite catalogue's descriptor, and the life of an instance. */
+#include <errno.h>
+#include <sys/resource.h>
+
 #include "callbacks.h"
 #include "connection.h"
 #include "entrance.h"
+
+#define LOG_INDEX_SIZE SHORE_KIB(32)
 
 static void catalog_close(void *instance)
 {
@@ -12,9 +17,21 @@ static void catalog_close(void *instance)
     free(catalog);
 }
 
+/* SQLite sizes the index of its log by itself, which under a smaller limit would raise SIGXFSZ. */
+static shore_status check_file_size_limit(const shore_host *host)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < LOG_INDEX_SIZE)
+        return host->fail_errno(EFBIG, "the file size limit leaves no room for a catalogue");
+    return SHORE_OK;
+}
+
 static shore_status catalog_open(const shore_host *host, json_t *config, void **instance)
 {
     shore_status status = shore_check_keys(host, config, (const char *[]){"plugin", NULL});
+    if (status == SHORE_OK)
+        status = check_file_size_limit(host);
     if (status != SHORE_OK)
         return status;
 
@@ -52,7 +69,7 @@ SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .begin_recovery = catalog_begin_recovery,
     .end_recovery = catalog_end_recovery,
     .list_extents = catalog_list_extents,
-    .explain = catalog_explain,
+    .locate = catalog_locate,
     .verify = catalog_verify,
     .lock_maintenance = catalog_lock_maintenance,
     .unlock_maintenance = catalog_unlock_maintenance,

@@ -1,7 +1,6 @@
 /* Serves `shore check`: lists the extents, names the cells that damage hits, and verifies the catalogue itself. */
 #include <sys/param.h>
 
-#include "attributes.h"
 #include "callbacks.h"
 #include "extents.h"
 #include "schema.h"
@@ -27,8 +26,8 @@ shore_status catalog_list_extents(void *instance, shore_arena *arena, int64_t af
     return transaction_end(&transaction);
 }
 
-/* The column's doid, name and snapshot; NULL if it is only a draft. */
-static json_t *name_column(struct transaction *transaction, int64_t column)
+/* False if the column is only a draft. */
+static bool name_column(struct transaction *transaction, shore_arena *arena, int64_t column, shore_name *name)
 {
     sqlite3_stmt *row = sql_first(
         transaction,
@@ -38,48 +37,50 @@ static json_t *name_column(struct transaction *transaction, int64_t column)
         " SELECT iif(parent = ?2, top || rest, substr(rest, 2)), (SELECT name FROM columns WHERE id = ?1),"
         " iif(parent = ?3, top, NULL) FROM up WHERE parent IN (?2, ?3)",
         VALUES(INTEGER(column), INTEGER(ROOT_PRESENT), INTEGER(ROOT_SNAPSHOTS)));
-    if (!row)
-        return NULL;
-    return transaction_need(transaction, json_pack("{s:s, s:s, s:s?}", "doid", field_text(row, 0), "column",
-                                                   field_text(row, 1), "snapshot", field_text(row, 2)));
+
+    if (row) {
+        *name = (shore_name){field_copy(transaction, arena, row, 0), field_copy(transaction, arena, row, 1),
+                             field_copy(transaction, arena, row, 2)};
+    }
+    return row != NULL;
 }
 
-static int compare_extent(const void *id, const void *damage)
+/* The first entry that is not for an earlier extent. */
+static const shore_damage *seek_extent(const shore_damage *first, const shore_damage *end, int64_t extent)
 {
-    int64_t one = *(const int64_t *)id;
-    int64_t other = ((const shore_damage *)damage)->extent;
-
-    return (one > other) - (one < other);
+    while (first < end) {
+        const shore_damage *middle = first + (end - first) / 2;
+        if (middle->extent < extent)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
 }
 
-/* `row` has a placement's column, row, rows and skip, from its second field. */
-static void explain_placement(struct transaction *transaction, sqlite3_stmt *row, const shore_damage *damage,
-                              json_t *report)
+shore_status catalog_locate(void *instance, shore_arena *arena, const shore_damage *damage, size_t count,
+                            shore_hit **hits, size_t *hit_count)
 {
-    uint64_t skip = field_number(row, 4);
-    uint64_t first = MAX(skip, damage->run.row);
-    uint64_t end = MIN(skip + field_number(row, 3), damage->run.row + damage->run.rows);
-
-    json_t *entry = first < end ? name_column(transaction, sqlite3_column_int64(row, 1)) : NULL;
-    if (!entry)
-        return;
-    answer_add(transaction, entry, "row", json_integer((json_int_t)(field_number(row, 2) + first - skip)));
-    answer_add(transaction, entry, "rows", json_integer((json_int_t)(end - first)));
-    answer_add(transaction, entry, "error", transaction->host->text_to_json(damage->error));
-    answer_add(transaction, report, NULL, entry);
-}
-
-shore_status catalog_explain(void *instance, const shore_damage *damage, size_t count, json_t *report)
-{
+    const shore_damage *last = damage + count;
     struct transaction transaction;
 
+    *hits = NULL;
+    *hit_count = 0;
     transaction_read(&transaction, instance);
-    sqlite3_stmt *row = sql_start(&transaction, "SELECT extent, column, row, rows, skip FROM placements", NULL);
-    while (count > 0 && sql_next(&transaction, row)) {
+    sqlite3_stmt *row =
+        sql_start(&transaction, "SELECT extent, column, row, rows, skip, sequence FROM placements", NULL);
+    while (sql_next(&transaction, row)) {
         int64_t extent = sqlite3_column_int64(row, 0);
-        const shore_damage *hit = bsearch(&extent, damage, count, sizeof *damage, compare_extent);
-        if (hit)
-            explain_placement(&transaction, row, hit, report);
+        uint64_t skip = field_number(row, 4);
+
+        for (const shore_damage *at = seek_extent(damage, last, extent); at < last && at->extent == extent; at++) {
+            uint64_t first = MAX(skip, at->run.row);
+            uint64_t end = MIN(skip + field_number(row, 3), at->run.row + at->run.rows);
+            shore_hit hit = {at, {0}, {field_number(row, 2) + first - skip, end - first}, field_number(row, 5)};
+
+            if (first < end && name_column(&transaction, arena, sqlite3_column_int64(row, 1), &hit.name))
+                *hits = transaction_append(&transaction, arena, *hits, hit_count, &hit, sizeof hit);
+        }
     }
     return transaction_end(&transaction);
 }

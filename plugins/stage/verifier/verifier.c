@@ -14,21 +14,20 @@ struct scan {
 static shore_status verify_extent(shore_task *task, struct scan *scan, const shore_extent *extent)
 {
     const shore_host *host = task->host;
-    shore_run rows;
 
-    shore_status status = task->core->verify(task->core, extent, &rows);
+    shore_status status = task->core->verify(task->core, task->arena, extent, &scan->damage, &scan->damage_count);
     scan->extents++;
     scan->bytes += extent->size;
 
     /* A check reports whatever keeps it from reading. Recovery drops a put only if its bytes are surely gone. */
-    if (status == SHORE_OK || status == SHORE_NO_MEMORY || (scan->recovering && status != SHORE_DAMAGED))
+    if (status == SHORE_OK || status == SHORE_NO_MEMORY || scan->recovering)
         return status;
 
     const char *error = host->duplicate(task->arena, host->error(), strlen(host->error()) + 1);
     scan->damage = host->grow(task->arena, scan->damage, scan->damage_count, sizeof *scan->damage);
     if (!error || !scan->damage)
         return SHORE_NO_MEMORY;
-    scan->damage[scan->damage_count++] = (shore_damage){extent->id, rows, error};
+    scan->damage[scan->damage_count++] = (shore_damage){extent->id, {0, extent->rows}, error};
     return SHORE_OK;
 }
 
@@ -69,6 +68,56 @@ static shore_status note_catalog(shore_task *task, json_t *report, shore_status 
     return json_array_append_new(report, entry) == 0 ? SHORE_OK : shore_out_of_memory(task);
 }
 
+static shore_status locate(shore_task *task, const struct scan *scan, shore_hit **hits, size_t *count)
+{
+    const shore_core *core = task->core;
+
+    *count = 0;
+    if (scan->damage_count == 0)
+        return SHORE_OK;
+    return core->catalog->locate(core->catalog_instance, task->arena, scan->damage, scan->damage_count, hits, count);
+}
+
+/* Reports the rows in which the damage shows. Where a later put hides it, it does no harm. */
+static shore_status report_hit(shore_task *task, const shore_hit *hit, json_t *report)
+{
+    SHORE_SCRATCH(scratch, task);
+    const shore_core *core = task->core;
+    shore_range cell[SHORE_MAX_DIMS];
+    shore_view view;
+    shore_plan plan;
+
+    shore_status status = core->catalog->find(core->catalog_instance, &scratch.arena, &hit->name, hit->run, &view);
+    if (status != SHORE_OK)
+        return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+
+    shore_whole_box(&view.column.layout, cell);
+    status = core->plan(&scratch.arena, &view, hit->run, cell, &plan);
+    for (size_t i = 0; status == SHORE_OK && i < plan.piece_count; i++) {
+        const shore_piece *piece = &plan.pieces[i];
+        if (piece->placement->extent->id != hit->damage->extent || piece->placement->sequence != hit->sequence)
+            continue;
+
+        json_t *entry = json_pack("{s:s, s:s, s:s?, s:I, s:I, s:o}", "doid", hit->name.doid, "column", hit->name.column,
+                                  "snapshot", hit->name.snapshot, "row", (json_int_t)piece->run.row, "rows",
+                                  (json_int_t)piece->run.rows, "error", task->host->text_to_json(hit->damage->error));
+        if (json_array_append_new(report, entry) != 0)
+            status = shore_out_of_memory(task);
+    }
+    return status;
+}
+
+static shore_status report_damage(shore_task *task, const struct scan *scan, json_t *report)
+{
+    shore_hit *hits;
+    size_t count;
+
+    shore_status status = locate(task, scan, &hits, &count);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++)
+        status = report_hit(task, &hits[i], report);
+    return status;
+}
+
 static shore_status check(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
@@ -81,9 +130,8 @@ static shore_status check(void *instance, shore_task *task)
         status = note_catalog(task, report, core->catalog->verify(core->catalog_instance));
     if (status == SHORE_OK)
         status = note_catalog(task, report, verify_all(task, &scan));
-    if (status == SHORE_OK && scan.damage_count > 0)
-        status = note_catalog(task, report,
-                              core->catalog->explain(core->catalog_instance, scan.damage, scan.damage_count, report));
+    if (status == SHORE_OK)
+        status = note_catalog(task, report, report_damage(task, &scan, report));
     if (status == SHORE_OK)
         status = shore_tally(task, "checked_extents", scan.extents);
     return status == SHORE_OK ? shore_tally(task, "checked_bytes", scan.bytes) : status;
@@ -91,18 +139,14 @@ static shore_status check(void *instance, shore_task *task)
 
 static shore_status warn_of_losses(shore_task *task, const struct scan *scan)
 {
-    json_auto_t *report = json_array();
-    size_t index;
-    json_t *entry;
+    shore_hit *hits;
+    size_t count;
 
-    shore_status status =
-        task->core->catalog->explain(task->core->catalog_instance, scan->damage, scan->damage_count, report);
-    json_array_foreach(report, index, entry) {
+    shore_status status = locate(task, scan, &hits, &count);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
         task->host->log(task->host, SHORE_LOG_WARNING,
-                        "%s/%s: the put with row %lld had not reached the disk when the host stopped, and is dropped",
-                        json_string_value(json_object_get(entry, "doid")),
-                        json_string_value(json_object_get(entry, "column")),
-                        json_integer_value(json_object_get(entry, "row")));
+                        "%s/%s: the put with row %llu had not reached the disk when the host stopped, and is dropped",
+                        hits[i].name.doid, hits[i].name.column, (unsigned long long)hits[i].run.row);
     }
     return status;
 }
@@ -118,7 +162,7 @@ static shore_status recover(void *instance, shore_task *task)
         return status;
 
     status = verify_all(task, &scan);
-    if (status == SHORE_OK && scan.damage_count > 0)
+    if (status == SHORE_OK)
         status = warn_of_losses(task, &scan);
     if (status == SHORE_OK)
         status = core->catalog->end_recovery(core->catalog_instance, scan.damage, scan.damage_count);

@@ -234,10 +234,11 @@ shore_status connection_fail(const struct catalog *catalog, struct connection *c
     if (code == SQLITE_IOERR_DATA || kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB)
         return host->fail(SHORE_DAMAGED, "the catalogue %s is damaged: %s", catalog->path,
                           code == SQLITE_IOERR_DATA ? "a page fails its checksum" : sqlite3_errstr(code));
+    if (kind == SQLITE_FULL)
+        return host->fail(SHORE_NO_SPACE, "the catalogue %s: no space left on the device, or under the file size limit",
+                          catalog->path);
     if (kind == SQLITE_NOMEM || code == SQLITE_IOERR_NOMEM)
         number = ENOMEM;
-    else if (kind == SQLITE_FULL)
-        number = ENOSPC;
     else if (kind == SQLITE_BUSY)
         number = ETIMEDOUT;
     else if (kind == SQLITE_READONLY)

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <xxhash.h>
 
 enum {
@@ -49,6 +50,16 @@ static int read_checked(sqlite3_file *file, void *buffer, int size, sqlite3_int6
     return stored == 0 || stored == checksum(buffer, offset) ? SQLITE_OK : SQLITE_IOERR_DATA;
 }
 
+/* Writing past the process's limit on file size would raise SIGXFSZ. */
+static int write_within_limit(sqlite3_file *file, const void *buffer, int size, sqlite3_int64 offset)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)(offset + size) > limit.rlim_cur)
+        return SQLITE_FULL;
+    return ((const struct methods *)file->pMethods)->plain->xWrite(file, buffer, size, offset);
+}
+
 static int write_checked(sqlite3_file *file, const void *buffer, int size, sqlite3_int64 offset)
 {
     struct {
@@ -61,21 +72,22 @@ static int write_checked(sqlite3_file *file, const void *buffer, int size, sqlit
         page.checksum = checksum(buffer, offset);
         buffer = &page;
     }
-    return ((const struct methods *)file->pMethods)->plain->xWrite(file, buffer, size, offset);
+    return write_within_limit(file, buffer, size, offset);
 }
 
 static int open_checked(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *granted)
 {
     (void)vfs;
     int code = plain_vfs->xOpen(plain_vfs, name, file, flags, granted);
-    if (code != SQLITE_OK || !(flags & SQLITE_OPEN_MAIN_DB))
+    if (code != SQLITE_OK)
         return code;
 
     struct methods *methods = (struct methods *)((char *)file + plain_vfs->szOsFile);
     *methods = (struct methods){*file->pMethods, file->pMethods};
     methods->checked.iVersion = 2; /* without memory mapping, which would go round xRead */
-    methods->checked.xRead = read_checked;
-    methods->checked.xWrite = write_checked;
+    methods->checked.xWrite = flags & SQLITE_OPEN_MAIN_DB ? write_checked : write_within_limit;
+    if (flags & SQLITE_OPEN_MAIN_DB)
+        methods->checked.xRead = read_checked;
     file->pMethods = &methods->checked;
     return SQLITE_OK;
 }

@@ -72,7 +72,7 @@ static bool add_offsets(struct batch *batch, const shore_cells *cells, uint64_t 
         return false;
     batch->cells.offsets = offsets;
     for (uint64_t i = 0; i <= elements; i++)
-        offsets[held + i] = batch->cells.size + cells->offsets[i] - cells->offsets[0];
+        offsets[held + i] = batch->cells.size + cells->offsets[i];
     return true;
 }
 
@@ -80,8 +80,7 @@ bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cell
 {
     bool variable = batch->stream->row_size == 0;
     uint64_t elements = at->rows * batch->stream->per_row;
-    size_t start = variable ? cells->offsets[0] : 0;
-    size_t size = (variable ? cells->offsets[elements] : cells->size) - start;
+    size_t size = cells->size;
     size_t runs_size = batch->run_count * sizeof *batch->runs;
 
     char *data = make_room(batch->cells.data, &batch->cells.capacity, batch->cells.size, batch->cells.size + size);
@@ -98,7 +97,7 @@ bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cell
         runs[batch->run_count++] = (shore_run){row, 0};
     runs[batch->run_count - 1].rows += at->rows;
     if (size > 0)
-        memcpy(data + batch->cells.size, (char *)cells->data + start, size);
+        memcpy(data + batch->cells.size, cells->data, size);
     batch->cells.size += size;
     batch->cells.rows += at->rows;
     return true;

@@ -72,6 +72,9 @@ static shore_status check_elements(const shore_cells *cells, uint64_t elements)
         if (cells->datatype == SHORE_STRING && length > 0 && !is_utf8((char *)cells->data + offsets[i], length))
             return fail(SHORE_INVALID, "element %" PRIu64 " is not UTF-8; the datatype bytes holds anything", i);
     }
+    if (offsets[0] != 0 || offsets[elements] != cells->size)
+        return fail(SHORE_INVALID, "the offsets run from %" PRIu64 " to %" PRIu64 ", but must run from 0 to size, %zu",
+                    offsets[0], offsets[elements], cells->size);
     return SHORE_OK;
 }
 

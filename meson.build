@@ -28,8 +28,8 @@ subdir('core')
 subdir('client')
 subdir('plugins')
 subdir('workflows')
-foreach part : ['client/command', 'plugins/format', 'bindings/python', 'examples', 'tests', 'bench']
-  if import('fs').exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('client/command')
+subdir('bindings/python')
+subdir('examples')
+subdir('tests')
+subdir('bench')

@@ -30,3 +30,8 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-lshore'],
   variables: ['plugindir=${libdir}/shore/plugins'],
 )
+import('pkgconfig').generate(
+  name: 'shore-plugin',
+  description: 'What a plugin for SHORE is built with',
+  requires: 'jansson',
+)

@@ -53,7 +53,8 @@ shore_status shore_put(shore_t *store, const shore_ref *at, const shore_cells *c
  * needed. After a failure nothing is left to free, and the content of the caller's buffer is unspecified. */
 shore_status shore_get(shore_t *store, const shore_ref *at, shore_cells *cells, const char *options);
 
-/* Describes a column, an object or, if `at` or its doid is NULL, the store. The caller frees *json with shore_free. */
+/* Describes a column, an object or, if `at` or its doid is NULL, the store. The caller frees *json with shore_free.
+ * With a NULL `json` it only tells whether the thing is there. */
 shore_status shore_query(shore_t *store, const shore_ref *at, char **json, const char *options);
 
 /* Removes a column, or an object with its sub-objects. It ignores row and rows. */

@@ -12,7 +12,7 @@ python=/usr/bin/python3
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
     liblzf-dev python3-numpy)
 demo_packages=("${build_packages[@]}" python3-h5py)
-test_packages=("${demo_packages[@]}" libcmocka-dev python3-pytest util-linux)
+test_packages=("${demo_packages[@]}" libcmocka-dev python3-pytest strace util-linux)
 bench_packages=("${build_packages[@]}" casacore-dev)
 lint_packages=("${test_packages[@]}" casacore-dev clang-format clang-tidy git python3-venv shellcheck)
 

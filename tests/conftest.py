@@ -74,6 +74,7 @@ def tmp_path(tmp_path):
     """Pytest keeps its last three runs, which for stores with preallocated files is gigabytes."""
     yield tmp_path
     shutil.rmtree(tmp_path, ignore_errors=True)
+    tmp_path.mkdir(exist_ok=True)  # Its name must not be used again, since dlopen knows plugins by their paths.
 
 
 @pytest.fixture(scope="session")

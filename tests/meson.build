@@ -10,3 +10,8 @@ executable(
   'c/sharing.c',
   dependencies: [shore, cmocka, threads],
 )
+
+# The tests build these against an installation, as a user would. They are listed here for the linter's sake.
+foreach plugin : ['backend_ledger', 'stage_probe']
+  shared_module(plugin, 'plugins' / plugin + '.c', dependencies: plugin_api, build_by_default: false)
+endforeach

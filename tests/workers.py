@@ -11,7 +11,7 @@ import traceback
 from pathlib import Path
 
 # Long enough for the slowest machine: it only turns a hang into a failure.
-DEADLINE_SECONDS = 180
+DEADLINE_SECONDS = 120
 
 FORK = multiprocessing.get_context("fork")
 

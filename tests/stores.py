@@ -1,0 +1,53 @@
+"""Sets a store up as an administrator would, and looks at it from outside."""
+
+import json
+import os
+import shlex
+import subprocess
+import uuid
+from pathlib import Path
+
+PLUGIN_SOURCES = Path(__file__).parent / "plugins"
+
+
+def configure(store_path, **settings):
+    store_path.mkdir(exist_ok=True)
+    (store_path / "config.json").write_text(json.dumps(settings))
+
+
+def add_workflow(store_path, name, **operations):
+    (store_path / "workflows").mkdir(parents=True, exist_ok=True)
+    (store_path / "workflows" / f"{name}.json").write_text(json.dumps({"version": 1, "operations": operations}))
+
+
+def add_plugin(prefix, store_path, name, *flags):
+    """Builds tests/plugins/NAME.c against the installed headers, into the store's directory `plugins`."""
+    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"), "LD_PRELOAD": ""}
+    found = subprocess.check_output(["pkg-config", "--cflags", "--libs", "shore-plugin"], env=environment, text=True)
+    (store_path / "plugins").mkdir(parents=True, exist_ok=True)
+    target = store_path / "plugins" / f"{name}.so"
+    command = ["cc", "-shared", "-fPIC", *flags, PLUGIN_SOURCES / f"{name}.c", *shlex.split(found), "-o", target]
+    subprocess.run(command, env=environment, check=True)
+
+
+def another_host(directory, name="elsewhere"):
+    """A launcher for a command that sees a boot id and a host name of its own, as on another host or after a reboot."""
+    boot_id = directory / f"boot-id-{name}"
+    boot_id.write_text(f"{uuid.uuid4()}\n")
+    script = 'mount --bind "$0" /proc/sys/kernel/random/boot_id && hostname "$1" && shift && exec "$@"'
+    return ["unshare", "--map-root-user", "--mount", "--uts", "sh", "-c", script, boot_id, name]
+
+
+def segments(store_path, backend="native"):
+    return sorted((store_path / backend).glob("*.seg"))
+
+
+def disk_use(store_path):
+    """The bytes of disk that the native backend's files take."""
+    total = 0
+    for segment in segments(store_path):
+        try:
+            total += segment.stat().st_blocks * 512
+        except FileNotFoundError:
+            continue
+    return total

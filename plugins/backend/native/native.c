@@ -49,12 +49,13 @@ static shore_status native_open(const shore_host *host, json_t *config, void **i
     return status;
 }
 
-static struct segment *take_idle(struct native *native, uint64_t writer)
+/* With no payload, any of the writer's. */
+static struct segment *take_idle(struct native *native, uint64_t writer, const shore_payload *payload)
 {
     struct segment **link = &native->idle;
 
     pthread_mutex_lock(&native->mutex);
-    while (*link && (*link)->writer != writer)
+    while (*link && ((*link)->writer != writer || (payload && !segment_suits(*link, payload))))
         link = &(*link)->next;
     struct segment *segment = *link;
     if (segment)
@@ -68,10 +69,10 @@ static shore_status native_write(void *instance, const shore_payload *payload, s
 {
     struct native *native = instance;
 
-    struct segment *segment = take_idle(native, payload->writer);
+    struct segment *segment = take_idle(native, payload->writer, payload);
     shore_status status = segment ? SHORE_OK : SHORE_EXISTS;
     while (status == SHORE_EXISTS)
-        status = segment_create(&native->directory, payload->writer, native->next_number++, &segment);
+        status = segment_create(&native->directory, payload, native->next_number++, &segment);
     if (status != SHORE_OK)
         return status;
 
@@ -89,7 +90,7 @@ static shore_status native_write(void *instance, const shore_payload *payload, s
 
 static void native_release(void *instance, uint64_t writer)
 {
-    for (struct segment *segment; (segment = take_idle(instance, writer));)
+    for (struct segment *segment; (segment = take_idle(instance, writer, NULL));)
         segment_close(segment);
 }
 

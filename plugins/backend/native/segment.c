@@ -1,12 +1,14 @@
 /* A segment that is being written.
  *
  * Room is allocated well ahead: a write into allocated blocks is a third faster, and its sync need not wait for the
- * file system's journal to record a new length.
+ * file system's journal to record a new length. Large durable extents go round the page cache, which halves the time to
+ * the disk. They have segments of their own, since the kernel mixes the two kinds of write badly.
  */
 #include "segment.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -19,27 +21,61 @@
 #define ALIGNED_SIZE SHORE_KIB(16)
 #define BLOCK SHORE_KIB(4)
 
+#define LEAST_DIRECT SHORE_KIB(256)
+#define STAGING_SIZE SHORE_MIB(4)
+
 static shore_status fail_on(const struct segment *segment, int number, const char *action)
 {
     return directory_fail(segment->directory, number, action, segment->writer, segment->number);
 }
 
-shore_status segment_create(const struct directory *directory, uint64_t writer, uint64_t number,
-                            struct segment **segment)
+static bool goes_direct(const shore_payload *payload)
 {
-    *segment = malloc(sizeof **segment);
-    if (!*segment)
-        return directory->host->fail(SHORE_NO_MEMORY, "out of memory");
+    return payload->durable && payload->size >= LEAST_DIRECT;
+}
 
-    int file =
-        openat(directory->file, name_segment(writer, number).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0) {
-        int cause = errno;
-        free(*segment);
-        return cause == EEXIST ? SHORE_EXISTS : directory_fail(directory, cause, "create", writer, number);
+static void destroy(struct segment *segment)
+{
+    if (segment)
+        free(segment->staging);
+    free(segment);
+}
+
+shore_status segment_create(const struct directory *directory, const shore_payload *payload, uint64_t number,
+                            struct segment **created)
+{
+    struct segment *segment = calloc(1, sizeof *segment);
+
+    if (segment && goes_direct(payload))
+        segment->staging = aligned_alloc(STAGING_SIZE, STAGING_SIZE);
+    if (!segment || (goes_direct(payload) && !segment->staging)) {
+        destroy(segment);
+        return directory->host->fail(SHORE_NO_MEMORY, "out of memory");
     }
-    **segment = (struct segment){.directory = directory, .writer = writer, .number = number, .file = file};
+
+    segment->directory = directory;
+    segment->writer = payload->writer;
+    segment->number = number;
+    segment->file = openat(directory->file, name_segment(payload->writer, number).text,
+                           O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (segment->file < 0) {
+        shore_status status = errno == EEXIST ? SHORE_EXISTS : fail_on(segment, errno, "create");
+        destroy(segment);
+        return status;
+    }
+
+    /* Both are only for speed, so a system may refuse them. */
+    if (segment->staging) {
+        madvise(segment->staging, STAGING_SIZE, MADV_HUGEPAGE);
+        fcntl(segment->file, F_SETFL, O_DIRECT);
+    }
+    *created = segment;
     return SHORE_OK;
+}
+
+bool segment_suits(const struct segment *segment, const shore_payload *payload)
+{
+    return (segment->staging != NULL) == goes_direct(payload);
 }
 
 void segment_close(struct segment *segment)
@@ -47,7 +83,7 @@ void segment_close(struct segment *segment)
     if (ftruncate(segment->file, (off_t)segment->used) != 0)
         segment->directory->host->log(segment->directory->host, SHORE_LOG_INFO, "a segment keeps its unused room");
     close(segment->file);
-    free(segment);
+    destroy(segment);
 }
 
 bool segment_is_full(const struct segment *segment)
@@ -86,6 +122,22 @@ static shore_status write_all(const struct segment *segment, const char *data, u
     return SHORE_OK;
 }
 
+/* Direct I/O takes whole blocks, from aligned memory. */
+static shore_status write_staged(const struct segment *segment, const char *data, uint64_t size, uint64_t offset)
+{
+    shore_status status = SHORE_OK;
+
+    for (uint64_t done = 0; status == SHORE_OK && done < size; done += STAGING_SIZE) {
+        uint64_t length = MIN(size - done, STAGING_SIZE);
+        uint64_t padded = roundup(length, BLOCK);
+
+        memcpy(segment->staging, data + done, length);
+        memset(segment->staging + length, 0, padded - length);
+        status = write_all(segment, segment->staging, padded, offset + done);
+    }
+    return status;
+}
+
 static shore_status make_durable(struct segment *segment)
 {
     if (fdatasync(segment->file) != 0 || (!segment->listed && fsync(segment->directory->file) != 0))
@@ -105,7 +157,7 @@ shore_status segment_append(struct segment *segment, const shore_payload *payloa
 
     shore_status status = end > segment->allocated ? allocate(segment, end) : SHORE_OK;
     if (status == SHORE_OK)
-        status = write_all(segment, payload->data, payload->size, locator->offset);
+        status = (segment->staging ? write_staged : write_all)(segment, payload->data, payload->size, locator->offset);
     if (status == SHORE_OK && payload->durable)
         status = make_durable(segment);
     if (status == SHORE_OK)

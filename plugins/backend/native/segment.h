@@ -12,12 +12,15 @@ struct segment {
     int file;
     uint64_t used;
     uint64_t allocated;
-    bool listed; /* its name is on the disk */
+    bool listed;   /* its name is on the disk */
+    char *staging; /* aligned memory for direct I/O; NULL if writes go through the page cache */
 };
 
-/* SHORE_EXISTS if the number is taken. */
-shore_status segment_create(const struct directory *directory, uint64_t writer, uint64_t number,
+/* For payloads like this one. SHORE_EXISTS if the number is taken. */
+shore_status segment_create(const struct directory *directory, const shore_payload *payload, uint64_t number,
                             struct segment **segment);
+
+bool segment_suits(const struct segment *segment, const shore_payload *payload);
 
 /* Gives back the room that it did not use, and frees it. */
 void segment_close(struct segment *segment);

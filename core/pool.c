@@ -9,8 +9,7 @@
 #include "thread.h"
 
 enum {
-    DEFAULT_WIDTH = 4,
-    MAX_WIDTH = 64
+    DEFAULT_WIDTH = 4
 };
 
 /* Waking a sleeping core takes about as long as a step, so an idle thread first polls for this many seconds. */
@@ -23,8 +22,9 @@ struct pool {
     TAILQ_HEAD(, pool_work) queue; /* work with steps yet to begin; background work comes last */
     unsigned width;
     unsigned started;
+    unsigned serving;
     bool stopping;
-    pthread_t threads[MAX_WIDTH];
+    pthread_t threads[POOL_MAX_WIDTH];
 };
 
 struct pool *pool_new(unsigned width)
@@ -36,7 +36,7 @@ struct pool *pool_new(unsigned width)
         return NULL;
     if (width == 0)
         width = sched_getaffinity(0, sizeof cores, &cores) == 0 ? MIN(CPU_COUNT(&cores), DEFAULT_WIDTH) : DEFAULT_WIDTH;
-    pool->width = MIN(width, MAX_WIDTH);
+    pool->width = MIN(width, POOL_MAX_WIDTH);
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->changed, NULL);
     TAILQ_INIT(&pool->queue);
@@ -68,10 +68,22 @@ static void await_change(struct pool *pool)
         pthread_cond_wait(&pool->changed, &pool->mutex);
 }
 
-/* Called with the mutex held, which it lets go of meanwhile. */
-static void run_next_step(struct pool *pool, struct pool_work *work)
+/* Each thread has a share of the steps, and helps with the others' only after it. So it goes through files in order,
+ * and finds its part of a buffer that is used again in its own core's cache. The caller's lane is 0. */
+static size_t take_step(const struct pool *pool, struct pool_work *work, unsigned lane)
 {
-    size_t index = work->started++;
+    size_t share = howmany(work->count, pool->width);
+
+    while (work->taken[lane] == share || lane * share + work->taken[lane] >= work->count)
+        lane = (lane + 1) % pool->width;
+    work->started++;
+    return lane * share + work->taken[lane]++;
+}
+
+/* Called with the mutex held, which it lets go of meanwhile. */
+static void run_next_step(struct pool *pool, struct pool_work *work, unsigned lane)
+{
+    size_t index = take_step(pool, work, lane);
     bool skipped = work->failure.status != SHORE_OK;
     double own_timeout = clock_timeout();
 
@@ -93,12 +105,13 @@ static void *serve(void *argument)
 {
     struct pool *pool = argument;
     SCOPED_LOCK(&pool->mutex);
+    unsigned lane = ++pool->serving;
 
     while (!pool->stopping) {
         if (TAILQ_EMPTY(&pool->queue))
             await_change(pool);
         else
-            run_next_step(pool, TAILQ_FIRST(&pool->queue));
+            run_next_step(pool, TAILQ_FIRST(&pool->queue), lane);
     }
     return NULL;
 }
@@ -132,9 +145,9 @@ shore_status pool_finish(struct pool *pool, struct pool_work *work)
     while (work->finished < work->count) {
         struct pool_work *other = TAILQ_FIRST(&pool->queue);
         if (work->started < work->count)
-            run_next_step(pool, work);
+            run_next_step(pool, work, 0);
         else if (work->background && other && !other->background)
-            run_next_step(pool, other); /* most likely a part of what we wait for */
+            run_next_step(pool, other, pool->width - 1); /* most likely a part of what we wait for */
         else
             await_change(pool);
     }

@@ -7,6 +7,10 @@
 
 #include "error.h"
 
+enum {
+    POOL_MAX_WIDTH = 64
+};
+
 struct pool;
 
 typedef shore_status pool_step(void *context, size_t index);
@@ -19,6 +23,7 @@ struct pool_work {
     size_t count;
     size_t started;
     size_t finished;
+    size_t taken[POOL_MAX_WIDTH]; /* of each thread's share of the steps */
     bool background;
     double timeout;
     struct failure failure;

@@ -7,7 +7,7 @@
 #include "walk.h"
 
 /* How much of an extent one thread takes at a time. */
-#define STROKE_SIZE SHORE_KIB(256)
+#define STROKE_SIZE SHORE_KIB(512)
 
 /* Some of a piece's elements, counted along its walk. */
 struct stroke {

@@ -7,7 +7,7 @@
 #include "checksum.h"
 
 /* What is read at once stays in the core's own cache until it is verified. */
-#define CHUNK_SIZE SHORE_KIB(256)
+#define CHUNK_SIZE SHORE_KIB(512)
 #define WINDOW_SIZE SHORE_KIB(96)
 
 shore_status reader_open(struct reader *reader, const struct store *store, const shore_extent *extent)

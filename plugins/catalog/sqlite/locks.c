@@ -10,7 +10,7 @@
 /* A lock cannot be waited for with a deadline, so it is polled, with pauses of this many microseconds. */
 enum {
     FIRST_PAUSE = 50,
-    LAST_PAUSE = 10000
+    LAST_PAUSE = 1000
 };
 
 shore_status locks_open(struct locks *locks, const shore_host *host)

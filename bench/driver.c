@@ -79,11 +79,22 @@ static void put_rows(const struct table *table, const char *source, uint64_t fir
         sync_directory(table->directory);
 }
 
-/* Forks a process for each share of the rows. They start together, when the last copy of the gate's input closes. */
+/* Returns when every process has closed its copy of the pipe's input. */
+static void pass_together(const int gate[2])
+{
+    close(gate[1]);
+    if (read(gate[0], &(char){0}, 1) != 0)
+        err(EXIT_FAILURE, "wait for the other writers");
+    close(gate[0]);
+}
+
+/* Forks a process for each share of the rows. None exits before all are done, since unmapping the source would take a
+ * core from those that are still being timed. */
 static void start_writers(const struct run *run, const char *source, struct measurement *measurements)
 {
-    int gate[2];
-    if (pipe2(gate, O_CLOEXEC) != 0)
+    int start[2];
+    int finish[2];
+    if (pipe2(start, O_CLOEXEC) != 0 || pipe2(finish, O_CLOEXEC) != 0)
         err(EXIT_FAILURE, "pipe");
 
     for (uint64_t writer = 0; writer < run->writers; writer++) {
@@ -93,19 +104,18 @@ static void start_writers(const struct run *run, const char *source, struct meas
         if (child > 0)
             continue;
 
-        close(gate[1]);
-        if (read(gate[0], &(char){0}, 1) != 0)
-            err(EXIT_FAILURE, "wait for the other writers");
+        pass_together(start);
         measurement_start(&measurements[writer]);
         put_rows(&run->table, source, run->table.rows * writer / run->writers,
                  run->table.rows * (writer + 1) / run->writers);
         measurement_stop(&measurements[writer]);
+        pass_together(finish);
         exit(EXIT_SUCCESS);
     }
 
     warm_memory(run->table.directory, run->warm_size);
-    close(gate[0]);
-    close(gate[1]);
+    pass_together(start);
+    pass_together(finish);
 }
 
 /* Waits for the writers, and spans from the first open to the last close. */

@@ -3,14 +3,15 @@
 import os
 import signal
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
+
+import shore
 from arrays import KIB, MIB, assert_same, sample
 from stores import configure, disk_use, segments
 from workers import FORK, Child, in_children, wait_until
-
-import shore
 
 ROWS, ROW_SIZE = 64, 32 * KIB
 SIZE = ROWS * ROW_SIZE
@@ -154,9 +155,8 @@ def test_files_that_are_not_segments_are_left_alone(store, store_path):
 
 def is_pinned(pid):
     """Whether the process holds a reader's lock: a shared one on a byte past the first few of the file `lock`."""
-    for name in os.listdir(f"/proc/{pid}/fdinfo"):
-        with open(f"/proc/{pid}/fdinfo/{name}") as facts:
-            locks = [line.split() for line in facts if line.startswith("lock:") and "OFDLCK" in line]
+    for facts in Path(f"/proc/{pid}/fdinfo").iterdir():
+        locks = [line.split() for line in facts.read_text().splitlines() if "OFDLCK" in line]
         if any(lock[4] == "READ" and int(lock[-1]) > 2 for lock in locks):
             return True
     return False

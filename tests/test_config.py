@@ -7,11 +7,11 @@ import sqlite3
 
 import numpy as np
 import pytest
+
+import shore
 from arrays import assert_same, sample
 from stores import configure, segments
 from workers import in_new_interpreter
-
-import shore
 
 
 @pytest.mark.parametrize(

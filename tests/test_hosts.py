@@ -6,11 +6,11 @@ import socket
 
 import numpy as np
 import pytest
+
+import shore
 from arrays import MIB, assert_same, sample
 from stores import add_plugin, another_host, configure, segments
 from workers import in_new_interpreter
-
-import shore
 
 OLD, NEW = (sample((4, 3 * MIB), "uint8", seed) for seed in (1, 2))
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+import shore
 from arrays import assert_same, sample
 from stores import add_plugin, add_workflow, configure
 from workers import in_threads
-
-import shore
 
 PUT = ["corrector", "task_id", "catalog", "storage", "commit"]
 PATHS = {"plugin_path": ["plugins"], "workflow_path": ["workflows"]}

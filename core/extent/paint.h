@@ -19,7 +19,7 @@ struct painting {
 };
 
 /* cells->data has room for the result. */
-shore_status paint_fixed(struct painting *painting);
+shore_status paint_fixed(struct painting *painting, size_t element_size);
 
 /* Finds room for the result, and allocates its offsets, which the caller frees after a failure. */
 shore_status paint_variable(struct painting *painting);

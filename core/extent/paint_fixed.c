@@ -112,9 +112,9 @@ static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces
     return status;
 }
 
-shore_status paint_fixed(struct painting *painting)
+shore_status paint_fixed(struct painting *painting, size_t element_size)
 {
-    struct canvas canvas = {.painting = painting, .element_size = shore_datatype_size(painting->cells->datatype)};
+    struct canvas canvas = {.painting = painting, .element_size = element_size};
     const shore_plan *plan = &painting->plan;
     shore_status status = SHORE_OK;
 

@@ -75,14 +75,13 @@ static bool probe(shore_range range, uint64_t position, uint64_t *change)
 }
 
 /* Marks the layers that show. They are in order from the top, and all cover the same indices of the earlier axes. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a cell has axes
 static void look_down(struct planner *planner, uint32_t axis, struct layer **layers, size_t count)
 {
     if (count == 0) {
         planner->incomplete = true;
         return;
     }
-    if (layers[0]->whole_from <= axis) {
+    if (axis == planner->ndim || layers[0]->whole_from <= axis) {
         layers[0]->shows = true;
         planner->stacked |= count > 1;
         return;

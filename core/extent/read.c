@@ -74,7 +74,7 @@ static shore_status paint(struct painting *painting, const shore_view *view)
         return paint_variable(painting);
 
     status = cells_reserve(painting->cells, size);
-    return status == SHORE_OK ? paint_fixed(painting) : status;
+    return status == SHORE_OK ? paint_fixed(painting, element_size) : status;
 }
 
 shore_status read_cells(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,

@@ -62,10 +62,9 @@ static shore_status add_draft(struct writer *writer, const struct part *part, ui
 }
 
 /* A file system takes one write to a file at a time, so only separate extents can be written side by side. */
-static shore_status draft_fixed(struct writer *writer, uint64_t rows)
+static shore_status draft_fixed(struct writer *writer, uint64_t rows, size_t element_size)
 {
     const shore_cells *cells = writer->cells;
-    size_t element_size = shore_datatype_size(cells->datatype);
     unsigned lanes = (unsigned)MIN(pool_width(writer->store->pool), MAX(cells->size / LEAST_SHARE, 1));
     struct split split = split_rows(rows, writer->box, cells->ndim, LARGEST_EXTENT / element_size, lanes);
     shore_status status = SHORE_OK;
@@ -197,7 +196,8 @@ shore_status write_cells(const shore_core *core, shore_writing *writing, const s
         return status;
     writing->written.writer = writing->lease->writer;
 
-    status = shore_datatype_size(cells->datatype) ? draft_fixed(&writer, rows) : draft_variable(&writer, rows);
+    size_t element_size = shore_datatype_size(cells->datatype);
+    status = element_size ? draft_fixed(&writer, rows, element_size) : draft_variable(&writer, rows);
     if (status == SHORE_OK)
         status = place_drafts(&writer, runs);
     return status == SHORE_OK ? pool_run(writer.store->pool, writer.count, write_draft, &writer) : status;

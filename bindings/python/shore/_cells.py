@@ -57,7 +57,7 @@ def _holds_masked(value: object) -> bool:
     if isinstance(value, list | tuple):
         nests = any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, value)))
         return nests and any(map(_holds_masked, value))
-    return isinstance(value, np.ma.MaskedArray) and not value.dtype.names and bool(np.ma.is_masked(value))
+    return isinstance(value, np.ma.MaskedArray) and not value.dtype.names and bool(np.ma.is_masked(value))  # type: ignore[no-untyped-call]
 
 
 def _sequence_as_array(sequence: object) -> Array:

@@ -18,7 +18,7 @@ struct segment {
 
 /* For payloads like this one. SHORE_EXISTS if the number is taken. */
 shore_status segment_create(const struct directory *directory, const shore_payload *payload, uint64_t number,
-                            struct segment **segment);
+                            struct segment **created);
 
 bool segment_suits(const struct segment *segment, const shore_payload *payload);
 

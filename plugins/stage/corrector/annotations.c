@@ -16,7 +16,6 @@ static bool is_list_of_names(json_t *list, bool null_allowed)
 }
 
 /* Whether the value is lists of the layout's shape, from this axis on, of elements of its datatype. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the shape has axes
 static bool has_type(shore_task *task, json_t *value, const shore_layout *layout, uint32_t axis)
 {
     shore_element element;

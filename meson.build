@@ -21,10 +21,19 @@ jansson = dependency('jansson', version: '>= 2.14')
 threads = dependency('threads')
 libm = compiler.find_library('m')
 
-# libshore finds this directory relative to itself, so an installation can be moved.
+# libshore and the programs find this directory relative to themselves, so an installation can be moved.
 home_dir = get_option('libdir') / 'shore'
+libraries_from_programs = run_command(
+  'realpath',
+  '--canonicalize-missing',
+  '--no-symlinks',
+  '--relative-to=' + get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'),
+  check: true,
+).stdout().strip()
 
 subdir('core')
+subdir('core/daemon')
 subdir('client')
 subdir('plugins')
 subdir('workflows')

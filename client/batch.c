@@ -12,10 +12,11 @@ enum {
     LEAST_BUFFER = 256
 };
 
-void batch_begin(struct batch *batch, struct stream *stream, bool appending)
+void batch_begin(struct batch *batch, struct link *link, struct stream *stream, bool appending)
 {
     json_decref(batch->model);
     batch->model = json_incref(stream->dictionary);
+    batch->link = link;
     batch->stream = stream;
     batch->born = clock_now();
     batch->appending = appending;
@@ -26,7 +27,7 @@ void batch_begin(struct batch *batch, struct stream *stream, bool appending)
 void batch_destroy(struct batch *batch)
 {
     json_decref(batch->model);
-    free(batch->cells.data);
+    batch->link->release(batch->link, batch->cells.data);
     free(batch->cells.offsets);
     free(batch->runs);
     free(batch);
@@ -44,20 +45,24 @@ bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_c
                BATCH_SIZE;
 }
 
-/* Returns the buffer, or a larger one with its first `used` bytes; NULL, leaving it alone, if memory ran out. */
-static void *make_room(void *buffer, size_t *capacity, size_t used, size_t needed)
+/* Returns the buffer, or a larger one with its first `used` bytes; NULL, leaving it alone, if memory ran out.
+ * With a link, that provides it. */
+static void *make_room(struct link *link, void *buffer, size_t *capacity, size_t used, size_t needed)
 {
     if (buffer && needed <= *capacity)
         return buffer;
 
     /* Fresh pages are slow, so a column that is written in earnest gets its full buffer in few steps. */
     size_t size = MAX(MIN(8 * MAX(*capacity, needed), BATCH_SIZE), MAX(needed, LEAST_BUFFER));
-    void *larger = cells_allocate(size);
+    void *larger = link ? link->allocate(link, size) : cells_allocate(size);
     if (!larger)
         return NULL;
     if (buffer)
         memcpy(larger, buffer, used);
-    free(buffer);
+    if (link)
+        link->release(link, buffer);
+    else
+        free(buffer);
     *capacity = size;
     return larger;
 }
@@ -66,7 +71,7 @@ static bool add_offsets(struct batch *batch, const shore_cells *cells, uint64_t 
 {
     uint64_t held = batch->cells.rows * batch->stream->per_row;
 
-    uint64_t *offsets = make_room(batch->cells.offsets, &batch->offset_capacity, held * sizeof *offsets,
+    uint64_t *offsets = make_room(NULL, batch->cells.offsets, &batch->offset_capacity, held * sizeof *offsets,
                                   (held + elements + 1) * sizeof *offsets);
     if (!offsets)
         return false;
@@ -83,10 +88,11 @@ bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cell
     size_t size = cells->size;
     size_t runs_size = batch->run_count * sizeof *batch->runs;
 
-    char *data = make_room(batch->cells.data, &batch->cells.capacity, batch->cells.size, batch->cells.size + size);
+    char *data =
+        make_room(batch->link, batch->cells.data, &batch->cells.capacity, batch->cells.size, batch->cells.size + size);
     if (data)
         batch->cells.data = data;
-    shore_run *runs = make_room(batch->runs, &batch->run_capacity, runs_size, runs_size + sizeof *runs);
+    shore_run *runs = make_room(NULL, batch->runs, &batch->run_capacity, runs_size, runs_size + sizeof *runs);
     if (runs)
         batch->runs = runs;
     if (!data || !runs || (variable && !add_offsets(batch, cells, elements)))
@@ -103,7 +109,7 @@ bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cell
     return true;
 }
 
-shore_status batch_send(struct batch *batch, struct engine *engine)
+shore_status batch_send(struct batch *batch)
 {
     json_auto_t *dictionary = request_for_rows(batch->model, batch->appending ? SHORE_APPEND : 0, batch->cells.rows);
     struct job job = {
@@ -111,7 +117,7 @@ shore_status batch_send(struct batch *batch, struct engine *engine)
 
     if (!dictionary)
         return fail_memory();
-    shore_status status = engine_run(engine, &job);
+    shore_status status = batch->link->run(batch->link, &job);
     json_decref(job.reply);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "core/engine.h"
+#include "link.h"
 #include "streams.h"
 
 /* Large enough that a commit is small beside the write; small enough that a few stay in the processor's cache. */
@@ -15,7 +15,8 @@ enum {
 };
 
 struct batch {
-    TAILQ_ENTRY(batch) link;
+    TAILQ_ENTRY(batch) in_line;
+    struct link *link;
     struct stream *stream;
     json_t *model; /* the stream's dictionary when the batch began */
     double born;
@@ -28,7 +29,7 @@ struct batch {
 };
 
 /* Empties the batch for this stream, and keeps its buffers. */
-void batch_begin(struct batch *batch, struct stream *stream, bool appending);
+void batch_begin(struct batch *batch, struct link *link, struct stream *stream, bool appending);
 void batch_destroy(struct batch *batch);
 
 /* The bytes that its buffers take. */
@@ -61,13 +62,13 @@ static inline bool batch_continue(struct batch *batch, const shore_ref *at, cons
     return true;
 }
 
-/* Whether batch_add may be given this put. */
+/* Whether batch_add may be given this put. An empty batch takes any. */
 bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_cells *cells);
 
 /* Adds a put that has been checked. False, with the batch as it was, if memory ran out. */
 bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cells);
 
 /* Runs the batch's task. */
-shore_status batch_send(struct batch *batch, struct engine *engine);
+shore_status batch_send(struct batch *batch);
 
 #endif

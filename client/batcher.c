@@ -6,6 +6,7 @@
 #include "batch.h"
 #include "core/cells.h"
 #include "core/clock.h"
+#include "core/options.h"
 #include "core/thread.h"
 #include "losses.h"
 
@@ -14,8 +15,9 @@ enum {
     MOST_SPARES = 4
 };
 
-/* A larger put gains nothing from being copied first. */
+/* A larger put gains nothing from being copied first, unless its task would have to copy it too. */
 #define LARGEST_PUT SHORE_MIB(1)
+#define LARGEST_SHARED_PUT SHORE_MIB(8)
 
 /* Bytes of buffers. A put waits while the queue is full. */
 #define MOST_OPEN SHORE_MIB(32)
@@ -38,7 +40,8 @@ struct output {
 TAILQ_HEAD(batches, batch);
 
 struct batcher {
-    struct engine *engine;
+    struct link *link;
+    uint64_t largest_put;
     pthread_mutex_t mutex;
     pthread_cond_t work;
     pthread_cond_t progress;
@@ -58,13 +61,14 @@ struct batcher {
     struct losses losses;
 };
 
-struct batcher *batcher_new(struct engine *engine)
+struct batcher *batcher_new(struct link *link)
 {
     struct batcher *batcher = calloc(1, sizeof *batcher);
     if (!batcher)
         return NULL;
 
-    batcher->engine = engine;
+    batcher->link = link;
+    batcher->largest_put = link->shares_memory ? LARGEST_SHARED_PUT : LARGEST_PUT;
     pthread_mutex_init(&batcher->mutex, NULL);
     pthread_cond_init(&batcher->work, NULL);
     pthread_cond_init(&batcher->progress, NULL);
@@ -93,8 +97,8 @@ static void submit(struct batcher *batcher, struct batch *batch)
     output->open = NULL;
     output->hungry = batch->cells.size > BATCH_SIZE / 2;
     output->ticket = ++batcher->issued;
-    TAILQ_REMOVE(&batcher->open, batch, link);
-    TAILQ_INSERT_TAIL(&batcher->queue, batch, link);
+    TAILQ_REMOVE(&batcher->open, batch, in_line);
+    TAILQ_INSERT_TAIL(&batcher->queue, batch, in_line);
     batcher->open_bytes -= batch_footprint(batch);
     batcher->queued_bytes += batch_footprint(batch);
     pthread_cond_signal(&batcher->work);
@@ -112,7 +116,7 @@ static void recycle(struct batcher *batcher, struct batch *batch)
         batch_destroy(batch);
         return;
     }
-    TAILQ_INSERT_HEAD(&batcher->spares, batch, link);
+    TAILQ_INSERT_HEAD(&batcher->spares, batch, in_line);
     batcher->spare_count++;
 }
 
@@ -122,9 +126,9 @@ static void send_next(struct batcher *batcher)
     struct batch *batch = TAILQ_FIRST(&batcher->queue);
     struct output *output = (struct output *)batch->stream;
 
-    TAILQ_REMOVE(&batcher->queue, batch, link);
+    TAILQ_REMOVE(&batcher->queue, batch, in_line);
     pthread_mutex_unlock(&batcher->mutex);
-    shore_status status = batch_send(batch, batcher->engine);
+    shore_status status = batch_send(batch);
     pthread_mutex_lock(&batcher->mutex);
 
     if (status != SHORE_OK) {
@@ -189,7 +193,7 @@ void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cel
 {
     SCOPED_LOCK(&batcher->mutex);
 
-    if (cells->size > LARGEST_PUT || cells_per_row(cells) == 0)
+    if (cells->size > batcher->largest_put || cells_per_row(cells) == 0)
         return;
     if (!batcher->running)
         batcher->running = thread_start(&batcher->thread, "shore-batch", serve, batcher) == SHORE_OK;
@@ -209,10 +213,10 @@ void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cel
 
 /* Whatever is doubtful is left to the corrector, which says what is wrong with it. */
 static bool is_like_admitted(const struct stream *stream, const shore_ref *at, const shore_cells *cells,
-                             const char *options)
+                             const char *options, uint64_t largest)
 {
-    if (!stream_has_options(stream, options) || !stream_has_layout(stream, cells) || cells->size > LARGEST_PUT ||
-        at->rows == 0 || at->rows > LARGEST_PUT || (at->row > SHORE_ROW_LIMIT - LARGEST_PUT && at->row != SHORE_APPEND))
+    if (!stream_has_options(stream, options) || !stream_has_layout(stream, cells) || cells->size > largest ||
+        at->rows == 0 || at->rows > largest || (at->row > SHORE_ROW_LIMIT - largest && at->row != SHORE_APPEND))
         return false;
 
     uint64_t size;
@@ -226,13 +230,13 @@ static struct batch *new_batch(struct batcher *batcher, struct output *output, b
     struct batch *batch = output->hungry ? TAILQ_FIRST(&batcher->spares) : NULL;
 
     if (batch) {
-        TAILQ_REMOVE(&batcher->spares, batch, link);
+        TAILQ_REMOVE(&batcher->spares, batch, in_line);
         batcher->spare_count--;
     } else {
         batch = calloc(1, sizeof *batch);
     }
     if (batch)
-        batch_begin(batch, &output->stream, appending);
+        batch_begin(batch, batcher->link, &output->stream, appending);
     return batch;
 }
 
@@ -254,7 +258,7 @@ static bool add(struct batcher *batcher, struct output *output, const shore_ref 
     if (!output->open) {
         if (TAILQ_EMPTY(&batcher->open))
             pthread_cond_signal(&batcher->work);
-        TAILQ_INSERT_TAIL(&batcher->open, batch, link);
+        TAILQ_INSERT_TAIL(&batcher->open, batch, in_line);
         output->open = batch;
         output->unsent++;
     }
@@ -275,7 +279,7 @@ shore_status batcher_offer(struct batcher *batcher, const shore_ref *at, const s
     for (;;) {
         struct output *output = (struct output *)streams_find(&batcher->outputs, at);
         if (!output || batcher->losses.failure.status != SHORE_OK ||
-            !is_like_admitted(&output->stream, at, cells, options))
+            !is_like_admitted(&output->stream, at, cells, options, batcher->largest_put))
             return SHORE_OK;
 
         *taken = output->open && output->stream.row_size > 0 && batch_continue(output->open, at, cells);
@@ -288,7 +292,7 @@ shore_status batcher_offer(struct batcher *batcher, const shore_ref *at, const s
             return SHORE_OK;
         }
 
-        shore_status status = engine_adopt_timeout(output->stream.dictionary);
+        shore_status status = options_adopt_timeout(output->stream.dictionary);
         if (status == SHORE_OK)
             status = await_progress(batcher);
         if (status != SHORE_OK)
@@ -339,7 +343,7 @@ shore_status batcher_await_get(struct batcher *batcher, const shore_ref *at)
     if (at->row >= output->high || (at->row <= output->low && at->rows <= output->low - at->row))
         return SHORE_OK;
 
-    shore_status status = engine_adopt_timeout(output->stream.dictionary);
+    shore_status status = options_adopt_timeout(output->stream.dictionary);
     if (status == SHORE_OK)
         status = await_output(batcher, output);
     output = (struct output *)streams_find(&batcher->outputs, at);
@@ -391,7 +395,7 @@ void batcher_destroy(struct batcher *batcher)
 
     streams_visit(&batcher->outputs, forget_loss, NULL);
     for (struct batch *batch = TAILQ_FIRST(&batcher->spares), *next; batch; batch = next) {
-        next = TAILQ_NEXT(batch, link);
+        next = TAILQ_NEXT(batch, in_line);
         batch_destroy(batch);
     }
     free(batcher);

@@ -2,13 +2,13 @@
 #ifndef SHORE_CLIENT_BATCHER_H
 #define SHORE_CLIENT_BATCHER_H
 
-#include "core/engine.h"
+#include "link.h"
 #include "shore.h"
 
 struct batcher;
 
 /* NULL if memory ran out. */
-struct batcher *batcher_new(struct engine *engine);
+struct batcher *batcher_new(struct link *link);
 
 /* Commits what is left, ends the thread, and reports the rows that were lost. */
 shore_status batcher_stop(struct batcher *batcher);

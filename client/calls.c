@@ -10,7 +10,7 @@
 /* The caller releases job->reply. */
 static shore_status run(const struct session *session, struct job *job)
 {
-    shore_status status = engine_run(session->engine, job);
+    shore_status status = session->link->run(session->link, job);
 
     reply_keep(job);
     return status;
@@ -39,7 +39,7 @@ static shore_status put_as_task(struct session *session, const shore_ref *at, co
     json_auto_t *dictionary = NULL;
     shore_cells given = cells ? *cells : (shore_cells){0};
 
-    shore_status status = request_new(session->engine, "put", at, NULL, options, &dictionary);
+    shore_status status = request_new(session->link, "put", at, NULL, options, &dictionary);
     if (status == SHORE_OK && cells)
         status = request_describe_cells(dictionary, cells);
     if (status == SHORE_OK)
@@ -94,7 +94,7 @@ static shore_status get_as_task(struct session *session, const shore_ref *at, sh
 {
     json_auto_t *dictionary = NULL;
 
-    shore_status status = request_new(session->engine, "get", at, NULL, options, &dictionary);
+    shore_status status = request_new(session->link, "get", at, NULL, options, &dictionary);
     if (status != SHORE_OK)
         return status;
 
@@ -112,8 +112,8 @@ SHORE_EXPORT shore_status shore_get(shore_t *store, const shore_ref *at, shore_c
 
     shore_status status = session_of(store, &session);
     if (status == SHORE_OK)
-        status = check_arguments(at, cells);
-    if (status == SHORE_OK && cells && at->doid && at->column) {
+        status = cells ? check_arguments(at, cells) : fail(SHORE_INVALID, "the shore_cells is NULL");
+    if (status == SHORE_OK && at->doid && at->column) {
         cells->offsets = NULL;
         status = batcher_await_get(session->batcher, at);
         if (status == SHORE_OK && readahead_serve(session->readahead, at, cells, options)) {
@@ -136,7 +136,7 @@ static shore_status run_without_cells(shore_t *store, const char *operation, con
 
     shore_status status = session_of(store, &session);
     if (status == SHORE_OK)
-        status = request_new(session->engine, operation, at, to, options, &dictionary);
+        status = request_new(session->link, operation, at, to, options, &dictionary);
     if (status == SHORE_OK)
         status = batcher_await_all(session->batcher);
     if (status != SHORE_OK)

@@ -1,70 +1,28 @@
 /* Opens and closes a handle. */
-#include <stdio.h>
-
 #include "core/error.h"
 #include "core/options.h"
 #include "reply.h"
 #include "session.h"
 
-static const char *variable(const char *name)
-{
-    const char *value = secure_getenv(name);
-
-    return value && *value ? value : NULL;
-}
-
-static shore_status find_directory(const char *url, char **directory)
-{
-    const char *format = "%s";
-
-    if (!url)
-        url = variable("SHORE_URL");
-    if (!url && (url = variable("XDG_DATA_HOME")))
-        format = "%s/shore";
-    if (!url && (url = variable("HOME")))
-        format = "%s/.local/share/shore";
-
-    if (!url || !*url)
-        return fail(SHORE_INVALID, "no store is named; give a directory, or set SHORE_URL");
-    if (strncmp(url + strspn(url, "abcdefghijklmnopqrstuvwxyz0123456789"), "://", 3) == 0)
-        return fail(SHORE_UNSUPPORTED, "this SHORE opens only a directory, by its path");
-    if (asprintf(directory, format, url) < 0) {
-        *directory = NULL;
-        return fail_memory();
-    }
-    return SHORE_OK;
-}
-
 static void free_handle(shore_t *store)
 {
     json_decref(store->defaults);
-    free(store->directory);
+    address_clear(&store->address);
     free(store);
-}
-
-/* A forked child opens the store again, perhaps from another working directory. */
-static shore_status anchor_paths(shore_t *store, const struct session *session)
-{
-    json_t *config = json_object_get(store->defaults, "config");
-    SHORE_AUTO_FREE char *config_file = config ? realpath(json_string_value(config), NULL) : NULL;
-
-    free(store->directory);
-    store->directory = strdup(engine_directory(session->engine));
-    if (!store->directory || (config_file && json_string_set_nocheck(config, config_file) != 0))
-        return fail_memory();
-    return SHORE_OK;
 }
 
 static shore_status open_handle(shore_t *store, const char *url, const char *options)
 {
     struct session *session;
 
-    shore_status status = find_directory(url, &store->directory);
+    shore_status status = options_parse(options, &store->defaults);
     if (status == SHORE_OK)
-        status = options_parse(options, &store->defaults);
+        status = address_read(&store->address, url, store->defaults);
     if (status == SHORE_OK)
         status = session_start(store, &session);
-    return status == SHORE_OK ? anchor_paths(store, session) : status;
+    if (status == SHORE_OK)
+        address_anchor(&store->address);
+    return status;
 }
 
 SHORE_EXPORT shore_status shore_open(shore_t **out, const char *url, const char *options)
@@ -83,7 +41,7 @@ SHORE_EXPORT shore_status shore_open(shore_t **out, const char *url, const char 
         return SHORE_OK;
     }
 
-    const char *name = store->directory ? store->directory : url;
+    const char *name = store->address.url ? store->address.url : url;
     fail(status, "open%s%s: %s", name ? " " : "", name ? name : "", error_message());
     session_end(store);
     free_handle(store);

@@ -17,8 +17,9 @@ enum {
     STRING_ALLOWANCE = 4
 };
 
-/* Bytes. A larger get is worth a task. */
+/* Bytes. A larger get is worth a task, unless that would have to copy the cells too. */
 #define LARGEST_GET SHORE_KIB(512)
+#define LARGEST_SHARED_GET SHORE_MIB(8)
 #define LARGEST_WINDOW SHORE_MIB(4)
 #define ALL_WINDOWS SHORE_MIB(40)
 
@@ -37,7 +38,8 @@ struct input {
 };
 
 struct readahead {
-    struct engine *engine;
+    struct link *link;
+    uint64_t largest_get;
     pthread_mutex_t mutex;
     struct streams inputs;
     uint64_t granted; /* to all windows */
@@ -45,12 +47,13 @@ struct readahead {
     uint64_t unused_before; /* an input that was last used before this is evicted */
 };
 
-struct readahead *readahead_new(struct engine *engine)
+struct readahead *readahead_new(struct link *link)
 {
     struct readahead *readahead = calloc(1, sizeof *readahead);
 
     if (readahead) {
-        readahead->engine = engine;
+        readahead->link = link;
+        readahead->largest_get = link->shares_memory ? LARGEST_SHARED_GET : LARGEST_GET;
         pthread_mutex_init(&readahead->mutex, NULL);
     }
     return readahead;
@@ -94,7 +97,8 @@ void readahead_destroy(struct readahead *readahead)
 /* Lets the next windows grow, as far as memory allows. Returns their rows: a multiple of the get's. */
 static uint64_t grow(struct readahead *readahead, struct input *input, uint64_t rows)
 {
-    uint64_t wanted = MIN(GROWTH * MAX(input->reach, rows) * input->row_size, LARGEST_WINDOW);
+    uint64_t wanted =
+        MIN(GROWTH * MAX(input->reach, rows) * input->row_size, MAX(LARGEST_WINDOW, rows * input->row_size));
 
     if (wanted > input->granted && readahead->granted + 2 * (wanted - input->granted) > ALL_WINDOWS)
         evict_unused(readahead, GROWTH * readahead->inputs.count);
@@ -111,7 +115,7 @@ static bool start(struct readahead *readahead, struct input *input, uint64_t row
     uint64_t rows = MIN(input->reach, MAX(input->column_rows, row) - row);
 
     input->next->run.rows = 0;
-    return rows > 0 && window_start(input->next, readahead->engine, &input->stream, (shore_run){row, rows},
+    return rows > 0 && window_start(input->next, readahead->link, &input->stream, (shore_run){row, rows},
                                     input->reach * input->row_size);
 }
 
@@ -145,7 +149,7 @@ static bool refill(struct readahead *readahead, struct input *input, const shore
     bool stale = input->current->run.rows > 0 && !window_is_fresh(input->current);
     bool in_order = input->reach > 0 && at->row >= input->following && at->row - input->following <= at->rows;
 
-    if (!in_order || stale || at->rows > LARGEST_GET / input->row_size) {
+    if (!in_order || stale || at->rows > readahead->largest_get / input->row_size) {
         input->current->run.rows = input->reach = 0;
         return false;
     }
@@ -199,7 +203,10 @@ void readahead_observe(struct readahead *readahead, const shore_ref *at, const c
 {
     const shore_cells *cells = job->cells;
 
-    if (cells->rows == 0 || cells->size > LARGEST_GET || cells_per_row(cells) == 0 || !job->stamp.changed)
+    /* A window does not wait, so it would fill rows that such a get is to wait for. */
+    if (json_object_get(job->dictionary, "wait") && json_object_get(job->dictionary, "fill"))
+        return;
+    if (cells->rows == 0 || cells->size > readahead->largest_get || cells_per_row(cells) == 0 || !job->stamp.changed)
         return;
     SCOPED_LOCK(&readahead->mutex);
 

@@ -2,13 +2,13 @@
 #ifndef SHORE_CLIENT_READAHEAD_H
 #define SHORE_CLIENT_READAHEAD_H
 
-#include "core/engine.h"
+#include "link.h"
 #include "shore.h"
 
 struct readahead;
 
 /* NULL if memory ran out. */
-struct readahead *readahead_new(struct engine *engine);
+struct readahead *readahead_new(struct link *link);
 void readahead_destroy(struct readahead *readahead);
 
 /* Completes the get, unless it needs a task of its own, which will also report whatever is wrong with it. */

@@ -2,7 +2,7 @@
 #ifndef SHORE_CLIENT_REPLY_H
 #define SHORE_CLIENT_REPLY_H
 
-#include "core/engine.h"
+#include "core/job.h"
 
 void reply_clear(void);
 

@@ -44,7 +44,7 @@ static shore_status set_arguments(json_t *dictionary, const char *operation, con
     return status;
 }
 
-shore_status request_new(struct engine *engine, const char *operation, const shore_ref *at, const shore_ref *to,
+shore_status request_new(struct link *link, const char *operation, const shore_ref *at, const shore_ref *to,
                          const char *options, json_t **dictionary)
 {
     json_auto_t *parsed = NULL;
@@ -53,7 +53,7 @@ shore_status request_new(struct engine *engine, const char *operation, const sho
     shore_status status = *dictionary ? set_arguments(*dictionary, operation, at, to) : fail_memory();
     if (status == SHORE_OK)
         status = options_parse(options, &parsed);
-    return status == SHORE_OK ? engine_prepare(engine, *dictionary, parsed) : status;
+    return status == SHORE_OK ? link->prepare(link, *dictionary, parsed) : status;
 }
 
 json_t *request_for_rows(json_t *model, uint64_t row, uint64_t rows)
@@ -63,6 +63,8 @@ json_t *request_for_rows(json_t *model, uint64_t row, uint64_t rows)
     if (json_object_update(dictionary, model) || set_number(dictionary, "row", row) ||
         set_number(dictionary, "rows", rows))
         return NULL;
+    json_object_del(dictionary, "task_id");
+    json_object_del(dictionary, "profiling");
     return json_incref(dictionary);
 }
 

@@ -2,11 +2,11 @@
 #ifndef SHORE_CLIENT_REQUEST_H
 #define SHORE_CLIENT_REQUEST_H
 
-#include "core/engine.h"
+#include "link.h"
 #include "shore.h"
 
 /* A new dictionary, with the options and the handle's defaults merged in. `at` and `to` may be NULL. */
-shore_status request_new(struct engine *engine, const char *operation, const shore_ref *at, const shore_ref *to,
+shore_status request_new(struct link *link, const char *operation, const shore_ref *at, const shore_ref *to,
                          const char *options, json_t **dictionary);
 
 /* A new dictionary like `model`, for other rows. NULL if memory ran out. */

@@ -3,6 +3,7 @@
 
 #include "batcher.h"
 #include "core/error.h"
+#include "core/options.h"
 #include "core/thread.h"
 #include "readahead.h"
 
@@ -25,9 +26,25 @@ static void destroy(struct session *session)
 {
     readahead_destroy(session->readahead);
     batcher_destroy(session->batcher);
-    if (session->engine)
-        engine_close(session->engine);
+    if (session->link)
+        session->link->close(session->link);
     free(session);
+}
+
+static shore_status open_parts(const shore_t *store, struct session *session)
+{
+    const struct address *address = &store->address;
+    link_opener *open_link = address->remote ? remote_open : embedded_open;
+
+    shore_status status = options_adopt_timeout(store->defaults);
+    if (status == SHORE_OK)
+        status = open_link(&session->link, address->url, &address->settings, store->defaults);
+    if (status != SHORE_OK)
+        return status;
+
+    session->batcher = batcher_new(session->link);
+    session->readahead = readahead_new(session->link);
+    return session->batcher && session->readahead ? SHORE_OK : fail_memory();
 }
 
 static shore_status start(shore_t *store, struct session **started)
@@ -38,15 +55,11 @@ static shore_status start(shore_t *store, struct session **started)
     session->generation = session_generation;
     session->inherited = store->session;
 
-    shore_status status = engine_open(&session->engine, store->directory, store->defaults);
-    if (status == SHORE_OK) {
-        session->batcher = batcher_new(session->engine);
-        session->readahead = readahead_new(session->engine);
-        status = session->batcher && session->readahead ? SHORE_OK : fail_memory();
-    }
-    if (status != SHORE_OK) {
+    struct failure failure = {0};
+    failure_keep(&failure, open_parts(store, session));
+    if (failure.status != SHORE_OK) {
         destroy(session);
-        return status;
+        return failure_raise(&failure);
     }
     store->session = *started = session;
     return SHORE_OK;

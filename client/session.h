@@ -4,11 +4,11 @@
 
 #include <stdatomic.h>
 
-#include "core/engine.h"
+#include "address.h"
 #include "shore.h"
 
 struct session {
-    struct engine *engine;
+    struct link *link;
     struct batcher *batcher;
     struct readahead *readahead;
     unsigned generation;       /* how many forks lay behind the process that started it */
@@ -17,7 +17,7 @@ struct session {
 
 struct shore {
     _Atomic(struct session *) session;
-    char *directory;
+    struct address address;
     json_t *defaults;
 };
 

@@ -7,7 +7,8 @@
  * - A handle may be shared by threads, and used in both processes after fork.
  *
  * Caveats
- * - A store directory serves one host at a time.
+ * - A store directory serves one host at a time; a daemon serves many.
+ * - A change that fails with SHORE_TIMEOUT on its way to a daemon may have been made all the same.
  * - Puts with "ack": "buffered" are lost if the process ends within a second and without flush or close.
  * - shore_close must not run beside another call on the same handle.
  *
@@ -32,8 +33,9 @@ typedef struct {
     uint64_t rows;      /* SHORE_ALL_ROWS: through the last row; 0: none */
 } shore_ref;
 
-/* Opens the store in the directory `url`, and creates it if it is missing. With a NULL url it opens $SHORE_URL, else
- * $XDG_DATA_HOME/shore. The options become the handle's defaults. On failure *out is NULL. */
+/* Opens a store: a directory, which is created if it is missing, or the daemon at ipc://PATH or tcp://HOST:PORT. With a
+ * NULL url it opens $SHORE_URL, else $XDG_DATA_HOME/shore. The options become the handle's defaults. On failure *out is
+ * NULL. */
 shore_status shore_open(shore_t **out, const char *url, const char *options);
 
 /* Commits the handle's buffered puts, and reports any that were lost. With "ack": "durable", all that the handle wrote
@@ -67,8 +69,8 @@ shore_status shore_copy(shore_t *store, const shore_ref *from, const shore_ref *
 /* Renames an object or a whole column, atomically. */
 shore_status shore_move(shore_t *store, const shore_ref *from, const shore_ref *to, const char *options);
 
-/* Runs an operation that looks after the store: "snapshot", "drop_snapshot", "check", "gc" or "doctor". `at` and `json`
- * may be NULL. The caller frees *json, the report, with shore_free. */
+/* Runs an operation that looks after the store: "snapshot", "drop_snapshot", "check", "gc" or "doctor"; or a daemon:
+ * "status", "reload" or "stop". `at` and `json` may be NULL. The caller frees *json, the report, with shore_free. */
 shore_status shore_manage(shore_t *store, const char *operation, const shore_ref *at, char **json, const char *options);
 
 /* This thread's last failure: what, where, and what to do. Valid until the thread's next call. */

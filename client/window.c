@@ -10,31 +10,33 @@ static shore_status fetch(void *context, size_t index)
     struct job job = {.dictionary = window->dictionary, .cells = &window->cells};
 
     (void)index;
-    shore_status status = engine_run(window->engine, &job);
+    shore_status status = window->link->run(window->link, &job);
     json_decref(job.reply);
     window->stamp = job.stamp;
+    window->trusted_until = job.trusted_until;
     window->column_rows = job.column_rows;
     return status;
 }
 
-bool window_start(struct window *window, struct engine *engine, const struct stream *stream, shore_run run, size_t size)
+bool window_start(struct window *window, struct link *link, const struct stream *stream, shore_run run, size_t size)
 {
+    window->link = link;
     window->run.rows = 0;
     free(window->cells.offsets);
     window->cells.offsets = NULL;
     if (window->cells.capacity < size) {
-        free(window->cells.data);
-        window->cells.data = cells_allocate(size);
+        link->release(link, window->cells.data);
+        window->cells.data = stream->row_size ? link->allocate(link, size) : cells_allocate(size);
         window->cells.capacity = window->cells.data ? size : 0;
     }
 
     window->dictionary = window->cells.data ? request_for_rows(stream->dictionary, run.row, run.rows) : NULL;
     if (!window->dictionary)
         return false;
-    window->engine = engine;
+    json_object_del(window->dictionary, "wait");
     window->run = run;
     window->fetching = true;
-    pool_start(engine_pool(engine), &window->work, fetch, window);
+    pool_start(link->pool, &window->work, fetch, window);
     return true;
 }
 
@@ -43,8 +45,8 @@ void window_finish(struct window *window, const struct stream *stream)
     if (!window->fetching)
         return;
 
-    shore_status status = pool_finish(engine_pool(window->engine), &window->work);
-    if (status != SHORE_OK || !stream || !stream_has_layout(stream, &window->cells))
+    shore_status status = pool_finish(window->link->pool, &window->work);
+    if (status != SHORE_OK || !window->stamp.changed || !stream || !stream_has_layout(stream, &window->cells))
         window->run.rows = 0;
     json_decref(window->dictionary);
     window->fetching = false;
@@ -53,7 +55,8 @@ void window_finish(struct window *window, const struct stream *stream)
 void window_clear(struct window *window)
 {
     window_finish(window, NULL);
-    free(window->cells.data);
+    if (window->link)
+        window->link->release(window->link, window->cells.data);
     free(window->cells.offsets);
     window->cells = (shore_cells){0};
     window->run.rows = 0;

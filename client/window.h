@@ -4,8 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "core/engine.h"
+#include "core/clock.h"
 #include "core/pool.h"
+#include "link.h"
 #include "streams.h"
 
 /* Starts zeroed. For one thread at a time. */
@@ -13,16 +14,16 @@ struct window {
     shore_run run; /* no rows if it holds nothing */
     shore_cells cells;
     shore_stamp stamp;
+    double trusted_until;
     uint64_t column_rows;
     bool fetching;
-    struct engine *engine;
+    struct link *link;
     json_t *dictionary;
     struct pool_work work;
 };
 
 /* Starts to read the run, in the background, into a buffer of `size` bytes. False if memory ran out. */
-bool window_start(struct window *window, struct engine *engine, const struct stream *stream, shore_run run,
-                  size_t size);
+bool window_start(struct window *window, struct link *link, const struct stream *stream, shore_run run, size_t size);
 
 /* Waits for the read, and helps with it. The window is empty if that failed. */
 void window_finish(struct window *window, const struct stream *stream);
@@ -36,10 +37,11 @@ static inline bool window_spans(const struct window *window, const shore_ref *at
            at->row - window->run.row <= window->run.rows - at->rows;
 }
 
-/* Whether nothing has been committed to the column since it was read. */
+/* Whether nothing has been committed to the column since it was read, as far as the get asks to know. */
 static inline bool window_is_fresh(const struct window *window)
 {
-    return *window->stamp.changed <= window->stamp.sequence;
+    return *window->stamp.changed <= window->stamp.sequence &&
+           (window->trusted_until == 0 || clock_now() < window->trusted_until);
 }
 
 /* Completes a get of rows that it spans. False, with nothing allocated, if they do not fit or memory ran out. */

@@ -64,3 +64,13 @@ void arena_clear(shore_arena *arena)
         free(block);
     }
 }
+
+void arena_adopt(shore_arena *arena, shore_arena *other)
+{
+    while (other->blocks) {
+        struct shore_arena_block *block = other->blocks;
+        other->blocks = block->next;
+        block->next = arena->blocks;
+        arena->blocks = block;
+    }
+}

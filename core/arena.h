@@ -12,4 +12,7 @@ void *arena_duplicate(shore_arena *arena, const void *data, size_t size);
 void *arena_grow(shore_arena *arena, void *array, size_t count, size_t item_size);
 void arena_clear(shore_arena *arena);
 
+/* Takes over all the memory of `other`, and leaves that empty. */
+void arena_adopt(shore_arena *arena, shore_arena *other);
+
 #endif

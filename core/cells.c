@@ -78,23 +78,28 @@ static shore_status check_elements(const shore_cells *cells, uint64_t elements)
     return SHORE_OK;
 }
 
-shore_status cells_check(const shore_cells *cells, uint64_t rows)
+shore_status cells_check_description(const shore_cells *cells, uint64_t rows)
 {
     shore_status status = check_layout(cells, rows);
-    if (status != SHORE_OK)
+    if (status != SHORE_OK || shore_datatype_size(cells->datatype) == 0)
         return status;
-    if (!cells->data && cells->size > 0)
-        return fail(SHORE_INVALID, "data is NULL but size is %zu", cells->size);
 
-    uint64_t elements = rows * cells_per_row(cells);
-    uint64_t size = elements * shore_datatype_size(cells->datatype);
-    if (shore_datatype_size(cells->datatype) == 0)
-        return check_elements(cells, elements);
+    uint64_t size = rows * cells_per_row(cells) * shore_datatype_size(cells->datatype);
     if (size != cells->size)
         return fail(cells->size < size ? SHORE_TOO_SMALL : SHORE_INVALID,
                     "%" PRIu64 " rows of this datatype and shape take %" PRIu64 " bytes, but size is %zu", rows, size,
                     cells->size);
     return SHORE_OK;
+}
+
+shore_status cells_check(const shore_cells *cells, uint64_t rows)
+{
+    shore_status status = cells_check_description(cells, rows);
+    if (status != SHORE_OK)
+        return status;
+    if (!cells->data && cells->size > 0)
+        return fail(SHORE_INVALID, "data is NULL but size is %zu", cells->size);
+    return shore_datatype_size(cells->datatype) ? SHORE_OK : check_elements(cells, rows * cells_per_row(cells));
 }
 
 shore_status cells_reserve(shore_cells *cells, uint64_t size)

@@ -7,6 +7,9 @@
 /* The elements in all of cells->shape, which must have been checked. */
 uint64_t cells_per_row(const shore_cells *cells);
 
+/* Whether the layout is valid, and fits `size` as far as that can be told without the buffers. */
+shore_status cells_check_description(const shore_cells *cells, uint64_t rows);
+
 /* Whether the layout is valid, and `rows` such cells are exactly what the buffers hold. */
 shore_status cells_check(const shore_cells *cells, uint64_t rows);
 

@@ -16,46 +16,37 @@ static bool accepts_level(json_t *value)
     return log_level_named(json_string_value(value)) >= 0;
 }
 
-static bool accepts_boolean(json_t *value)
-{
-    return json_is_boolean(value);
-}
-
 static bool accepts_instance(json_t *value)
 {
     return json_accepts_string(json_object_get(value, "plugin"));
 }
 
-static bool accepts_directories(json_t *value)
-{
-    size_t index;
-    json_t *directory;
-
-    json_array_foreach(value, index, directory) {
-        if (!json_accepts_string(directory))
-            return false;
-    }
-    return json_is_array(value);
-}
-
 static const struct json_key top_keys[] = {
-    {"version", json_accepts_count, "1"},
+    {"version", json_accepts_count, "1, with no point or quotes"},
     {"backend", json_accepts_string, "the name of a backend"},
     {"backends", json_accepts_object, "an object with an entry for each backend"},
     {"catalog", accepts_instance, "an object that names its \"plugin\""},
     {"stages", json_accepts_object, "an object with an entry for each stage to configure"},
     {"workflow", json_accepts_string, "the name of a workflow"},
     {"log", json_accepts_object, "an object with \"level\" and \"to\""},
-    {"maintenance", accepts_boolean, "true or false"},
+    {"maintenance", json_accepts_boolean, "true or false"},
+    {"networks", json_accepts_object, "an object with \"message\" and \"data\""},
+    {"daemon", json_accepts_object, "an object with the daemon's settings"},
     {"threads", json_accepts_count, "a whole number above 0"},
-    {"plugin_path", accepts_directories, "a list of directories"},
-    {"workflow_path", accepts_directories, "a list of directories"},
+    {"plugin_path", json_accepts_strings, "a list of directories"},
+    {"workflow_path", json_accepts_strings, "a list of directories"},
     {NULL},
 };
 
 static const struct json_key log_keys[] = {
     {"level", accepts_level, "\"error\", \"warning\", \"info\" or \"debug\""},
     {"to", json_accepts_string, "\"stderr\", \"syslog\" or a file"},
+    {NULL},
+};
+
+static const struct json_key network_keys[] = {
+    {"message", json_accepts_string, "the name of a message network"},
+    {"data", json_accepts_strings, "a list of names of data networks"},
     {NULL},
 };
 
@@ -79,7 +70,9 @@ static shore_status check_file(const char *file, json_t *content)
         if (!json_is_object(value))
             return fail(SHORE_BAD_CONFIG, "%s: \"stages.%s\" must be an object", file, name);
     }
-    return json_file_check(file, "log.", json_object_get(content, "log"), log_keys);
+    status = json_file_check(file, "log.", json_object_get(content, "log"), log_keys);
+    return status == SHORE_OK ? json_file_check(file, "networks.", json_object_get(content, "networks"), network_keys)
+                              : status;
 }
 
 static int make_absolute(json_t *path, const char *directory)
@@ -127,7 +120,7 @@ static dotted_key join_key(const char *key, const char *member)
     return joined;
 }
 
-/* Backends, stages and the log's settings merge by name. Any other value replaces the one before it. */
+/* Objects merge by key, except the catalogue. Any other value replaces the one before it. */
 static int merge_value(struct config *config, const char *file, const char *key, json_t *value)
 {
     json_t *earlier = json_object_get(config->values, key);
@@ -173,8 +166,10 @@ static shore_status merge_files(struct config *config, const char *home, const c
     if (status != SHORE_OK)
         return status;
 
-    snprintf(file, sizeof file, "%s/config.json", store);
-    status = merge_file(config, file);
+    if (store) {
+        snprintf(file, sizeof file, "%s/config.json", store);
+        status = merge_file(config, file);
+    }
     if (status != SHORE_OK && status != SHORE_NOT_FOUND)
         return status;
     return named ? merge_file(config, named) : SHORE_OK;
@@ -186,7 +181,7 @@ shore_status config_load(struct config *config, const char *store, const char *n
     char shipped[PATH_MAX];
 
     *config = (struct config){.values = json_object(), .origins = json_object(), .workflow_path = json_array()};
-    shore_status status = loader_home(top_keys, &home);
+    shore_status status = loader_home(&home);
     if (status == SHORE_OK)
         status = merge_files(config, home, store, named);
     if (status != SHORE_OK)
@@ -209,10 +204,14 @@ void config_clear(struct config *config)
     json_decref(config->workflow_path);
 }
 
+const char *config_origin(const struct config *config, const char *key, const char *member)
+{
+    return json_string_value(json_object_get(config->origins, join_key(key, member).text));
+}
+
 shore_status config_blame(const struct config *config, shore_status status, const char *key, const char *member)
 {
-    dotted_key joined = join_key(key, member);
-    const char *file = json_string_value(json_object_get(config->origins, joined.text));
+    const char *file = config_origin(config, key, member);
 
-    return file ? fail(status, "%s: \"%s\": %s", file, joined.text, error_message()) : status;
+    return file ? fail(status, "%s: \"%s\": %s", file, join_key(key, member).text, error_message()) : status;
 }

@@ -11,9 +11,12 @@ struct config {
     json_t *workflow_path;
 };
 
-/* `named` may be NULL. Whatever the result, the caller calls config_clear. */
+/* `store` and `named` may be NULL. Whatever the result, the caller calls config_clear. */
 shore_status config_load(struct config *config, const char *store, const char *named);
 void config_clear(struct config *config);
+
+/* The file that set a key, or NULL. `member` may be NULL. */
+const char *config_origin(const struct config *config, const char *key, const char *member);
 
 /* Puts the file and the key before this thread's error message. `member` may be NULL. */
 shore_status config_blame(const struct config *config, shore_status status, const char *key, const char *member);

@@ -74,8 +74,7 @@ static int examine_workflows(struct store *store, json_t *checks)
         struct workflow *workflow;
         shore_status status = workflow_load(&stages, json_string_value(name), &workflow);
         failed |= add_check(checks, "workflow", json_string_value(name), status, "loads");
-        if (status == SHORE_OK)
-            workflow_destroy(workflow);
+        workflow_release(workflow);
     }
     stages_close(&stages);
     return failed;
@@ -83,12 +82,16 @@ static int examine_workflows(struct store *store, json_t *checks)
 
 shore_status examine_store(const shore_core *core, json_t *checks)
 {
-    static const char *const kinds[] = {"catalog", "backend", "stage"};
+    static const char *const kinds[] = {"catalog", "backend", "stage", "message_network", "data_network"};
     struct store *store = store_of(core);
 
     int failed = examine_configuration(store, checks);
     failed |= add_check(checks, "store", "catalogue", core->catalog->verify(core->catalog_instance), store->host.store);
     failed |= examine_backends(store, checks);
+
+    /* Trying the rest means loading code, which no client may have a daemon do. */
+    if (store->host.location != store->host.store)
+        return failed ? fail_memory() : SHORE_OK;
     failed |= examine_workflows(store, checks);
     for (size_t i = 0; i < SHORE_COUNT(kinds); i++)
         failed |= examine_plugins(store, checks, kinds[i]);

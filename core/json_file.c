@@ -74,6 +74,23 @@ bool json_accepts_string(json_t *value)
     return json_string_length(value) > 0;
 }
 
+bool json_accepts_strings(json_t *value)
+{
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach(value, index, entry) {
+        if (!json_accepts_string(entry))
+            return false;
+    }
+    return json_is_array(value);
+}
+
+bool json_accepts_boolean(json_t *value)
+{
+    return json_is_boolean(value);
+}
+
 bool json_accepts_object(json_t *value)
 {
     return json_is_object(value);

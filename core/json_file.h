@@ -17,6 +17,8 @@ struct json_key {
 shore_status json_file_check(const char *file, const char *prefix, json_t *object, const struct json_key *keys);
 
 bool json_accepts_string(json_t *value);
+bool json_accepts_strings(json_t *value);
+bool json_accepts_boolean(json_t *value);
 bool json_accepts_object(json_t *value);
 bool json_accepts_count(json_t *value);
 

@@ -13,26 +13,33 @@
 
 #define PLUGIN_SUFFIX ".so"
 
-shore_status loader_home(const void *address, char **home)
-{
-    /* Beside an installed library, or above the one in a build directory. */
-    static const char *const places[] = {"shore", ".."};
-    Dl_info library;
+static bool in_program;
 
-    SHORE_AUTO_FREE char *file = dladdr(address, &library) ? realpath(library.dli_fname, NULL) : NULL;
+void loader_start_from_program(void)
+{
+    in_program = true;
+}
+
+shore_status loader_home(char **home)
+{
+    /* In an installation, and in a build directory. */
+    const char *places[] = {in_program ? HOME_FROM_PROGRAMS : "shore", in_program ? "../.." : ".."};
+    Dl_info library = {.dli_fname = "/proc/self/exe"};
+
+    SHORE_AUTO_FREE char *file = in_program || dladdr(&in_program, &library) ? realpath(library.dli_fname, NULL) : NULL;
     if (!file)
-        return fail_errno(errno, "cannot tell where libshore is installed");
+        return fail_errno(errno, "cannot tell where SHORE is installed");
 
     const char *directory = dirname(file);
     for (size_t i = 0; i < SHORE_COUNT(places); i++) {
         char plugins[PATH_MAX];
         snprintf(plugins, sizeof plugins, "%s/%s/plugins", directory, places[i]);
         if (access(plugins, X_OK) == 0) {
-            *home = strdup(dirname(plugins));
+            *home = realpath(dirname(plugins), NULL);
             return *home ? SHORE_OK : fail_memory();
         }
     }
-    return fail(SHORE_BAD_CONFIG, "%s/shore/plugins is missing; install SHORE again", directory);
+    return fail(SHORE_BAD_CONFIG, "%s/%s/plugins is missing; install SHORE again", directory, places[0]);
 }
 
 json_t *loader_plugin_path(const char *home, json_t *configured)

@@ -4,9 +4,11 @@
 
 #include <shore/plugin.h>
 
-/* The directory with the plugins, workflows and default configuration that belong to the libshore in which `address`
- * lies. The caller frees *home. */
-shore_status loader_home(const void *address, char **home);
+/* For a program that has the core linked in, rather than in libshore. */
+void loader_start_from_program(void);
+
+/* The directory with this installation's plugins, workflows and default configuration. The caller frees *home. */
+shore_status loader_home(char **home);
 
 /* A new search path for plugins: $SHORE_PLUGIN_PATH, then `configured` (a search path or NULL), then those in `home`.
  * NULL if memory ran out. */

@@ -40,14 +40,14 @@ static void *serve(void *argument)
     bool unfinished = false;
 
     while (await_turn(maintainer, unfinished))
-        unfinished = maintainer->round(maintainer->context, ROUND_BACKGROUND) != SHORE_MAINTAIN_LATER;
+        unfinished = maintainer->round(maintainer->context, false) != SHORE_MAINTAIN_LATER;
     return NULL;
 }
 
 void maintainer_notify(struct maintainer *maintainer, shore_urgency urgency)
 {
     if (urgency == SHORE_MAINTAIN_NOW)
-        maintainer->round(maintainer->context, ROUND_URGENT);
+        maintainer->round(maintainer->context, true);
 
     SCOPED_LOCK(&maintainer->mutex);
     if (!maintainer->used) {
@@ -72,5 +72,5 @@ void maintainer_stop(struct maintainer *maintainer)
 
     if (maintainer->running)
         pthread_join(maintainer->thread, NULL);
-    maintainer->round(maintainer->context, ROUND_CLOSING);
+    maintainer->round(maintainer->context, false);
 }

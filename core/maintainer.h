@@ -6,14 +6,9 @@
 
 #include <shore/catalog.h>
 
-enum maintenance_round {
-    ROUND_BACKGROUND,
-    ROUND_URGENT, /* on a writer's time, so it waits for another process's round to end */
-    ROUND_CLOSING,
-};
-
-/* Does a bounded amount of work, and returns how soon it wants to be called again. */
-typedef shore_urgency maintainer_round(void *context, enum maintenance_round kind);
+/* Does a bounded amount of work, and returns how soon it wants to be called again. An urgent round is on a writer's
+ * time, and waits for another process's round to end. */
+typedef shore_urgency maintainer_round(void *context, bool urgent);
 
 struct maintainer {
     maintainer_round *round;

@@ -1,19 +1,20 @@
 /* Merges a call's options and a handle's defaults into a task dictionary. */
 #include "options.h"
 
+#include <sys/param.h>
+
+#include "clock.h"
 #include "error.h"
+
+/* In seconds: about thirty years, which no clock overflows on. */
+#define LONGEST_TIME 1e9
 
 enum {
     MAX_OPTIONS_MIB = 64
 };
 
-static const shore_option core_options[] = {{"workflow"}, {"timeout"}, {NULL}};
-
-enum fit {
-    UNKNOWN,
-    MISPLACED,
-    APPLIES
-};
+static const shore_option core_options[] = {
+    {"workflow"}, {"timeout"}, {"wait", "get query"}, {"max_age", "get"}, {NULL}};
 
 shore_status options_parse(const char *text, json_t **options)
 {
@@ -34,72 +35,125 @@ shore_status options_parse(const char *text, json_t **options)
     return SHORE_OK;
 }
 
-static bool has_word(const char *list, const char *word)
+shore_status options_seconds(json_t *options, const char *key, double *seconds)
 {
-    size_t length = strlen(word);
+    json_t *value = json_object_get(options, key);
 
-    for (const char *at = strstr(list, word); at; at = strstr(at + 1, word)) {
-        if ((at == list || at[-1] == ' ') && (at[length] == '\0' || at[length] == ' '))
+    if (!value)
+        return SHORE_OK;
+    if (!json_is_number(value) || json_number_value(value) < 0)
+        return fail(SHORE_INVALID, "the option \"%s\" must be a number of seconds, not below 0", key);
+    *seconds = MIN(json_number_value(value), LONGEST_TIME);
+    return SHORE_OK;
+}
+
+shore_status options_adopt_timeout(json_t *options)
+{
+    double seconds = CLOCK_DEFAULT_TIMEOUT;
+
+    shore_status status = options_seconds(options, "timeout", &seconds);
+    clock_set_timeout(seconds);
+    return status;
+}
+
+/* These come from a call's arguments, so no option can set them. */
+static bool is_argument(const char *key)
+{
+    static const char *const arguments[] = {"operation", "doid",    "column",    "row",    "rows", "datatype",
+                                            "shape",     "to_doid", "to_column", "to_row", "runs"};
+
+    for (size_t i = 0; i < SHORE_COUNT(arguments); i++) {
+        if (strcmp(key, arguments[i]) == 0)
             return true;
     }
     return false;
 }
 
-static enum fit fit_among(const shore_option *options, const char *key, const char *operation)
+bool options_apply(json_t *known, const char *key, const char *operation)
 {
-    for (const shore_option *option = options; option && option->key; option++) {
-        if (strcmp(option->key, key) == 0)
-            return !operation || !option->operations || has_word(option->operations, operation) ? APPLIES : MISPLACED;
-    }
-    return UNKNOWN;
+    json_t *operations = json_object_get(known, key);
+
+    return json_is_null(operations) || json_object_get(operations, operation);
 }
 
-static enum fit fit_of(const struct stages *stages, const char *key, const char *operation)
+static int learn(json_t *known, const shore_option *option)
 {
-    enum fit best = fit_among(core_options, key, operation);
+    if (!option->operations)
+        return json_object_set_new(known, option->key, json_null());
+    if (!json_object_get(known, option->key) && json_object_set_new(known, option->key, json_object()) != 0)
+        return -1;
 
-    for (const struct stage *stage = stages->first; stage && best != APPLIES; stage = stage->next) {
-        enum fit fit = fit_among(stage->descriptor.options, key, operation);
-        if (fit > best)
-            best = fit;
+    json_t *operations = json_object_get(known, option->key);
+    int failed = 0;
+    for (const char *word = option->operations; *word && json_is_object(operations); word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        failed |= json_object_setn_new(operations, word, length, json_true());
+        word += length;
     }
-    return best;
+    return failed;
 }
 
-static shore_status check_keys(const struct stages *stages, json_t *options, const char *operation)
+shore_status options_learn(json_t **known, const shore_option *options)
+{
+    const shore_option *lists[] = {*known ? NULL : core_options, options};
+    int failed = 0;
+
+    if (!*known)
+        *known = json_object();
+    for (size_t i = 0; i < SHORE_COUNT(lists); i++) {
+        for (const shore_option *option = lists[i]; option && option->key; option++)
+            failed |= learn(*known, option);
+    }
+    return failed ? fail_memory() : SHORE_OK;
+}
+
+static shore_status refuse_unknown(const char *key)
+{
+    return fail(SHORE_INVALID, "unknown option \"%s\"", key);
+}
+
+shore_status options_check(json_t *known, json_t *options)
 {
     const char *key;
     json_t *value;
 
     json_object_foreach(options, key, value) {
-        enum fit fit = fit_of(stages, key, operation);
-        if (fit == UNKNOWN)
-            return fail(SHORE_INVALID, "unknown option \"%s\"", key);
-        if (fit == MISPLACED)
-            return fail(SHORE_INVALID, "the option \"%s\" does not apply to %s", key, operation);
+        if (!json_object_get(known, key))
+            return refuse_unknown(key);
     }
     return SHORE_OK;
 }
 
-shore_status options_check(const struct stages *stages, json_t *options)
-{
-    return check_keys(stages, options, NULL);
-}
-
-shore_status options_merge(const struct stages *stages, json_t *dictionary, json_t *options, json_t *defaults)
+shore_status options_check_task(json_t *known, json_t *dictionary)
 {
     const char *operation = json_string_value(json_object_get(dictionary, "operation"));
     const char *key;
     json_t *value;
 
-    shore_status status = check_keys(stages, options, operation);
-    if (status != SHORE_OK)
-        return status;
-    if (options && json_object_update_missing(dictionary, options) != 0)
-        return fail_memory();
+    json_object_foreach(dictionary, key, value) {
+        if (is_argument(key) || options_apply(known, key, operation))
+            continue;
+        if (!json_object_get(known, key))
+            return refuse_unknown(key);
+        return fail(SHORE_INVALID, "the option \"%s\" does not apply to %s", key, operation);
+    }
+    return SHORE_OK;
+}
 
+shore_status options_merge(json_t *known, json_t *dictionary, json_t *options, json_t *defaults)
+{
+    const char *operation = json_string_value(json_object_get(dictionary, "operation"));
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(options, key, value) {
+        if (is_argument(key))
+            return refuse_unknown(key);
+        if (json_object_set_nocheck(dictionary, key, value) != 0)
+            return fail_memory();
+    }
     json_object_foreach(defaults, key, value) {
-        if (!json_object_get(dictionary, key) && fit_of(stages, key, operation) == APPLIES &&
+        if (!json_object_get(dictionary, key) && options_apply(known, key, operation) &&
             json_object_set_nocheck(dictionary, key, value) != 0)
             return fail_memory();
     }

@@ -9,9 +9,11 @@
 #include "extent/lease.h"
 #include "extent/plan.h"
 #include "extent/read.h"
+#include "extent/read_stream.h"
 #include "extent/rewrite.h"
 #include "extent/verify.h"
 #include "extent/write.h"
+#include "extent/write_stream.h"
 #include "store.h"
 
 static shore_status check_backend(const shore_core *core, const char *name)
@@ -93,12 +95,15 @@ static shore_status list_files(const shore_core *core, shore_arena *arena, shore
 const shore_core core_services = {
     .size = sizeof(shore_core),
     .check_cells = cells_check,
+    .check_description = cells_check_description,
     .parse_element = element_parse,
     .check_backend = check_backend,
     .plan = plan_pieces,
     .read = read_cells,
+    .read_stream = read_stream,
     .verify = verify_extent,
     .write = write_cells,
+    .write_stream = write_stream,
     .rewrite = rewrite_cells,
     .intersect = box_intersect,
     .end_writing = write_end,

@@ -3,6 +3,7 @@
 
 #include "error.h"
 #include "loader.h"
+#include "options.h"
 
 static void destroy(struct stage *stage)
 {
@@ -29,7 +30,8 @@ static shore_status open_stage(struct stages *stages, struct stage *stage, const
         return status;
     if (!descriptor->roles)
         return fail(SHORE_BAD_CONFIG, "the stage \"%s\" has no roles", name);
-    return instance_open(&stage->instance, &descriptor->plugin, stages->host, stage->settings);
+    status = instance_open(&stage->instance, &descriptor->plugin, stages->host, stage->settings);
+    return status == SHORE_OK ? options_learn(&stages->options, descriptor->options) : status;
 }
 
 shore_status stages_find(struct stages *stages, const char *name, struct stage **stage)
@@ -60,6 +62,7 @@ void stages_close(struct stages *stages)
         stages->first = stage->next;
         destroy(stage);
     }
+    json_decref(stages->options);
 }
 
 const shore_role *stage_role(const struct stage *stage, const char *operation)

@@ -20,6 +20,7 @@ struct stages {
     const struct config *config;
     const shore_host *host;
     struct stage *first;
+    json_t *options; /* that they and the core know, as options_learn keeps them */
 };
 
 /* The name is a plugin's, or that of an entry in the configuration's `stages` that names a `plugin`. */

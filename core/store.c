@@ -57,7 +57,7 @@ shore_status store_open(struct store *store, const char *directory, const char *
     store->host.log = host_log;
     pthread_mutex_init(&store->lease_mutex, NULL);
     shore_status status = directory_open(directory, &absolute, &store->host.store_is_new);
-    store->host.store = absolute;
+    store->host.store = store->host.location = absolute;
     if (status == SHORE_OK)
         status = config_load(&store->config, absolute, config_file);
     if (status != SHORE_OK)

@@ -5,13 +5,18 @@ plugin_settings = {'name_prefix': '', 'gnu_symbol_visibility': 'hidden', 'instal
 configure_file(input: 'defaults.json', output: 'defaults.json', copy: true, install_dir: plugin_dir)
 
 stages = {
+  'authentication': [],
   'catalog': [],
   'commit': [],
+  'control': [],
   'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c'),
   'doctor': [],
+  'go_ahead': [],
   'maintenance': files('stage/maintenance/collect.c', 'stage/maintenance/compact.c'),
+  'reply': [],
   'storage': [],
   'task_id': [],
+  'task_manager': [],
   'verifier': [],
 }
 foreach name, more_sources : stages
@@ -43,6 +48,7 @@ shared_module(
   'catalog/sqlite/entrance.c',
   'catalog/sqlite/extents.c',
   'catalog/sqlite/find.c',
+  'catalog/sqlite/follow.c',
   'catalog/sqlite/garbage.c',
   'catalog/sqlite/growth.c',
   'catalog/sqlite/locks.c',
@@ -50,8 +56,10 @@ shared_module(
   'catalog/sqlite/pages.c',
   'catalog/sqlite/plugin.c',
   'catalog/sqlite/put.c',
+  'catalog/sqlite/receipts.c',
   'catalog/sqlite/remove.c',
   'catalog/sqlite/schema.c',
+  'catalog/sqlite/sessions.c',
   'catalog/sqlite/shared.c',
   'catalog/sqlite/transaction.c',
   'catalog/sqlite/transfer.c',
@@ -62,6 +70,22 @@ shared_module(
   dependencies: [plugin_api, threads, xxhash, dependency('sqlite3', version: '>= 3.38')],
   kwargs: plugin_settings,
 )
+
+shared_module(
+  'message_network_zeromq',
+  'network/zeromq/channel.c',
+  'network/zeromq/curve.c',
+  'network/zeromq/endpoint.c',
+  'network/zeromq/multipart.c',
+  'network/zeromq/server.c',
+  'network/zeromq/zeromq.c',
+  dependencies: [plugin_api, threads, dependency('libzmq', version: '>= 4.3', include_type: 'system')],
+  kwargs: plugin_settings,
+)
+
+foreach name : ['frames', 'shm']
+  shared_module('data_network_' + name, 'network' / name / name + '.c', dependencies: plugin_api, kwargs: plugin_settings)
+endforeach
 
 shared_module(
   'format_npy',

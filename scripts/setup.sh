@@ -10,9 +10,10 @@ build_root=$(realpath -m "${SHORE_BUILD_ROOT:-$root/build}")
 python=/usr/bin/python3
 
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
-    liblzf-dev python3-numpy)
+    liblzf-dev libzmq3-dev python3-numpy)
 demo_packages=("${build_packages[@]}" python3-h5py)
-test_packages=("${demo_packages[@]}" libcmocka-dev python3-pytest strace util-linux)
+test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
+    strace util-linux)
 bench_packages=("${build_packages[@]}" casacore-dev)
 lint_packages=("${test_packages[@]}" casacore-dev clang-format clang-tidy git python3-venv shellcheck)
 

@@ -7,6 +7,7 @@ SHORE_SANITIZED  set for a sanitizer build, which deselects the tests marked `he
 CI               "true" turns every skip into a failure
 """
 
+import inspect
 import os
 import shutil
 import subprocess
@@ -18,7 +19,11 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
 
-pytest.register_assert_rewrite("arrays", "workers")
+KINDS_OF_STORE = ["directory", "ipc", "tcp"]
+
+pytest.register_assert_rewrite("arrays", "daemons", "workers")
+
+import daemons  # noqa: E402 - its assertions are rewritten only if it is imported now
 
 
 def installation():
@@ -33,6 +38,15 @@ def pytest_configure():
         raise pytest.UsageError(f"SHORE_PREFIX={installation()} holds no Python package; run `meson install`")
     sys.path.insert(0, str(package.parent))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
+
+
+def pytest_generate_tests(metafunc):
+    """A test runs on every kind of store, unless it works on the store's files or says that it is about a directory."""
+    if "kind" not in metafunc.fixturenames:
+        return
+    on_files = "store_path" in inspect.signature(metafunc.function).parameters
+    if not on_files and not metafunc.definition.get_closest_marker("embedded"):
+        metafunc.parametrize("kind", KINDS_OF_STORE)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -63,8 +77,8 @@ def private_environment(monkeypatch, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
-    monkeypatch.delenv("SHORE_URL", raising=False)
-    monkeypatch.delenv("SHORE_CONFIG", raising=False)
+    for name in ("SHORE_URL", "SHORE_CONFIG", "SHORE_KEY", "SHORE_SERVER_KEY"):
+        monkeypatch.delenv(name, raising=False)
     yield
     shutil.rmtree(home)
 
@@ -96,10 +110,45 @@ def store_path(tmp_path):
     return tmp_path / "store"
 
 
+@pytest.fixture(scope="session")
+def keys(prefix, tmp_path_factory):
+    """A directory with the key files `server` and `admin`."""
+    directory = tmp_path_factory.mktemp("keys")
+    for name in ("server", "admin"):
+        daemons.keygen(prefix, directory / name)
+    return directory
+
+
 @pytest.fixture
-def url(store_path):
-    """The test's store, for tests that hold for any kind of store and so leave its files alone."""
-    return str(store_path)
+def daemon(prefix, store_path, tmp_path_factory):
+    """A daemon for the test's store, which has yet to be started."""
+    daemon = daemons.Daemon(prefix, store_path, tmp_path_factory.mktemp("daemon"))
+    yield daemon
+    daemon.stop()
+
+
+@pytest.fixture
+def tcp_daemon(daemon, keys, monkeypatch):
+    """The same as a client on another host meets it: with CURVE, and without shared memory. Clients are its admin."""
+    clients = {"admin": {"key": str(keys / "admin.pub"), "admin": True}}
+    daemon.configure(daemon={"key": str(keys / "server"), "clients": clients}, networks=daemons.NO_SHARED_MEMORY)
+    daemon.urls = [daemons.ANY_PORT]
+    monkeypatch.setenv("SHORE_KEY", str(keys / "admin"))
+    monkeypatch.setenv("SHORE_SERVER_KEY", str(keys / "server.pub"))
+    return daemon
+
+
+@pytest.fixture
+def kind():
+    return "directory"
+
+
+@pytest.fixture
+def url(kind, store_path, request):
+    """The test's store."""
+    if kind == "directory":
+        return str(store_path)
+    return request.getfixturevalue("daemon" if kind == "ipc" else "tcp_daemon").start().url
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from workers import DEADLINE_SECONDS
+
 HDF5_FILES = [
     "A1B_north_america.nc",
     "S6A_P4_2__HR_RED__NR_014_191_20210403T004056_20210403T005056_F00.nc",
@@ -143,7 +145,8 @@ def start_shore(prefix, url, *arguments, **keywords):
 
 def wait_until_it_wrote(process, size):
     """Returns once a process that is still running has written `size` bytes."""
-    while process.poll() is None:
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
         with Path(f"/proc/{process.pid}/io").open(encoding="ascii") as counters:
             if int(dict(line.split(": ") for line in counters)["wchar"]) >= size:
                 return

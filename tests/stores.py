@@ -7,6 +7,8 @@ import subprocess
 import uuid
 from pathlib import Path
 
+from workers import wait_until
+
 PLUGIN_SOURCES = Path(__file__).parent / "plugins"
 
 
@@ -51,3 +53,13 @@ def disk_use(store_path):
         except FileNotFoundError:
             continue
     return total
+
+
+def wait_until_nothing_is_stored(store):
+    """A daemon takes a moment to notice that a client has died, and only then gives up its drafts."""
+
+    def is_empty():
+        store.gc()
+        return store.check()["checked_bytes"] == 0
+
+    wait_until(is_empty)

@@ -112,10 +112,11 @@ def test_buffered_puts_are_committed_in_far_fewer_extents_than_calls(store):
     assert store.query("table", "A")["extents"] < 100
 
 
-def read_until_ahead(store):
-    """Reads in order until a row comes from read-ahead, and returns the next row."""
+def read_until_ahead(store, kind):
+    """Reads in order until a row comes from read-ahead, and returns the next row. Over TCP that takes `max_age`."""
+    trust = {"max_age": 1000} if kind == "tcp" else {}
     for row in range(ROWS // 2):
-        assert store.get("table", "A", row, 1)[0] == row
+        assert store.get("table", "A", row, 1, **trust)[0] == row
         if shore.last_reply() == {"buffered": True}:
             return row + 1
     raise AssertionError("reading in order never started read-ahead")
@@ -149,13 +150,13 @@ def overwrite_buffered(store):
 @pytest.mark.parametrize(
     "negate", [overwrite, overwrite_buffered, replace_by_move, replace_by_copy, replace_after_delete]
 )
-def test_read_ahead_never_serves_rows_that_have_changed(store, url, negate, writer):
+def test_read_ahead_never_serves_rows_that_have_changed(store, url, kind, negate, writer):
     def negate_from_outside():
         with shore.open(url) as outside:
             negate(outside)
 
     store.put("table", "A", np.arange(ROWS))
-    start = read_until_ahead(store)
+    start = read_until_ahead(store, kind)
     if writer == "same handle":
         negate(store)
     else:
@@ -164,9 +165,9 @@ def test_read_ahead_never_serves_rows_that_have_changed(store, url, negate, writ
     assert [-store.get("table", "A", row, 1)[0] for row in range(start, ROWS)] == list(range(start, ROWS))
 
 
-def test_read_ahead_does_not_outlive_its_column(store, other):
+def test_read_ahead_does_not_outlive_its_column(store, other, kind):
     store.put("table", "A", np.arange(ROWS))
-    row = read_until_ahead(store)
+    row = read_until_ahead(store, kind)
     other.delete("table", "A")
 
     with pytest.raises(shore.NotFoundError):

@@ -9,8 +9,7 @@ import pytest
 from workers import DEADLINE_SECONDS
 
 
-@pytest.mark.parametrize("group", ["arguments", "buffers", "sharing"])
-def test_the_c_interface_keeps_its_contract_and_leaks_nothing(prefix, url, group):
+def run_group(prefix, url, group):
     if "SHORE_BUILD" not in os.environ:
         pytest.skip("set SHORE_BUILD to the build directory")
     program = Path(os.environ["SHORE_BUILD"]) / "tests" / "test_api"
@@ -26,3 +25,12 @@ def test_the_c_interface_keeps_its_contract_and_leaks_nothing(prefix, url, group
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert "PASSED" in result.stderr + result.stdout
+
+
+@pytest.mark.parametrize("group", ["arguments", "buffers", "sharing"])
+def test_the_c_interface_keeps_its_contract_and_leaks_nothing(prefix, url, group):
+    run_group(prefix, url, group)
+
+
+def test_a_limit_on_the_size_of_files_is_an_error_and_not_a_signal(prefix, store_path):
+    run_group(prefix, store_path, "limits")

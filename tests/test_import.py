@@ -26,6 +26,7 @@ from formats import (
     walk,
     write_varied_hdf5,
 )
+from stores import wait_until_nothing_is_stored
 
 
 def assert_attributes(description, item):
@@ -272,16 +273,16 @@ def sparse_npy(path, shape, **keywords):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
-def test_interrupted_import_leaves_no_object(prefix, url, run_shore, store, tmp_path, number):
+def test_interrupted_import_leaves_no_object(prefix, url, kind, request, store, tmp_path, number):
     with start_shore(prefix, url, "import", sparse_npy(tmp_path / "big.npy", (4096, MIB // 8)), "in") as process:
-        wait_until_it_wrote(process, 40 * MIB)
+        wait_until_it_wrote(process if kind == "directory" else request.getfixturevalue("daemon").process, 40 * MIB)
         process.send_signal(number)
     assert process.returncode == -number
     assert store.query()["objects"] == []
-    run_shore("gc")
-    assert json.loads(run_shore("--json", "check").stdout)["checked_bytes"] == 0
+    wait_until_nothing_is_stored(store)
 
 
+@pytest.mark.embedded
 def test_full_disk_fails_the_import_and_leaves_no_object(run_shore, store, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (8 * MIB, 8 * MIB))

@@ -7,6 +7,7 @@ import pytest
 
 import shore
 from arrays import sample
+from stores import wait_until_nothing_is_stored
 from workers import DEADLINE_SECONDS, FORK, Child
 
 AWKWARD_NAMES = [
@@ -230,6 +231,6 @@ def test_drafts_vanish_with_their_process(store, url):
     child = Child(write_and_stay)
     assert written.wait(DEADLINE_SECONDS)
     child.kill()
-    store.gc()
 
-    assert (store.query()["objects"], store.check()["checked_bytes"]) == ([], 0)
+    assert store.query()["objects"] == []
+    wait_until_nothing_is_stored(store)

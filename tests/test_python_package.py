@@ -23,12 +23,12 @@ from workers import DEADLINE_SECONDS, Child, in_new_interpreter, in_thread, in_t
 ERRORS = [getattr(shore, name) for name in shore.__all__ if name.endswith("Error")]
 
 
-@pytest.mark.parametrize("kind", ERRORS)
-def test_an_exception_survives_pickling(kind):
-    error = pickle.loads(pickle.dumps(kind("what, and where")))
+@pytest.mark.parametrize("exception", ERRORS)
+def test_an_exception_survives_pickling(exception):
+    error = pickle.loads(pickle.dumps(exception("what, and where")))
 
     assert isinstance(error, shore.Error)
-    assert (type(error), str(error), type(error).__module__) == (kind, "what, and where", "shore")
+    assert (type(error), str(error), type(error).__module__) == (exception, "what, and where", "shore")
 
 
 def test_each_status_of_the_header_has_its_own_exception(prefix):

@@ -8,7 +8,7 @@ from arrays import assert_same, sample
 from stores import add_plugin, add_workflow, configure
 from workers import in_threads
 
-PUT = ["corrector", "task_id", "catalog", "storage", "commit"]
+PUT = ["authentication", "corrector", "task_id", "catalog", "task_manager", "storage", "commit"]
 PATHS = {"plugin_path": ["plugins"], "workflow_path": ["workflows"]}
 
 
@@ -49,7 +49,7 @@ def test_batches_pass_through_the_configured_workflow_too(open_probed, store_pat
 
 
 def test_a_stage_brings_its_own_options(open_probed):
-    with open_probed(put=["corrector", "catalog", "storage", "probe", "commit"]) as store:
+    with open_probed(put=[*PUT[:-1], "probe", "commit"]) as store:
         with pytest.raises(shore.InvalidError, match='unknown option "refuse"'):
             store.put("table", "A", np.arange(3), refuse=True)
         with pytest.raises(shore.DeniedError, match="put table/A: the probe refuses"):
@@ -68,7 +68,7 @@ def test_a_failure_after_the_commit_leaves_the_put_whole(open_probed):
 
 def test_one_stage_plugin_can_be_configured_twice(open_probed):
     stages = {name: {"plugin": "probe", "label": name.upper()} for name in ("before", "after")}
-    with open_probed(put=["before", *PUT, "after"], stages=stages) as store:
+    with open_probed(put=[PUT[0], "before", *PUT[1:], "after"], stages=stages) as store:
         store.put("table", "A", np.arange(3), workflow="probed")
         assert {"BEFORE", "AFTER"} <= shore.last_reply().keys()
 
@@ -100,8 +100,9 @@ def test_a_plugin_for_a_later_abi_is_refused(open_probed):
     ("put", "named"),
     [
         (PUT[:-1], "acknowledged but not done"),
-        (["corrector", "catalog", "commit", "storage"], '"commit" needs an earlier stage'),
-        (PUT[1:], '"catalog" needs an earlier stage'),
+        ([*PUT[:-2], "commit", "storage"], '"commit" needs an earlier stage'),
+        ([PUT[0], *PUT[2:]], '"catalog" needs an earlier stage'),
+        (PUT[1:], "must come after authentication"),
         ([*PUT, "commit"], "listed twice"),
         ([*PUT, "absent"], r"stage_absent\.so"),
         ([*PUT, "doctor"], "no part in this operation"),

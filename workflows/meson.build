@@ -1,1 +1,3 @@
-configure_file(input: 'default.json', output: 'default.json', copy: true, install_dir: home_dir / 'workflows')
+foreach file : ['default.json', 'graph.json']
+  configure_file(input: file, output: file, copy: true, install_dir: home_dir / 'workflows')
+endforeach

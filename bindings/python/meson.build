@@ -18,6 +18,7 @@ install_data(
   'shore/_library.py',
   'shore/_options.py',
   'shore/_store.py',
+  'shore/_waiting.py',
   'shore/py.typed',
   install_dir: package_dir,
 )

@@ -13,10 +13,12 @@ enum {
 };
 
 static const struct flag shared_flags[] = {
-    {"url", "URL", "the store (default: $SHORE_URL, else $XDG_DATA_HOME/shore)"},
+    {"url", "URL", "a directory, ipc://PATH or tcp://HOST:PORT (default: $SHORE_URL, else $XDG_DATA_HOME/shore)"},
     {"json", NULL, "print the result as JSON"},
     {"config", "FILE", "a configuration file"},
-    {"timeout", "SECONDS", "the longest wait for a lock (default 60)", parse_seconds},
+    {"key", "FILE", "for a daemon over TCP: this client's key (default: $SHORE_KEY)"},
+    {"server-key", "KEY", "and the daemon's public key, or its file (default: $SHORE_SERVER_KEY)"},
+    {"timeout", "SECONDS", "the longest wait for a lock or a silent daemon (default 60)", parse_seconds},
     {"help", NULL, "show this help"},
     {"version", NULL, "show the version"},
     {0},

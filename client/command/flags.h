@@ -33,5 +33,6 @@ json_t *flags_pick(const struct invocation *invocation, const char *const *keys)
 #define FLAG_ROW "row", "N", "the first row to read (default 0)", parse_count
 #define FLAG_ROWS "rows", "N", "how many rows (default: through the last)", parse_count
 #define FLAG_SLICE "slice", "SLICE", "a part of each cell, as in NumPy: 0:8,:,::2"
+#define FLAG_WAIT "wait", "SECONDS", "wait this long for what is not there yet", parse_seconds
 
 #endif

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "client/address.h"
 #include "flags.h"
 #include "join.h"
 
@@ -50,8 +51,28 @@ shore_status library_open(struct invocation *invocation, enum store_mode mode)
 
     shore_status status = mode == STORE_EXISTING ? require_store(url ? url : getenv("SHORE_URL")) : SHORE_OK;
     if (status == SHORE_OK)
-        status = dump(PICK_FLAGS(invocation, "config", "timeout", "ack", "backend"), &options);
+        status = dump(PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend"), &options);
     return status == SHORE_OK ? library_checked(shore_open(&invocation->store, url, options)) : status;
+}
+
+const char *library_config_file(const struct invocation *invocation)
+{
+    const char *file = flag_value(invocation, "config") ? flag_text(invocation, "config") : getenv("SHORE_CONFIG");
+
+    return file && *file ? file : NULL;
+}
+
+shore_status library_directory(const struct invocation *invocation, char **directory)
+{
+    const char *url = flag_text(invocation, "url");
+    struct address address = {0};
+
+    shore_status status = address_read(&address, url, NULL);
+    *directory = status == SHORE_OK && !address.remote ? realpath(address.url, NULL) : NULL;
+    if (status == SHORE_OK && url && !address.remote && !*directory)
+        status = fail_errno(errno, "cannot find the store %s", url);
+    address_clear(&address);
+    return status;
 }
 
 shore_status library_put(shore_t *store, const shore_ref *at, const shore_cells *cells, uint64_t *first_row,
@@ -71,15 +92,20 @@ shore_status library_get(shore_t *store, const shore_ref *at, shore_cells *cells
     return status == SHORE_OK ? library_checked(shore_get(store, at, cells, text)) : status;
 }
 
-shore_status library_query(shore_t *store, const char *doid, const char *column, json_t **report, json_t *options)
+shore_status library_query_rows(shore_t *store, const shore_ref *at, json_t **report, json_t *options)
 {
     SHORE_AUTO_FREE char *text = NULL;
     char *reply = NULL;
 
     shore_status status = dump(options, &text);
     if (status == SHORE_OK)
-        status = library_checked(shore_query(store, &(shore_ref){doid, column, 0, SHORE_ALL_ROWS}, &reply, text));
+        status = library_checked(shore_query(store, at, &reply, text));
     return load(status, reply, report);
+}
+
+shore_status library_query(shore_t *store, const char *doid, const char *column, json_t **report, json_t *options)
+{
+    return library_query_rows(store, &(shore_ref){doid, column, 0, SHORE_ALL_ROWS}, report, options);
 }
 
 shore_status library_delete(shore_t *store, const char *doid, const char *column, json_t *options)

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "arguments.h"
+#include "core/loader.h"
 #include "library.h"
 #include "output.h"
 
@@ -10,8 +11,9 @@ enum {
 };
 
 static const struct command *const commands[] = {
-    &ls_command,     &query_command,  &put_command,      &get_command,   &cp_command, &mv_command,     &rm_command,
-    &import_command, &export_command, &snapshot_command, &check_command, &gc_command, &doctor_command,
+    &ls_command,     &query_command,    &put_command,    &get_command,      &cp_command,    &mv_command,
+    &rm_command,     &import_command,   &export_command, &snapshot_command, &check_command, &gc_command,
+    &doctor_command, &workflow_command, &keygen_command, &daemon_command,
 };
 
 static void print_help(const struct command *command)
@@ -90,6 +92,7 @@ int main(int count, char **arguments)
     struct invocation invocation = {.flags = flags};
     const struct command *command = NULL;
 
+    loader_start_from_program();
     /* A file size limit is then an error like any other full disk. */
     signal(SIGXFSZ, SIG_IGN);
 

@@ -58,18 +58,37 @@ static shore_status plan_get(struct painting *painting, const shore_view *view)
     return SHORE_OK;
 }
 
-static shore_status paint(struct painting *painting, const shore_view *view)
+/* Sets *size to the bytes of the result or, for strings and bytes, of its offsets. */
+static shore_status prepare(struct painting *painting, const shore_view *view, uint64_t *size)
 {
-    size_t element_size = shore_datatype_size(painting->cells->datatype);
-    uint64_t size;
+    const shore_layout *layout = &view->column.layout;
+    size_t element_size = shore_datatype_size(layout->datatype);
+    shore_cells *cells = painting->cells;
+
+    *cells = (shore_cells){layout->datatype, layout->ndim, .rows = painting->run.rows, .data = cells->data,
+                           .capacity = cells->capacity};
+    for (uint32_t axis = 0; axis < layout->ndim; axis++)
+        cells->shape[axis] = painting->box[axis].count;
+    painting->per_row = cells_per_row(cells);
 
     shore_status status = plan_get(painting, view);
     if (status != SHORE_OK)
         return status;
 
     uint64_t row_size = painting->per_row * (element_size ? element_size : sizeof(uint64_t));
-    if (__builtin_mul_overflow(painting->run.rows, row_size, &size) || size >= SHORE_ROW_LIMIT)
+    if (__builtin_mul_overflow(painting->run.rows, row_size, size) || *size >= SHORE_ROW_LIMIT)
         return fail(SHORE_TOO_LARGE, "the size of %" PRIu64 " rows overflows", painting->run.rows);
+    return SHORE_OK;
+}
+
+static shore_status paint(struct painting *painting, const shore_view *view)
+{
+    size_t element_size = shore_datatype_size(view->column.layout.datatype);
+    uint64_t size = 0;
+
+    shore_status status = prepare(painting, view, &size);
+    if (status != SHORE_OK)
+        return status;
     if (element_size == 0)
         return paint_variable(painting);
 
@@ -81,22 +100,8 @@ shore_status read_cells(const shore_core *core, const shore_view *view, shore_ru
                         const shore_element *fill, shore_cells *cells, uint64_t *bytes_read)
 {
     SCOPED_ARENA arena = {0};
-    const shore_layout *layout = &view->column.layout;
-    struct painting painting = {
-        .store = store_of(core),
-        .arena = &arena,
-        .run = run,
-        .box = box,
-        .per_row = shore_box_elements(box, layout->ndim),
-        .fill = fill,
-        .cells = cells,
-    };
-
+    struct painting painting = {store_of(core), &arena, .run = run, .box = box, .fill = fill, .cells = cells};
     void *own_buffer = cells->data;
-    *cells = (shore_cells){layout->datatype, layout->ndim, .rows = run.rows, .data = own_buffer,
-                           .capacity = cells->capacity};
-    for (uint32_t axis = 0; axis < layout->ndim; axis++)
-        cells->shape[axis] = box[axis].count;
 
     shore_status status = paint(&painting, view);
     *bytes_read += painting.bytes_read;
@@ -107,5 +112,17 @@ shore_status read_cells(const shore_core *core, const shore_view *view, shore_ru
         cells->data = own_buffer;
         cells->offsets = NULL;
     }
+    return status;
+}
+
+shore_status read_description(const shore_view *view, const shore_range *box, const shore_element *fill,
+                              shore_cells *cells)
+{
+    SCOPED_ARENA arena = {0};
+    struct painting painting = {.arena = &arena, .run = view->run, .box = box, .fill = fill, .cells = cells};
+    uint64_t size = 0;
+
+    shore_status status = prepare(&painting, view, &size);
+    cells->size = shore_datatype_size(cells->datatype) ? size : 0;
     return status;
 }

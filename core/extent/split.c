@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include "box.h"
+
 struct split split_rows(uint64_t rows, const shore_range *box, uint32_t ndim, uint64_t most_elements, unsigned lanes)
 {
     struct split split = {.ndim = ndim, .counts = {rows}, .inner = shore_box_elements(box, ndim)};
@@ -45,4 +47,10 @@ struct part split_part(const struct split *split, size_t index)
     part.run = (shore_run){ranges[0].start, ranges[0].count};
     memcpy(part.positions, ranges + 1, split->ndim * sizeof *ranges);
     return part;
+}
+
+void part_select(const struct part *part, const shore_range *box, uint32_t ndim, shore_range *selected)
+{
+    for (uint32_t axis = 0; axis < ndim; axis++)
+        selected[axis] = range_select(box[axis], part->positions[axis]);
 }

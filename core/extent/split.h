@@ -31,4 +31,7 @@ struct split split_rows(uint64_t rows, const shore_range *box, uint32_t ndim, ui
 
 struct part split_part(const struct split *split, size_t index);
 
+/* The part's own box, as indices of the cell in which `box` lies. */
+void part_select(const struct part *part, const shore_range *box, uint32_t ndim, shore_range *selected);
+
 #endif

@@ -6,7 +6,6 @@
 #include "../arena.h"
 #include "../cells.h"
 #include "../pool.h"
-#include "box.h"
 #include "checksum.h"
 #include "lease.h"
 #include "split.h"
@@ -43,8 +42,7 @@ static shore_status add_draft(struct writer *writer, const struct part *part, ui
     if (!writer->drafts || !extent || !box || !checksums)
         return SHORE_NO_MEMORY;
 
-    for (uint32_t axis = 0; axis < cells->ndim; axis++)
-        box[axis] = range_select(writer->box[axis], part->positions[axis]);
+    part_select(part, writer->box, cells->ndim, box);
     *extent = (shore_extent){
         .backend = writer->backend->name,
         .rows = part->run.rows,

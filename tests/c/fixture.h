@@ -36,5 +36,6 @@ void check_status(shore_status status, shore_status expected, const char *file, 
 int run_argument_tests(void);
 int run_buffer_tests(void);
 int run_sharing_tests(void);
+int run_limit_tests(void);
 
 #endif

@@ -153,6 +153,14 @@ int run_sharing_tests(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(threads_share_a_handle),
         STORE_TEST(children_and_parent_share_a_handle),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+int run_limit_tests(void)
+{
+    const struct CMUnitTest tests[] = {
         STORE_TEST(a_file_size_limit_is_an_error_and_not_a_signal),
     };
 

@@ -12,6 +12,7 @@ static const struct {
     {"arguments", run_argument_tests},
     {"buffers", run_buffer_tests},
     {"sharing", run_sharing_tests},
+    {"limits", run_limit_tests},
 };
 
 int main(int argc, char **argv)

@@ -14,6 +14,7 @@ from ._errors import InvalidError
 from ._handle import Handle
 from ._library import ALL_ROWS, APPEND, Cells, Ref, library, reference, row_number
 from ._options import Options, encode_options, resolve_slice
+from ._waiting import patiently
 
 Report = dict[str, Any]
 Url = str | os.PathLike[str] | None
@@ -28,6 +29,8 @@ class Store:
     def __init__(self, url: Url = None, **options: object) -> None:
         if "slice" in options:
             options["slice"] = resolve_slice(options["slice"], _refuse_open_bounds)
+        # These two stay on this side, since a long wait is made of several calls, and only the last may fill.
+        self._wait, self._fill = options.pop("wait", None), options.pop("fill", None)
         self._handle = Handle(_encode_url(url), encode_options(options))
 
     def put(
@@ -68,16 +71,19 @@ class Store:
     ) -> Array:
         """Reads rows, by default through the last, into a new array or into `out`, which has their type and shape."""
         at = _rows_reference(doid, column, row, rows)
-        cells = Cells() if out is None else cells_into(out)
-        self._handle.call(library.shore_get, at, cells, self._encode_options(at, options))
-        array = take_array(cells) if out is None else confirm_filled(out, cells)
-        if options.get("fill") is not None:
-            confirm_fill_type(options["fill"], cells.datatype)
-        return array
+        if self._wait is not None or self._fill is not None:
+            options = _with_defaults(options, wait=self._wait, fill=self._fill)
+        if "wait" not in options:
+            return self._get(at, out, options)
+        return patiently(lambda step: self._get(at, out, step), options, lambda array: rows is None and not len(array))
 
     def query(self, doid: str | None = None, column: str | None = None, **options: object) -> Report:
         """Describes a column, an object or the store."""
-        description = self._report(library.shore_query, reference(doid, column), options=options)
+        description = patiently(
+            lambda step: self._report(library.shore_query, reference(doid, column), options=step),
+            _with_defaults(options, wait=self._wait),
+            lambda _: False,
+        )
         decode_attributes(description)
         return description
 
@@ -128,6 +134,18 @@ class Store:
         """Tries the configuration, the store, and each backend, workflow and plugin."""
         return self._manage(b"doctor", options)
 
+    def status(self, **options: object) -> Report:
+        """Describes the daemon: its sessions, tasks and memory."""
+        return self._manage(b"status", options)
+
+    def reload(self, **options: object) -> Report:
+        """Has the daemon read its workflows and keys again. Workflows that it refuses are listed under "refused"."""
+        return self._manage(b"reload", options)
+
+    def stop(self, **options: object) -> None:
+        """Has the daemon finish the tasks that are under way, and end."""
+        self._manage(b"stop", options)
+
     def flush(self, **options: object) -> None:
         """Commits buffered puts, and raises if any were lost."""
         self._handle.call(library.shore_flush, encode_options(options))
@@ -151,6 +169,14 @@ class Store:
         self._handle.call(library.shore_put, at, cells, first, self._encode_options(at, options))
         return first.value
 
+    def _get(self, at: Ref, out: Array | None, options: Options) -> Array:
+        cells = Cells() if out is None else cells_into(out)
+        self._handle.call(library.shore_get, at, cells, self._encode_options(at, options))
+        array = take_array(cells) if out is None else confirm_filled(out, cells)
+        if options.get("fill") is not None:
+            confirm_fill_type(options["fill"], cells.datatype)
+        return array
+
     def _manage(self, operation: bytes, options: Options, at: Ref | None = None) -> Report:
         return self._report(library.shore_manage, operation, at, options=options)
 
@@ -172,16 +198,16 @@ class Store:
             return _check_shape(options["cell_shape"])
 
         # The empty slice overrides one that the handle may have as its default.
-        lookup = {key: options.get(key) for key in ("as_of", "draft", "timeout")} | {"slice": ()}
+        lookup = {key: options.get(key) for key in ("as_of", "draft", "timeout", "wait")} | {"slice": ()}
         cells = Cells()
         self._handle.call(library.shore_get, Ref(at.doid, at.column, 0, 0), cells, encode_options(lookup))
         return take_array(cells).shape[1:]
 
 
 def open(url: Url = None, **options: object) -> Store:  # noqa: A001 - the name that gzip and tarfile use too
-    """Opens a store, and creates it if it is missing; by default $SHORE_URL, else $XDG_DATA_HOME/shore.
+    """Opens a directory, which is created if it is missing, or the daemon at an ipc:// or tcp:// URL.
 
-    The options become the defaults of its calls.
+    The default is $SHORE_URL, else $XDG_DATA_HOME/shore. The options become the defaults of its calls.
     """
     return Store(url, **options)
 
@@ -189,6 +215,10 @@ def open(url: Url = None, **options: object) -> Store:  # noqa: A001 - the name 
 def last_reply() -> Report:
     """The reply to this thread's last call: its task_id, the seconds spent in each stage, and the bytes read."""
     return _parse(library.shore_reply())
+
+
+def _with_defaults(options: Options, **defaults: object) -> Options:
+    return options | {key: value for key, value in defaults.items() if options.get(key) is None}
 
 
 def _parse(text: bytes | None) -> Report:

@@ -7,10 +7,10 @@ static shore_status run(struct invocation *invocation)
 {
     json_auto_t *report = NULL;
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = library_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_query(invocation->store, operand(invocation, 0), operand(invocation, 1), &report,
-                               PICK_FLAGS(invocation, "as_of"));
+                               PICK_FLAGS(invocation, "as_of", "wait"));
     return status == SHORE_OK ? output_json(report) : status;
 }
 
@@ -20,6 +20,6 @@ const struct command query_command = {
     .most_operands = 2,
     .summary = "describe the store, an object or a column",
     .description = "Prints datatypes, shapes, rows, attributes and stored bytes, always as JSON.",
-    .flags = (const struct flag[]){{FLAG_AS_OF}, {0}},
+    .flags = (const struct flag[]){{FLAG_AS_OF}, {FLAG_WAIT}, {0}},
     .run = run,
 };

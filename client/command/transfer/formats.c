@@ -46,7 +46,7 @@ shore_status formats_open(struct formats *formats)
     SHORE_AUTO_FREE char *home = NULL;
 
     *formats = (struct formats){0};
-    shore_status status = loader_home((const void *)shore_open, &home);
+    shore_status status = loader_home(&home);
     if (status != SHORE_OK)
         return status;
 

@@ -20,7 +20,7 @@ typedef struct {
     const char *doid;     /* NULL: the store */
     const char *column;   /* NULL: the object */
     const char *snapshot; /* NULL: the present */
-    bool draft;           /* among this instance's drafts */
+    uint64_t session;     /* whose drafts it is among; 0: it is public */
 } shore_name;
 
 typedef struct {
@@ -36,6 +36,13 @@ typedef struct {
     const _Atomic uint64_t *changed; /* rises above it before a later change is visible; NULL if there is no telling */
 } shore_stamp;
 
+/* The counters that stamps point into. They start a file, which other processes may map. */
+typedef struct {
+    const _Atomic uint64_t *first;
+    size_t count; /* 0 if there are none */
+    int file;     /* read-only */
+} shore_counters;
+
 /* Rows of a column as one transaction saw them. */
 typedef struct {
     shore_column column;
@@ -44,6 +51,13 @@ typedef struct {
     size_t count;
     shore_stamp stamp;
 } shore_view;
+
+/* Makes a change happen at most once: it is left out if one with this id, and this serial or a later one, was made
+ * within a day. */
+typedef struct {
+    const char *id; /* NULL: it always happens */
+    uint64_t serial;
+} shore_receipt;
 
 /* How soon a change wants compaction and collection. */
 typedef enum {
@@ -72,7 +86,7 @@ typedef struct {
     json_t *attribute_types;
     json_t *remove_attributes;
     json_t *dimensions;
-    const char *request_id;
+    shore_receipt receipt;
     bool durable;
 } shore_put_record;
 
@@ -84,6 +98,7 @@ typedef struct {
     uint64_t to_row;     /* or SHORE_APPEND */
     bool whole;          /* an object, or all of a column with its attributes */
     const char *backend; /* SHORE_UNSUPPORTED if the source has extents on any other */
+    shore_receipt receipt;
     bool overwrite;
     bool durable;
     /* If not NULL, the cells of the run were written anew with this layout, and take the place of the source's. */
@@ -139,8 +154,19 @@ typedef struct {
     /* Adds the keys of a query's answer to `reply`. */
     shore_status (*describe)(void *instance, const shore_name *name, json_t *reply);
 
+    /* Following. */
+
+    shore_counters (*counters)(void *instance);
+    /* A number that changes after each commit. A writer that is killed may leave it as it was. */
+    uint32_t (*commits)(void *instance);
+    /* Returns when that is no longer `seen`, and at the deadline at the latest. */
+    void (*await_commit)(void *instance, uint32_t seen, struct timespec deadline);
+
     /* Writing. Only a failure with SHORE_IO leaves it open whether the change was made. */
 
+    /* A session's drafts last while it does, which is at most as long as its process. */
+    shore_status (*begin_session)(void *instance, uint64_t *session);
+    void (*end_session)(void *instance, uint64_t session);
     /* Extents can be committed only while their lease lasts, which is at most as long as its process. `tidy` says that
      * all written under it was committed. */
     shore_status (*begin_lease)(void *instance, uint64_t *writer);
@@ -149,9 +175,9 @@ typedef struct {
     shore_status (*copy)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
     shore_status (*move)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
     /* Removes a column, an object or, if the name has no doid, its snapshot. */
-    shore_status (*remove)(void *instance, const shore_name *name, bool durable);
+    shore_status (*remove)(void *instance, const shore_name *name, shore_receipt receipt, bool durable);
     /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid. */
-    shore_status (*snapshot)(void *instance, const shore_name *name);
+    shore_status (*snapshot)(void *instance, const shore_name *name, shore_receipt receipt);
 
     /* Durability. */
 
@@ -192,8 +218,8 @@ typedef struct {
     /* Adds placements with the sequence numbers that they carry and drops others, with no change to the content. */
     shore_status (*replace)(void *instance, int64_t column, const shore_written *added, const shore_placement *dropped,
                             size_t count);
-    /* Deletes the drafts of instances that are gone and, with `own`, of this one; forgets old request ids. */
-    shore_status (*expire)(void *instance, bool own);
+    /* Deletes the drafts of sessions that have ended, and forgets old receipts. */
+    shore_status (*expire)(void *instance);
     /* Some extents that have no placement and no pin, in order of location. *more says that others are left. */
     shore_status (*garbage)(void *instance, shore_arena *arena, shore_location **garbage, size_t *count, bool *more);
     shore_status (*forget_garbage)(void *instance, const shore_location *garbage, size_t count);

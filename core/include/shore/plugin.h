@@ -1,9 +1,9 @@
 /* The plugin ABI: what every plugin exports, and what the core offers it.
  *
  * A plugin is a shared object named KIND_NAME.so that exports one descriptor, `shore_plugin_descriptor`. The header of
- * its kind (<shore/stage.h>, <shore/catalog.h>, <shore/backend.h>, <shore/format.h>) defines the descriptor, which
- * begins with a shore_plugin. Descriptors and the host table only ever grow at the end; the core treats callbacks past
- * a descriptor's `size` as absent.
+ * its kind (<shore/stage.h>, <shore/catalog.h>, <shore/backend.h>, <shore/format.h>, <shore/network.h>) defines the
+ * descriptor, which begins with a shore_plugin. Descriptors and the host table only ever grow at the end; the core
+ * treats callbacks past a descriptor's `size` as absent.
  *
  * A callback that fails returns what host->fail returns. It never exits, and never writes to standard output.
  */
@@ -70,8 +70,9 @@ typedef struct shore_arena {
 typedef struct shore_host shore_host;
 struct shore_host {
     size_t size;
-    const char *store; /* the absolute path of the store's directory; NULL for a format plugin */
-    bool store_is_new; /* nothing was ever stored there, so a missing catalogue is no loss */
+    const char *store;    /* the absolute path of the store's directory; NULL on the side of a client */
+    const char *location; /* the URL by which others reach the store: that path, or where its daemon listens */
+    bool store_is_new;    /* nothing was ever stored there, so a missing catalogue is no loss */
 
     void (*log)(const shore_host *host, shore_log_level level, const char *format, ...) SHORE_PRINTF(3);
 
@@ -119,7 +120,7 @@ static inline shore_status shore_check_keys(const shore_host *host, json_t *conf
 typedef struct {
     size_t size;      /* of the whole descriptor */
     uint32_t abi;     /* SHORE_PLUGIN_ABI */
-    const char *kind; /* "stage", "catalog", "backend" or "format" */
+    const char *kind; /* "stage", "catalog", "backend", "format", "message_network" or "data_network" */
     const char *name;
     shore_thread_model threads;
 

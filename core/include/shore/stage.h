@@ -1,9 +1,15 @@
-/* A stage is one step of a workflow. Every operation is a task, which passes through its workflow's stages in turn. */
+/* A stage is one step of a workflow. Every operation is a task, which passes through its workflow's stages.
+ *
+ * In a graph, stages that do not depend on each other run at once. Each then works on its own copy of the task, of its
+ * dictionary and of its reply, and what it sets is merged afterwards. So it replaces values and does not change them,
+ * and it looks only at what stages before it gave.
+ */
 #ifndef SHORE_STAGE_H
 #define SHORE_STAGE_H
 
 #include <shore/backend.h>
 #include <shore/catalog.h>
+#include <shore/client.h>
 
 /* What a task asks for: the dictionary's values, checked and typed by the corrector. */
 typedef struct {
@@ -19,6 +25,7 @@ typedef struct {
     uint32_t slice_axes;
     shore_range box[SHORE_MAX_DIMS]; /* a step of 0 stands for the whole axis until the column is found */
     const char *backend;             /* NULL: the column's own, or the default */
+    shore_receipt receipt;
     bool durable;
     bool overwrite;
 } shore_request;
@@ -64,6 +71,8 @@ struct shore_core {
 
     /* Whether `rows` cells of this layout are what the buffers hold. */
     shore_status (*check_cells)(const shore_cells *cells, uint64_t rows);
+    /* The same for cells that are only described, since they will come through a stream. */
+    shore_status (*check_description)(const shore_cells *cells, uint64_t rows);
     /* SHORE_INVALID unless the datatype holds the value. docs/api.md says how values are written. */
     shore_status (*parse_element)(shore_arena *arena, json_t *value, shore_datatype datatype, shore_element *element);
     shore_status (*check_backend)(const shore_core *core, const char *backend);
@@ -73,6 +82,10 @@ struct shore_core {
     /* Reads and verifies a run and a box of a view, as shore_get does. `fill` may be NULL. Adds to *bytes_read. */
     shore_status (*read)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
                          const shore_element *fill, shore_cells *cells, uint64_t *bytes_read);
+    /* The same in bounded memory, with the cells going to a stream. `cells` only describes them. */
+    shore_status (*read_stream)(const shore_core *core, const shore_view *view, const shore_range *box,
+                                const shore_element *fill, shore_cells *cells, shore_stream *stream,
+                                uint64_t *bytes_read);
     /* Reads all of an extent, and adds its damaged rows, which are no failure, to a list that host->grow made. */
     shore_status (*verify)(const shore_core *core, shore_arena *arena, const shore_extent *extent,
                            shore_damage **damage, size_t *count);
@@ -80,6 +93,9 @@ struct shore_core {
     /* Writes cells that fill `box`, for the rows of the runs in turn. */
     shore_status (*write)(const shore_core *core, shore_writing *writing, const shore_cells *cells,
                           const shore_range *box, const shore_run *runs, size_t count);
+    /* The same in bounded memory, with the cells coming from a stream. `cells` only describes them. */
+    shore_status (*write_stream)(const shore_core *core, shore_writing *writing, const shore_cells *cells,
+                                 const shore_range *box, const shore_run *runs, size_t count, shore_stream *stream);
     /* Reads a run and a box of a view and writes them again, in bounded memory, as the box `to_box` from `to_row`. */
     shore_status (*rewrite)(const shore_core *core, shore_writing *writing, const shore_view *view, shore_run run,
                             const shore_range *box, uint64_t to_row, const shore_range *to_box);
@@ -102,7 +118,8 @@ struct shore_core {
     shore_status (*examine)(const shore_core *core, json_t *checks);
 };
 
-typedef struct {
+typedef struct shore_task shore_task;
+struct shore_task {
     const shore_host *host;
     const shore_core *core;
     shore_arena *arena;
@@ -114,20 +131,27 @@ typedef struct {
     const shore_run *runs; /* a batch of puts: where its rows go, counted from `row` */
     size_t run_count;
 
+    shore_client *client; /* NULL unless a daemon's client sent the task; then `cells` has no buffers */
+    uint64_t session;     /* which owns the sender's drafts; 0 if it can have none */
+    bool patient;         /* after SHORE_NOT_FOUND or SHORE_UNWRITTEN, the task will run again when the store changes */
+
+    /* "rights": from authentication. NULL if the sender may know of every object. */
+    bool (*may_see)(const shore_task *task, const char *doid);
     shore_request *request; /* "request": from the corrector */
+    shore_stream *stream;   /* "transfer": from the task manager; NULL if the cells are at hand */
     shore_view *view;       /* "view": from the catalogue stage */
     uint64_t pin;           /* which holds the view's extents, if `pinned` */
     bool pinned;
     shore_writing *writing; /* "extents": from the storage stage; NULL if no cells were written */
     bool changed;           /* the task committed something, */
     shore_urgency urgency;  /* which wants maintenance this soon */
-} shore_task;
+};
 
-/* What a stage does for one operation. A workflow is refused unless each stage's need was given by an earlier one, and
- * some stage gives "result". */
+/* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each
+ * stage's needs are given by stages before it, and some stage gives "result". */
 typedef struct {
     const char *operation; /* NULL: any */
-    const char *needs;     /* or NULL */
+    const char *needs;     /* separated by spaces, or NULL */
     const char *gives;     /* or NULL */
     shore_status (*run)(void *instance, shore_task *task);
 } shore_role;

@@ -9,6 +9,11 @@ shore_status catalog_pin(void *instance, uint64_t *pin);
 void catalog_unpin(void *instance, uint64_t pin);
 shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
 
+/* follow.c */
+shore_counters catalog_counters(void *instance);
+uint32_t catalog_commits(void *instance);
+void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadline);
+
 /* describe.c */
 shore_status catalog_describe(void *instance, const shore_name *name, json_t *reply);
 
@@ -18,11 +23,15 @@ shore_status catalog_put(void *instance, const shore_put_record *put, shore_outc
 /* transfer.c */
 shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
 shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
-shore_status catalog_snapshot(void *instance, const shore_name *name);
+shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt);
 
 /* remove.c */
-shore_status catalog_remove(void *instance, const shore_name *name, bool durable);
-shore_status catalog_expire(void *instance, bool own);
+shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable);
+
+/* sessions.c */
+shore_status catalog_begin_session(void *instance, uint64_t *session);
+void catalog_end_session(void *instance, uint64_t session);
+shore_status catalog_expire(void *instance);
 
 /* durability.c */
 shore_status catalog_unsynced(void *instance, shore_arena *arena, double age, shore_location **files, size_t *count,

@@ -16,8 +16,8 @@ struct catalog {
     char path[PATH_MAX];
     struct locks locks;
     struct shared *shared;
+    int shared_file;       /* read-only */
     char boot[64];         /* this kernel's boot id: the epoch of a store's owner */
-    uint64_t session;      /* names this instance's drafts, and the lock that keeps them */
     _Atomic uint64_t seen; /* a sequence number that no later transaction will be behind */
 
     pthread_mutex_t mutex; /* for the connections */

@@ -75,11 +75,13 @@ static shore_status enter_alone(struct catalog *catalog)
 
     shore_status status = check_host(catalog, first);
     if (status == SHORE_OK)
-        status = shared_map(catalog->host, first, &catalog->shared);
+        status = shared_map(catalog->host, first, &catalog->shared, &catalog->shared_file);
     if (status == SHORE_OK)
         status = schema_prepare(catalog);
     if (status == SHORE_OK)
         status = become_owner(catalog);
+    if (status == SHORE_OK && first)
+        shared_announce_all(catalog->shared, catalog->seen);
     return status == SHORE_OK ? locks_take(&catalog->locks, LOCK_PRESENCE, false, false) : status;
 }
 
@@ -93,5 +95,5 @@ shore_status entrance_enter(struct catalog *catalog)
 
     status = enter_alone(catalog);
     locks_drop(&catalog->locks, LOCK_ENTRANCE);
-    return status == SHORE_OK ? locks_take_token(&catalog->locks, &catalog->session) : status;
+    return status;
 }

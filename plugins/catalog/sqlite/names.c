@@ -23,27 +23,28 @@ int64_t names_child(struct transaction *transaction, int64_t parent, const char 
     return id;
 }
 
-static int64_t session_root(struct transaction *transaction, const char *which, bool create)
+static int64_t session_root(struct transaction *transaction, uint64_t session, const char *which, bool create)
 {
-    char *session = transaction_need(transaction, transaction->host->allocate(&transaction->scratch, 24));
-    if (!session)
+    char *name = transaction_need(transaction, transaction->host->allocate(&transaction->scratch, 24));
+    if (!name)
         return 0;
 
-    snprintf(session, 24, "%" PRIu64, transaction->catalog->session);
-    return names_child(transaction, names_child(transaction, ROOT_SESSIONS, session, create), which, create);
+    snprintf(name, 24, "%" PRIu64, session);
+    return names_child(transaction, names_child(transaction, ROOT_SESSIONS, name, create), which, create);
 }
 
-int64_t names_snapshots(struct transaction *transaction, bool draft, bool create)
+int64_t names_snapshots(struct transaction *transaction, uint64_t session, bool create)
 {
-    return draft ? session_root(transaction, "snapshots", create) : ROOT_SNAPSHOTS;
+    return session ? session_root(transaction, session, "snapshots", create) : ROOT_SNAPSHOTS;
 }
 
 static int64_t find_root(struct transaction *transaction, const shore_name *name, bool create)
 {
     if (!name->snapshot)
-        return name->draft ? session_root(transaction, "drafts", create) : ROOT_PRESENT;
+        return name->session ? session_root(transaction, name->session, "drafts", create) : ROOT_PRESENT;
 
-    int64_t root = names_child(transaction, names_snapshots(transaction, name->draft, create), name->snapshot, create);
+    int64_t root =
+        names_child(transaction, names_snapshots(transaction, name->session, create), name->snapshot, create);
     if (!root)
         transaction_fail(transaction, SHORE_NOT_FOUND, "there is no snapshot \"%s\"", name->snapshot);
     return root;

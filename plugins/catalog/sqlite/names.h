@@ -29,8 +29,8 @@ struct column {
 
 int64_t names_child(struct transaction *transaction, int64_t parent, const char *name, bool create);
 
-/* The object whose children are the snapshots, public or the session's own. */
-int64_t names_snapshots(struct transaction *transaction, bool draft, bool create);
+/* The object whose children are the snapshots, a session's or, for 0, the public ones. */
+int64_t names_snapshots(struct transaction *transaction, uint64_t session, bool create);
 
 /* The object that the name's doid, column aside, leads to; the root if it has none. */
 int64_t names_object(struct transaction *transaction, const shore_name *name, enum absence absence);

@@ -13,7 +13,7 @@ static void catalog_close(void *instance)
     struct catalog *catalog = instance;
 
     connections_close(catalog);
-    shared_unmap(catalog->shared);
+    shared_unmap(catalog->shared, catalog->shared_file);
     free(catalog);
 }
 
@@ -57,6 +57,11 @@ SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .unpin = catalog_unpin,
     .find = catalog_find,
     .describe = catalog_describe,
+    .counters = catalog_counters,
+    .commits = catalog_commits,
+    .await_commit = catalog_await_commit,
+    .begin_session = catalog_begin_session,
+    .end_session = catalog_end_session,
     .begin_lease = catalog_begin_lease,
     .end_lease = catalog_end_lease,
     .put = catalog_put,

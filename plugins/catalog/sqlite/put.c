@@ -2,6 +2,7 @@
 #include "attributes.h"
 #include "callbacks.h"
 #include "growth.h"
+#include "receipts.h"
 
 static void put_object(struct transaction *transaction, const shore_put_record *put, shore_outcome *outcome)
 {
@@ -46,23 +47,16 @@ static void put_column(struct transaction *transaction, const shore_put_record *
 shore_status catalog_put(void *instance, const shore_put_record *put, shore_outcome *outcome)
 {
     struct transaction transaction;
-    sqlite3_stmt *earlier = NULL;
 
     transaction_write(&transaction, instance);
     transaction.durable = put->durable;
-    if (put->request_id)
-        earlier = sql_first(&transaction, "SELECT row FROM requests WHERE id = ?1", VALUES(TEXT(put->request_id)));
-    if (earlier) {
-        *outcome = (shore_outcome){.row = field_number(earlier, 0), .repeated = true};
+    if (receipts_find(&transaction, put->receipt, outcome))
         return transaction_end(&transaction);
-    }
 
     if (put->name.column)
         put_column(&transaction, put, outcome);
     else
         put_object(&transaction, put, outcome);
-    if (put->request_id)
-        sql_run(&transaction, "INSERT INTO requests VALUES (?1, ?2, unixepoch())",
-                VALUES(TEXT(put->request_id), INTEGER(outcome->row)));
+    receipts_add(&transaction, put->receipt, outcome->row);
     return transaction_end(&transaction);
 }

@@ -53,8 +53,8 @@ static const char schema[] =
     "END;"
 
     "CREATE TABLE writers (id INTEGER PRIMARY KEY, ended INT, untidy INT);"
-    "CREATE TABLE requests (id TEXT PRIMARY KEY, row INT, time INT) WITHOUT ROWID;"
-    "CREATE INDEX requests_by_time ON requests (time);"
+    "CREATE TABLE receipts (id TEXT PRIMARY KEY, serial INT, row INT, hour INT) WITHOUT ROWID;"
+    "CREATE INDEX receipts_by_hour ON receipts (hour);"
 
     "PRAGMA user_version = 1;"
     "COMMIT";

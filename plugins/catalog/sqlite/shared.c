@@ -4,14 +4,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void initialize(struct shared *shared)
 {
     pthread_mutexattr_t attributes;
 
-    memset(shared, 0, sizeof *shared);
+    shared->sleepers = 0;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
@@ -19,7 +21,7 @@ static void initialize(struct shared *shared)
     pthread_mutexattr_destroy(&attributes);
 }
 
-shore_status shared_map(const shore_host *host, bool first, struct shared **shared)
+shore_status shared_map(const shore_host *host, bool first, struct shared **shared, int *readable)
 {
     char path[PATH_MAX];
     void *memory = MAP_FAILED;
@@ -42,13 +44,38 @@ shore_status shared_map(const shore_host *host, bool first, struct shared **shar
     *shared = memory;
     if (first)
         initialize(*shared);
-    return SHORE_OK;
+    *readable = open(path, O_RDONLY | O_CLOEXEC);
+    return *readable >= 0 ? SHORE_OK : host->fail_errno(errno, "cannot open %s", path);
 }
 
-void shared_unmap(struct shared *shared)
+void shared_unmap(struct shared *shared, int readable)
 {
-    if (shared)
-        munmap(shared, sizeof *shared);
+    if (!shared)
+        return;
+    munmap(shared, sizeof *shared);
+    if (readable >= 0)
+        close(readable);
+}
+
+void shared_announce_all(struct shared *shared, uint64_t sequence)
+{
+    for (size_t i = 0; i < SHARED_COUNTERS; i++)
+        shared->changed[i] = sequence;
+}
+
+void shared_count_commit(struct shared *shared)
+{
+    shared->commits++;
+    if (shared->sleepers > 0)
+        syscall(SYS_futex, &shared->commits, FUTEX_WAKE, INT_MAX);
+}
+
+/* A condition variable would not survive the death of a process that waits on it. */
+void shared_await_commit(struct shared *shared, uint32_t seen, struct timespec deadline)
+{
+    shared->sleepers++;
+    syscall(SYS_futex, &shared->commits, FUTEX_WAIT_BITSET, seen, &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+    shared->sleepers--;
 }
 
 shore_status shared_lock_writers(const shore_host *host, struct shared *shared)

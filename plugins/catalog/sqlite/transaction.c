@@ -154,12 +154,12 @@ void transaction_take_over(struct transaction *transaction, struct catalog *cata
 /* Before the commit, so that no process can see the change and still trust what it read ahead. */
 static void announce_change(const struct transaction *transaction)
 {
-    _Atomic uint64_t *counters = transaction->catalog->shared->changed;
+    struct shared *shared = transaction->catalog->shared;
 
-    if (transaction->changed > 0)
-        counters[transaction->changed % SHARED_COUNTERS] = transaction->sequence;
-    for (size_t i = 0; transaction->changed == EVERY_COLUMN && i < SHARED_COUNTERS; i++)
-        counters[i] = transaction->sequence;
+    if (transaction->changed == EVERY_COLUMN)
+        shared_announce_all(shared, transaction->sequence);
+    else if (transaction->changed)
+        shared->changed[transaction->changed % SHARED_COUNTERS] = transaction->sequence;
 }
 
 static void commit(struct transaction *transaction)
@@ -187,8 +187,10 @@ shore_status transaction_end(struct transaction *transaction)
 {
     if (transaction->connection) {
         commit(transaction);
-        if (transaction->writing)
+        if (transaction->writing) {
             shared_unlock_writers(transaction->catalog->shared);
+            shared_count_commit(transaction->catalog->shared);
+        }
         if (transaction->durable && transaction_ok(transaction))
             check(transaction, connection_sync(transaction->connection));
         connection_return(transaction->catalog, transaction->connection);

@@ -5,6 +5,7 @@
 #include "callbacks.h"
 #include "extents.h"
 #include "growth.h"
+#include "receipts.h"
 #include "tree.h"
 
 /* Returns the source's id, once its target is free. */
@@ -102,11 +103,15 @@ shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_
 
     transaction_write(&transaction, instance);
     transaction.durable = transfer->durable;
+    if (receipts_find(&transaction, transfer->receipt, outcome))
+        return transaction_end(&transaction);
+
     int64_t source = transfer->whole ? make_way(&transaction, transfer, outcome) : 0;
     if (transfer->whole && !transfer->layout)
         copy_whole(&transaction, transfer, source);
     else
         copy_rows(&transaction, transfer, outcome);
+    receipts_add(&transaction, transfer->receipt, outcome->row);
     return transaction_end(&transaction);
 }
 
@@ -117,6 +122,10 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
 
     transaction_write(&transaction, instance);
     transaction.durable = transfer->durable;
+    if (receipts_find(&transaction, transfer->receipt, outcome))
+        return transaction_end(&transaction);
+
+    receipts_add(&transaction, transfer->receipt, 0);
     transaction.changed = EVERY_COLUMN;
     int64_t source = make_way(&transaction, transfer, outcome);
     if (transfer->to.column) {
@@ -131,13 +140,17 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
     return transaction_end(&transaction);
 }
 
-shore_status catalog_snapshot(void *instance, const shore_name *name)
+shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt)
 {
     struct transaction transaction;
 
     transaction_write(&transaction, instance);
+    if (receipts_find(&transaction, receipt, &(shore_outcome){0}))
+        return transaction_end(&transaction);
+
+    receipts_add(&transaction, receipt, 0);
     int64_t source = names_object(&transaction, &(shore_name){name->doid}, IF_ABSENT_FAIL);
-    int64_t snapshots = names_snapshots(&transaction, name->draft, true);
+    int64_t snapshots = names_snapshots(&transaction, name->session, true);
     if (names_child(&transaction, snapshots, name->snapshot, false))
         transaction_fail(&transaction, SHORE_EXISTS, "there is a snapshot \"%s\" already", name->snapshot);
 

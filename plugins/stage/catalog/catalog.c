@@ -48,6 +48,8 @@ static shore_status find_source(void *instance, shore_task *task)
     task->pinned = status == SHORE_OK;
     if (status == SHORE_OK)
         status = find(task, task->request->run);
+    if (status == SHORE_OK && task->patient && task->request->run.rows == SHORE_ALL_ROWS && task->view->run.rows == 0)
+        return task->host->fail(SHORE_UNWRITTEN, "there are no rows yet");
     return status == SHORE_OK ? fit_box(task, &task->view->column.layout) : status;
 }
 
@@ -91,15 +93,46 @@ static shore_status find_target(void *instance, shore_task *task)
     return SHORE_OK;
 }
 
+/* `key` leads from an entry of the list to its doid, unless the entry is the doid. */
+static void hide_forbidden(const shore_task *task, json_t *list, const char *key)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        json_t *entry = json_array_get(list, i);
+        if (task->may_see(task, json_string_value(key ? json_object_get(entry, key) : entry)))
+            json_array_set(list, kept++, entry);
+    }
+    while (json_array_size(list) > kept)
+        json_array_remove(list, json_array_size(list) - 1);
+}
+
+static shore_status await_rows(const shore_task *task, shore_run run)
+{
+    uint64_t rows = (uint64_t)json_integer_value(json_object_get(task->reply, "rows"));
+
+    if (run.row == SHORE_APPEND || run.rows == SHORE_ALL_ROWS || rows >= run.row + run.rows)
+        return SHORE_OK;
+    return task->host->fail(SHORE_UNWRITTEN, "there are too few rows yet");
+}
+
 static shore_status query(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
+    const shore_name *name = &task->request->name;
 
     (void)instance;
-    shore_status status = core->catalog->describe(core->catalog_instance, &task->request->name, task->reply);
-    if (status != SHORE_OK || task->request->name.column)
+    shore_status status = core->catalog->describe(core->catalog_instance, name, task->reply);
+    if (status != SHORE_OK)
         return status;
-    return shore_answer(task, "location", task->host->text_to_json(task->host->store));
+    if (name->column)
+        return await_rows(task, task->request->run);
+
+    if (!name->doid && task->may_see) {
+        hide_forbidden(task, json_object_get(task->reply, "objects"), NULL);
+        hide_forbidden(task, json_object_get(task->reply, "snapshots"), "doid");
+    }
+    return shore_answer(task, "location", task->host->text_to_json(task->host->location));
 }
 
 static void finish(void *instance, shore_task *task, shore_status status)

@@ -42,7 +42,7 @@ static shore_status put(void *instance, shore_task *task)
         .attribute_types = json_object_get(task->dictionary, "attribute_types"),
         .remove_attributes = json_object_get(task->dictionary, "remove_attributes"),
         .dimensions = json_object_get(task->dictionary, "dimensions"),
-        .request_id = shore_text(task, "request_id"),
+        .receipt = request->receipt,
         .durable = request->durable,
     };
 
@@ -69,6 +69,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .to_row = request->to_row,
         .whole = request->whole,
         .backend = request->backend,
+        .receipt = request->receipt,
         .overwrite = request->overwrite,
         .durable = request->durable,
         .layout = task->writing ? &request->layout : NULL,
@@ -101,7 +102,8 @@ static shore_status remove_named(void *instance, shore_task *task)
     const shore_core *core = task->core;
 
     (void)instance;
-    shore_status status = core->catalog->remove(core->catalog_instance, &task->request->name, task->request->durable);
+    shore_status status = core->catalog->remove(core->catalog_instance, &task->request->name, task->request->receipt,
+                                                task->request->durable);
     return conclude(task, status, &(shore_outcome){.urgency = SHORE_MAINTAIN_SOON});
 }
 
@@ -116,7 +118,7 @@ static shore_status snapshot(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
 
-    shore_status status = core->catalog->snapshot(core->catalog_instance, &task->request->name);
+    shore_status status = core->catalog->snapshot(core->catalog_instance, &task->request->name, task->request->receipt);
     if (status == SHORE_OK)
         status = make_durable(instance, task);
     return conclude(task, status, &(shore_outcome){0});

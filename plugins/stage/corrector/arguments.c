@@ -81,6 +81,16 @@ shore_status read_ack(shore_task *task, bool *durable)
     return task->host->fail(SHORE_INVALID, "the option \"ack\" must be \"buffered\", \"committed\" or \"durable\"");
 }
 
+shore_status read_receipt(shore_task *task, shore_receipt *receipt)
+{
+    json_t *serial = json_object_get(task->dictionary, "request_serial");
+
+    if (serial && !is_count(serial))
+        return task->host->fail(SHORE_INVALID, "the option \"request_serial\" must be a whole number, not below 0");
+    receipt->serial = (uint64_t)json_integer_value(serial);
+    return read_name(task, "request_id", &receipt->id);
+}
+
 shore_status read_backend(shore_task *task, const char **backend)
 {
     const char *name = NULL;

@@ -2,6 +2,17 @@
 #include "annotations.h"
 #include "arguments.h"
 
+static shore_status read_draft(shore_task *task, uint64_t *session)
+{
+    bool draft = false;
+
+    shore_status status = read_flag(task, "draft", &draft);
+    if (status == SHORE_OK && draft && !task->session)
+        return task->host->fail(SHORE_INVALID, "the option \"draft\" needs a session");
+    *session = draft ? task->session : 0;
+    return status;
+}
+
 /* What every operation may have. */
 static shore_status read_request(shore_task *task)
 {
@@ -16,7 +27,9 @@ static shore_status read_request(shore_task *task)
     if (status == SHORE_OK)
         status = read_name(task, "as_of", &request->name.snapshot);
     if (status == SHORE_OK)
-        status = read_flag(task, "draft", &request->name.draft);
+        status = read_draft(task, &request->name.session);
+    if (status == SHORE_OK)
+        status = read_receipt(task, &request->receipt);
     if (status == SHORE_OK)
         status = read_ack(task, &request->durable);
     if (status == SHORE_OK)
@@ -43,6 +56,13 @@ static shore_status correct_object(void *instance, shore_task *task)
     return status;
 }
 
+static shore_status correct_query(void *instance, shore_task *task)
+{
+    shore_status status = correct_any(instance, task);
+
+    return status == SHORE_OK && task->patient ? read_run(task, &task->request->run) : status;
+}
+
 static shore_status correct_get(void *instance, shore_task *task)
 {
     shore_status status = correct_object(instance, task);
@@ -60,8 +80,9 @@ static shore_status correct_get(void *instance, shore_task *task)
 static shore_status read_layouts(shore_task *task, shore_request *request)
 {
     json_t *cell_shape = json_object_get(task->dictionary, "cell_shape");
+    const shore_core *core = task->core;
 
-    shore_status status = task->core->check_cells(task->cells, request->run.rows);
+    shore_status status = (task->client ? core->check_description : core->check_cells)(task->cells, request->run.rows);
     if (status != SHORE_OK)
         return status;
 
@@ -73,14 +94,10 @@ static shore_status read_layouts(shore_task *task, shore_request *request)
 
 static shore_status correct_put(void *instance, shore_task *task)
 {
-    const char *request_id = NULL;
-
     shore_status status = correct_object(instance, task);
     shore_request *request = task->request;
     if (status == SHORE_OK)
         status = read_run(task, &request->run);
-    if (status == SHORE_OK)
-        status = read_name(task, "request_id", &request_id);
     if (status == SHORE_OK)
         status = check_annotations(task);
     if (status != SHORE_OK)
@@ -109,7 +126,7 @@ static shore_status check_apart(shore_task *task, const shore_request *request)
     const shore_name *from = &request->name;
     const shore_name *to = &request->to;
 
-    if (from->snapshot || from->draft || !request->whole)
+    if (from->snapshot || from->session || !request->whole)
         return SHORE_OK;
     if (strcmp(from->doid, to->doid) == 0 && (!from->column || strcmp(from->column, to->column) == 0))
         return task->host->fail(SHORE_INVALID, "the source and the target are the same");
@@ -196,6 +213,7 @@ static shore_status correct_drop_snapshot(void *instance, shore_task *task)
 static const shore_role roles[] = {
     {"put", NULL, "request", correct_put},
     {"get", NULL, "request", correct_get},
+    {"query", NULL, "request", correct_query},
     {"delete", NULL, "request", correct_object},
     {"copy", NULL, "request", correct_copy},
     {"move", NULL, "request", correct_move},
@@ -217,7 +235,8 @@ static const shore_option options[] = {
     {"name", "snapshot drop_snapshot"},
     {"overwrite", "copy move"},
     {"remove_attributes", "put"},
-    {"request_id", "put"},
+    {"request_id", "put delete copy move snapshot drop_snapshot"},
+    {"request_serial", "put delete copy move snapshot drop_snapshot"},
     {"slice", "put get copy"},
     {NULL},
 };

@@ -18,7 +18,7 @@ static shore_status tidy(struct round *round)
 {
     shore_task *task = round->task;
 
-    shore_status status = round->catalog->expire(round->instance, shore_flag(task, "closing"));
+    shore_status status = round->catalog->expire(round->instance);
     if (status == SHORE_OK)
         status = collect(round);
     if (status != SHORE_OK)

@@ -25,8 +25,13 @@ static shore_status put(void *instance, shore_task *task)
         begin_writing(task, request->backend || !task->view ? request->backend : task->view->column.backend);
     if (status != SHORE_OK)
         return status;
-    return task->core->write(task->core, task->writing, task->cells, request->box, task->runs ? task->runs : &all,
-                             task->runs ? task->run_count : 1);
+
+    const shore_core *core = task->core;
+    const shore_run *runs = task->runs ? task->runs : &all;
+    size_t count = task->runs ? task->run_count : 1;
+    if (task->stream)
+        return core->write_stream(core, task->writing, task->cells, request->box, runs, count, task->stream);
+    return core->write(core, task->writing, task->cells, request->box, runs, count);
 }
 
 static shore_status get(void *instance, shore_task *task)
@@ -45,9 +50,14 @@ static shore_status get(void *instance, shore_task *task)
 
     /* The reply is complete first, so that nothing can fail once the cells have been handed over. */
     status = shore_tally(task, "bytes_read", 0);
-    if (status == SHORE_OK)
-        status =
-            core->read(core, view, view->run, task->request->box, fill ? &element : NULL, task->cells, &bytes_read);
+    if (status != SHORE_OK)
+        return status;
+
+    /* Rows are filled only when the wait for them is over. */
+    const shore_element *filler = fill && !task->patient ? &element : NULL;
+    const shore_range *box = task->request->box;
+    status = task->stream ? core->read_stream(core, view, box, filler, task->cells, task->stream, &bytes_read)
+                          : core->read(core, view, view->run, box, filler, task->cells, &bytes_read);
     json_integer_set(json_object_get(task->reply, "bytes_read"), (json_int_t)bytes_read);
     return status;
 }
@@ -147,8 +157,8 @@ static void finish(void *instance, shore_task *task, shore_status status)
 }
 
 static const shore_role roles[] = {
-    {"put", "view", "extents", put},
-    {"get", "view", "result", get},
+    {"put", "view transfer", "extents", put},
+    {"get", "view transfer", "result", get},
     {"copy", "view", "extents", copy},
     {NULL},
 };

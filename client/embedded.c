@@ -1,0 +1,74 @@
+/* The link to a store that this process opens itself. */
+#include "core/cells.h"
+#include "core/error.h"
+#include "core/options.h"
+#include "core/wait.h"
+#include "link.h"
+
+struct embedded {
+    struct link link;
+    struct engine *engine;
+    json_t *defaults;
+    uint64_t session;
+    atomic_bool drafted;
+};
+
+static shore_status prepare(struct link *link, json_t *dictionary, json_t *options)
+{
+    struct embedded *embedded = (struct embedded *)link;
+
+    shore_status status =
+        workflows_merge_options(&embedded->engine->workflows, dictionary, options, embedded->defaults);
+    return status == SHORE_OK ? options_adopt_timeout(dictionary) : status;
+}
+
+static shore_status run(struct link *link, struct job *job)
+{
+    struct embedded *embedded = (struct embedded *)link;
+
+    if (json_object_get(job->dictionary, "draft"))
+        embedded->drafted = true;
+    job->session = embedded->session;
+    return wait_and_run(embedded->engine, job);
+}
+
+static void *allocate(struct link *link, size_t size)
+{
+    (void)link;
+    return cells_allocate(size);
+}
+
+static void release(struct link *link, void *buffer)
+{
+    (void)link;
+    free(buffer);
+}
+
+static void close_link(struct link *link)
+{
+    struct embedded *embedded = (struct embedded *)link;
+
+    if (embedded->session)
+        engine_end_session(embedded->engine, embedded->session, embedded->drafted);
+    if (embedded->engine)
+        engine_close(embedded->engine);
+    free(embedded);
+}
+
+shore_status embedded_open(struct link **link, const char *url, const struct link_settings *settings, json_t *defaults)
+{
+    struct embedded *embedded = calloc(1, sizeof *embedded);
+    if (!embedded)
+        return fail_memory();
+    *link = &embedded->link;
+    embedded->link = (struct link){prepare, run, allocate, release, close_link};
+    embedded->defaults = defaults;
+
+    shore_status status = engine_open(&embedded->engine, url, settings->config);
+    if (status != SHORE_OK)
+        return status;
+    embedded->link.pool = embedded->engine->store.pool;
+
+    status = workflows_check_options(&embedded->engine->workflows, defaults);
+    return status == SHORE_OK ? engine_begin_session(embedded->engine, &embedded->session) : status;
+}

@@ -1,0 +1,173 @@
+/* Sends a task until the daemon has answered it. A change carries a receipt, so it is made once however often it is
+ * sent. */
+#include <sys/param.h>
+
+#include "attempt.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/options.h"
+#include "remote.h"
+
+struct call {
+    struct remote *remote;
+    struct job *job;
+    struct upload upload; /* it has no cells unless the task is a put with some */
+    struct conversation conversation;
+    json_t *dictionary; /* as it is sent */
+    double wait_until;  /* 0 if the task does not wait */
+    bool changes;
+};
+
+static int add_runs(json_t *dictionary, const struct job *job)
+{
+    json_t *list = json_array();
+
+    int failed = json_object_set_new_nocheck(dictionary, "runs", list);
+    for (size_t i = 0; !failed && i < job->run_count; i++)
+        failed = json_array_append_new(
+            list, json_pack("[I, I]", (json_int_t)job->runs[i].row, (json_int_t)job->runs[i].rows));
+    return failed;
+}
+
+static int add_receipt(json_t *dictionary, struct line *line)
+{
+    return json_object_set_new_nocheck(dictionary, "request_id", json_string_nocheck(line->request_id)) ||
+           wire_set_count(dictionary, "request_serial", ++line->serial);
+}
+
+static shore_status write_dictionary(struct call *call)
+{
+    const struct job *job = call->job;
+
+    call->dictionary = json_copy(job->dictionary);
+    int failed = !call->dictionary || (job->runs && add_runs(call->dictionary, job));
+    if (!failed && call->changes && !json_object_get(call->dictionary, "request_id"))
+        failed = add_receipt(call->dictionary, call->conversation.line);
+    return failed ? fail_memory() : SHORE_OK;
+}
+
+static shore_status prepare(struct call *call)
+{
+    struct job *job = call->job;
+    const struct admission *admission = call->remote->admission;
+    const char *operation = json_string_value(json_object_get(job->dictionary, "operation"));
+    double wait = 0;
+
+    call->changes = options_apply(admission->options, "request_id", operation);
+    shore_status status = options_seconds(job->dictionary, "wait", &wait);
+    call->wait_until = wait > 0 ? clock_now() + wait : 0;
+
+    if (status == SHORE_OK && job->cells)
+        status = strcmp(operation, "put") == 0 ? upload_prepare(&call->upload, job->cells, job->dictionary)
+                                               : freshness_begin(&call->remote->freshness, job);
+    return status == SHORE_OK ? write_dictionary(call) : status;
+}
+
+/* What is put into a new session's drafts must not pass for the whole. */
+static shore_status note_draft(struct admission *admission)
+{
+    for (const struct admission *lost = admission->earlier; lost; lost = lost->earlier) {
+        if (lost->drafted)
+            return fail(SHORE_IO, "the daemon has restarted or lost the connection, and with it this handle's drafts; "
+                                  "open the store again");
+    }
+    admission->drafted = true;
+    return SHORE_OK;
+}
+
+static shore_status try_once(struct call *call, struct admission *admission, struct letter *last)
+{
+    SHORE_AUTO_FREE char *text = json_dumps(call->dictionary, JSON_COMPACT);
+    shore_status status = text ? SHORE_OK : fail_memory();
+
+    if (status == SHORE_OK && json_is_true(json_object_get(call->dictionary, "draft")))
+        status = note_draft(admission);
+    if (status != SHORE_OK)
+        return status;
+    return attempt_run(&call->conversation, admission, call->job, call->upload.cells ? &call->upload : NULL, text,
+                       last);
+}
+
+/* Several threads may do this at once, so that none waits for another. The first to finish decides. */
+static shore_status renew(struct call *call, struct admission *lost)
+{
+    struct remote *remote = call->remote;
+    struct admission *fresh;
+
+    if (remote->admission != lost)
+        return SHORE_OK;
+    shore_status status = admission_request(&call->conversation, &remote->networks, remote->defaults, &fresh);
+    if (status != SHORE_OK)
+        return status;
+
+    fresh->earlier = lost;
+    if (!atomic_compare_exchange_strong(&remote->admission, &lost, fresh)) {
+        fresh->earlier = NULL;
+        admission_destroy(fresh);
+        return SHORE_OK;
+    }
+    for (; lost; lost = lost->earlier)
+        region_trim(&lost->region);
+    return SHORE_OK;
+}
+
+static shore_status recover(struct call *call, struct admission *admission, struct letter *setback)
+{
+    bool forgotten = letter_is(setback, "no_session");
+
+    shore_status status = conversation_recover(&call->conversation, setback);
+    if (status == SHORE_OK && forgotten) {
+        letter_close(setback);
+        status = renew(call, admission);
+    }
+    if (status == SHORE_OK && call->wait_until > 0 &&
+        json_object_set_new(call->dictionary, "wait", json_real(MAX(call->wait_until - clock_now(), 0))) != 0)
+        return fail_memory();
+    return status;
+}
+
+static shore_status persist(struct call *call)
+{
+    SCOPED_LETTER last = {0};
+    shore_status status = SHORE_OK;
+    bool replied = false;
+
+    while (status == SHORE_OK && !replied) {
+        struct admission *admission = call->remote->admission;
+
+        status = try_once(call, admission, &last);
+        replied = last.type && letter_is(&last, "reply");
+        if (replied)
+            freshness_adopt(call->job, last.header, admission->memory.terms.counters);
+        else if (status == SHORE_OK)
+            status = recover(call, admission, &last);
+    }
+
+    conversation_end(&call->conversation, last.type != NULL);
+    if (call->changes)
+        freshness_count(&call->remote->freshness, call->dictionary);
+    if (status == SHORE_TIMEOUT && call->changes && !replied)
+        return fail(status, "%s; the change may or may not have been made", error_message());
+    return status;
+}
+
+shore_status remote_run(struct link *link, struct job *job)
+{
+    struct remote *remote = (struct remote *)link;
+    struct call call = {remote, job};
+    struct line *line = NULL;
+
+    shore_status status = options_adopt_timeout(job->dictionary);
+    if (status == SHORE_OK)
+        status = lines_take(&remote->lines, &line);
+    if (status == SHORE_OK) {
+        call.conversation = conversation_new(line);
+        status = prepare(&call);
+    }
+    if (status == SHORE_OK)
+        status = persist(&call);
+
+    lines_give(&remote->lines, line);
+    json_decref(call.dictionary);
+    return status;
+}

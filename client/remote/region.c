@@ -1,0 +1,79 @@
+/* Shares out the memory that a client has in common with its daemon. */
+#include "region.h"
+
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "core/thread.h"
+
+void region_init(struct region *region, char *memory, size_t size)
+{
+    *region = (struct region){memory, MIN(size / REGION_GRANULE, REGION_GRANULES), PTHREAD_MUTEX_INITIALIZER};
+}
+
+/* At least region->count if the buffer lies elsewhere. */
+static size_t granule_of(const struct region *region, const void *buffer)
+{
+    return ((uintptr_t)buffer - (uintptr_t)region->memory) / REGION_GRANULE;
+}
+
+char *region_take(struct region *region, size_t size)
+{
+    size_t length = howmany(size, REGION_GRANULE);
+    size_t start = 0;
+    SCOPED_LOCK(&region->mutex);
+
+    for (size_t next = 0; next < region->count;) {
+        if (region->blocks[next].length > 0) {
+            start = next += region->blocks[next].length;
+        } else if (++next - start == length) {
+            region->blocks[start].length = (uint16_t)length;
+            return region->memory + start * REGION_GRANULE;
+        }
+    }
+    return NULL;
+}
+
+bool region_give(struct region *region, void *buffer)
+{
+    size_t start = granule_of(region, buffer);
+    if (start >= region->count)
+        return false;
+    SCOPED_LOCK(&region->mutex);
+
+    if (region->blocks[start].abandoned)
+        madvise(buffer, region->blocks[start].length * REGION_GRANULE, MADV_DONTNEED);
+    else
+        region->blocks[start].length = 0;
+    return true;
+}
+
+size_t region_block_size(struct region *region, const void *buffer)
+{
+    size_t start = granule_of(region, buffer);
+    if (start >= region->count)
+        return 0;
+    SCOPED_LOCK(&region->mutex);
+
+    return region->blocks[start].abandoned ? 0 : region->blocks[start].length * REGION_GRANULE;
+}
+
+void region_abandon(struct region *region, void *buffer)
+{
+    size_t start = granule_of(region, buffer);
+    SCOPED_LOCK(&region->mutex);
+
+    region->blocks[start].abandoned = true;
+    (void)mmap(buffer, region->blocks[start].length * REGION_GRANULE, PROT_READ | PROT_WRITE,
+               MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+void region_trim(struct region *region)
+{
+    SCOPED_LOCK(&region->mutex);
+
+    for (size_t next = 0; next < region->count; next += MAX(region->blocks[next].length, 1)) {
+        if (region->blocks[next].length == 0)
+            madvise(region->memory + next * REGION_GRANULE, REGION_GRANULE, MADV_REMOVE);
+    }
+}

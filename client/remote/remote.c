@@ -1,0 +1,131 @@
+/* Opens and closes the link to a daemon. */
+#include "remote.h"
+
+#include "core/cells.h"
+#include "core/clock.h"
+#include "core/error.h"
+#include "core/network/keys.h"
+#include "core/options.h"
+#include "core/pool.h"
+
+/* In seconds. Unless told a timeout, an open waits only this long for a daemon to appear, as one that is starting does.
+ */
+#define ABSENCE 3.0
+#define GOODBYE_TIMEOUT 2.0
+
+/* A smaller buffer is copied faster than it is shared out. */
+#define LEAST_SHARED_BUFFER SHORE_KIB(256)
+
+/* The caller's thread, and one that reads ahead. */
+enum {
+    POOL_WIDTH = 2
+};
+
+/* The daemon checks the options, since it may have learnt new ones. */
+static shore_status prepare(struct link *link, json_t *dictionary, json_t *options)
+{
+    struct remote *remote = (struct remote *)link;
+    const struct admission *admission = remote->admission;
+
+    shore_status status = options_merge(admission->options, dictionary, options, remote->defaults);
+    return status == SHORE_OK ? options_adopt_timeout(dictionary) : status;
+}
+
+static void *allocate(struct link *link, size_t size)
+{
+    struct admission *admission = ((struct remote *)link)->admission;
+    void *shared = size >= LEAST_SHARED_BUFFER ? region_take(&admission->region, size) : NULL;
+
+    return shared ? shared : cells_allocate(size);
+}
+
+static void release(struct link *link, void *buffer)
+{
+    struct admission *admission = ((struct remote *)link)->admission;
+
+    while (admission && !region_give(&admission->region, buffer))
+        admission = admission->earlier;
+    if (!admission)
+        free(buffer);
+}
+
+static void say_goodbye(struct remote *remote)
+{
+    struct line *line;
+
+    clock_set_timeout(GOODBYE_TIMEOUT);
+    if (lines_take(&remote->lines, &line) == SHORE_OK) {
+        struct conversation conversation = conversation_new(line);
+        admission_resign(remote->admission, &conversation);
+    }
+    lines_give(&remote->lines, line);
+}
+
+static void close_link(struct link *link)
+{
+    struct remote *remote = (struct remote *)link;
+    struct admission *admission = remote->admission;
+
+    if (admission && admission->drafted)
+        say_goodbye(remote);
+    pool_destroy(link->pool);
+    lines_close(&remote->lines);
+    admission_destroy(admission);
+    networks_close(&remote->networks);
+    site_close(&remote->site);
+    explicit_bzero(&remote->keys, sizeof remote->keys);
+    free(remote);
+}
+
+static shore_status read_keys(struct remote *remote, const struct link_settings *settings)
+{
+    if (!settings->key && !settings->server_key)
+        return SHORE_OK;
+    if (!settings->key || !settings->server_key)
+        return fail(
+            SHORE_INVALID,
+            "the options \"key\" and \"server_key\" go together: the client's key file, and the daemon's public key");
+
+    remote->lines.keys = &remote->keys;
+    remote->lines.server_key = &remote->server_key;
+    shore_status status = key_read_pair(settings->key, &remote->keys);
+    return status == SHORE_OK ? key_read_public(settings->server_key, &remote->server_key) : status;
+}
+
+static shore_status say_hello(struct remote *remote)
+{
+    struct admission *admission = NULL;
+    struct line *line;
+
+    shore_status status = lines_take(&remote->lines, &line);
+    if (status == SHORE_OK) {
+        struct conversation conversation = conversation_new(line);
+        conversation.absent_after =
+            clock_now() + (json_object_get(remote->defaults, "timeout") ? conversation.patience : ABSENCE);
+        status = admission_request(&conversation, &remote->networks, remote->defaults, &admission);
+    }
+    lines_give(&remote->lines, line);
+
+    remote->admission = admission;
+    remote->link.shares_memory = admission && admission->region.memory;
+    return status;
+}
+
+shore_status remote_open(struct link **link, const char *url, const struct link_settings *settings, json_t *defaults)
+{
+    struct remote *remote = calloc(1, sizeof *remote);
+    if (!remote)
+        return fail_memory();
+    *link = &remote->link;
+    remote->link = (struct link){prepare, remote_run, allocate, release, close_link, pool_new(POOL_WIDTH)};
+    remote->lines = (struct lines){&remote->networks, url, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                   .returned = PTHREAD_COND_INITIALIZER};
+    remote->defaults = defaults;
+
+    shore_status status = remote->link.pool ? read_keys(remote, settings) : fail_memory();
+    if (status == SHORE_OK)
+        status = site_open(&remote->site, NULL, settings->config);
+    if (status == SHORE_OK)
+        status = networks_open(&remote->networks, &remote->site.config, &remote->site.host);
+    return status == SHORE_OK ? say_hello(remote) : status;
+}

@@ -1,0 +1,50 @@
+/* The requests that begin and end a session. */
+#include "greeting.h"
+
+#include "../error.h"
+#include "answer.h"
+#include "control.h"
+#include "dictionary.h"
+
+static shore_status welcome(struct exchange *exchange)
+{
+    struct daemon *daemon = exchange->daemon;
+    struct workflows *workflows = &daemon->engine->workflows;
+    const struct letter *request = &exchange->request;
+    json_auto_t *text = NULL;
+    json_auto_t *answers = json_object();
+
+    shore_status status = control_rights(daemon, &request->message, &exchange->client.rights);
+    if (status == SHORE_OK)
+        status = dictionary_parse(exchange, &text);
+    if (status == SHORE_OK)
+        status = workflows_check_options(workflows, json_object_get(text, "defaults"));
+    if (status == SHORE_OK)
+        status = session_begin(daemon, &request->message, json_object_get(text, "data"), answers, &exchange->session);
+    if (status != SHORE_OK)
+        return status;
+
+    json_auto_t *header = answer_header(request, SHORE_OK);
+    json_auto_t *reply = json_pack("{s:I, s:s, s:O, s:o}", "session", (json_int_t)exchange->session->token, "version",
+                                   SHORE_VERSION, "data", answers, "options", workflows_list_options(workflows));
+    return reply ? answer_send(daemon, request, header, reply, (shore_bytes){0}) : fail_memory();
+}
+
+void greeting_hello(struct exchange *exchange)
+{
+    shore_status status = exchange->session ? fail(SHORE_INVALID, "a hello has no session") : welcome(exchange);
+
+    if (status == SHORE_BUSY)
+        answer_briefly(exchange->daemon, &exchange->request, "busy");
+    else if (status != SHORE_OK)
+        answer_refusal(exchange->daemon, &exchange->request, status);
+}
+
+void greeting_goodbye(struct exchange *exchange)
+{
+    json_auto_t *header = answer_header(&exchange->request, SHORE_OK);
+
+    session_leave(exchange->daemon, exchange->session, true);
+    exchange->session = NULL;
+    answer_send(exchange->daemon, &exchange->request, header, NULL, (shore_bytes){0});
+}

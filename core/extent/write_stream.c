@@ -1,0 +1,170 @@
+/* Writes cells from a stream, a piece at a time. All go into one shore_writing, so one commit takes them or none. */
+#include "write_stream.h"
+
+#include <sys/param.h>
+
+#include "../cells.h"
+#include "../error.h"
+#include "split.h"
+#include "write.h"
+
+struct receiver {
+    const shore_core *core;
+    shore_writing *writing;
+    const shore_cells *whole;
+    const shore_range *box;
+    shore_stream *stream;
+    const shore_run *runs;
+    size_t run_count;
+    uint64_t rows;
+    shore_run *selected; /* room for as many runs */
+};
+
+/* Writes cells that are the rows `given` of the whole. */
+static shore_status write_rows(const struct receiver *receiver, const shore_cells *cells, const shore_range *box,
+                               shore_run given)
+{
+    uint64_t start = 0;
+    size_t count = 0;
+
+    for (const shore_run *run = receiver->runs; run < receiver->runs + receiver->run_count; start += run++->rows) {
+        uint64_t first = MAX(start, given.row);
+        uint64_t end = MIN(start + run->rows, given.row + given.rows);
+        if (first < end)
+            receiver->selected[count++] = (shore_run){run->row + first - start, end - first};
+    }
+    return write_cells(receiver->core, receiver->writing, cells, box, receiver->selected, count);
+}
+
+static shore_status write_part(const struct receiver *receiver, const struct part *part, size_t element_size)
+{
+    shore_stream *stream = receiver->stream;
+    shore_cells cells = {receiver->whole->datatype, receiver->whole->ndim, .size = part->elements * element_size};
+    shore_range box[SHORE_MAX_DIMS];
+
+    part_select(part, receiver->box, cells.ndim, box);
+    for (uint32_t axis = 0; axis < cells.ndim; axis++)
+        cells.shape[axis] = box[axis].count;
+
+    shore_status status = stream->take(stream, (const void **)&cells.data);
+    if (status == SHORE_OK)
+        status = write_rows(receiver, &cells, box, part->run);
+    return status == SHORE_OK ? stream->release(stream) : status;
+}
+
+static shore_status receive_fixed(const struct receiver *receiver, size_t element_size)
+{
+    shore_stream *stream = receiver->stream;
+    struct split split =
+        split_rows(receiver->rows, receiver->box, receiver->whole->ndim, stream->piece_size / element_size, 1);
+    shore_status status = SHORE_OK;
+
+    for (size_t asked = 0, written = 0; status == SHORE_OK && written < split.parts;) {
+        bool asking = asked < split.parts && asked - written < stream->depth;
+        struct part part = split_part(&split, asking ? asked++ : written++);
+
+        status = asking ? stream->ask(stream, part.first_element * element_size, part.elements * element_size)
+                        : write_part(receiver, &part, element_size);
+    }
+    return status;
+}
+
+/* Copies bytes out of the client's reach, so that they can be trusted once they have been checked. */
+static shore_status fetch(shore_stream *stream, uint64_t offset, uint64_t size, void **copy)
+{
+    *copy = cells_allocate(size);
+    shore_status status = *copy ? SHORE_OK : SHORE_NO_MEMORY;
+
+    for (uint64_t done = 0; status == SHORE_OK && done < size; done += stream->piece_size) {
+        size_t length = MIN(size - done, stream->piece_size);
+        const void *data = NULL;
+
+        status = stream->ask(stream, offset + done, length);
+        if (status == SHORE_OK)
+            status = stream->take(stream, &data);
+        if (status == SHORE_OK) {
+            memcpy((char *)*copy + done, data, length);
+            status = stream->release(stream);
+        }
+    }
+    return status;
+}
+
+/* `offsets` are those of the rows `given`, as the client sent them. They are left as they were. */
+static shore_status write_strings(const struct receiver *receiver, shore_run given, uint64_t *offsets, uint64_t held)
+{
+    SHORE_AUTO_FREE void *content = NULL;
+    shore_cells cells = *receiver->whole;
+    uint64_t elements = given.rows * cells_per_row(&cells);
+    uint64_t start = offsets[0];
+
+    if (offsets[elements] < start || offsets[elements] > cells.size)
+        return fail(SHORE_INVALID, "the offsets must rise from 0 to the size of the content");
+    cells.size = offsets[elements] - start;
+
+    /* Writing makes a second copy. */
+    shore_status status = receiver->stream->allow(receiver->stream, 2 * (held + cells.size));
+    if (status == SHORE_OK)
+        status = fetch(receiver->stream, shore_offsets_size(&cells, receiver->rows) + start, cells.size, &content);
+    if (status != SHORE_OK)
+        return status;
+
+    cells.data = content;
+    cells.offsets = offsets;
+    for (uint64_t i = 0; i <= elements; i++)
+        offsets[i] -= start;
+    status = cells_check(&cells, given.rows);
+    if (status == SHORE_OK)
+        status = write_rows(receiver, &cells, receiver->box, given);
+    for (uint64_t i = 0; i <= elements; i++)
+        offsets[i] += start;
+    return status;
+}
+
+/* Fetches the offsets of the rows `given`, and then their content, for as many rows at a time as fill a piece. */
+static shore_status receive_rows(const struct receiver *receiver, shore_run given, uint64_t per_row)
+{
+    SHORE_AUTO_FREE void *fetched = NULL;
+    shore_stream *stream = receiver->stream;
+    uint64_t size = shore_offsets_size(receiver->whole, given.rows);
+
+    shore_status status = stream->allow(stream, size);
+    if (status == SHORE_OK)
+        status = fetch(stream, given.row * per_row * sizeof(uint64_t), size, &fetched);
+
+    uint64_t *offsets = fetched;
+    for (uint64_t first = 0, end; status == SHORE_OK && first < given.rows; first = end) {
+        end = first + 1;
+        while (end < given.rows && offsets[(end + 1) * per_row] - offsets[first * per_row] <= stream->piece_size)
+            end++;
+        status = write_strings(receiver, (shore_run){given.row + first, end - first}, offsets + first * per_row, size);
+    }
+    return status;
+}
+
+static shore_status receive_variable(const struct receiver *receiver, uint64_t per_row)
+{
+    uint64_t at_once = MAX(receiver->stream->piece_size / sizeof(uint64_t) / per_row, 2) - 1;
+    shore_status status = SHORE_OK;
+
+    for (uint64_t row = 0; status == SHORE_OK && row < receiver->rows; row += at_once)
+        status = receive_rows(receiver, (shore_run){row, MIN(at_once, receiver->rows - row)}, per_row);
+    return status;
+}
+
+shore_status write_stream(const shore_core *core, shore_writing *writing, const shore_cells *cells,
+                          const shore_range *box, const shore_run *runs, size_t count, shore_stream *stream)
+{
+    SHORE_AUTO_FREE shore_run *selected = calloc(count, sizeof *selected);
+    struct receiver receiver = {core, writing, cells, box, stream, runs, count, .selected = selected};
+    size_t element_size = shore_datatype_size(cells->datatype);
+    uint64_t per_row = cells_per_row(cells);
+
+    if (!selected)
+        return fail_memory();
+    for (size_t i = 0; i < count; i++)
+        receiver.rows += runs[i].rows;
+    if (receiver.rows == 0 || per_row == 0)
+        return SHORE_OK;
+    return element_size ? receive_fixed(&receiver, element_size) : receive_variable(&receiver, per_row);
+}

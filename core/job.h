@@ -1,0 +1,22 @@
+/* A task as its sender sees it. */
+#ifndef SHORE_CORE_JOB_H
+#define SHORE_CORE_JOB_H
+
+#include <shore/client.h>
+
+struct job {
+    json_t *dictionary; /* the sender's; it gains `task_id`, `profiling` and, on failure, `error` */
+    shore_cells *cells;
+    const shore_run *runs;
+    size_t run_count;
+    shore_client *client; /* these three are as in a shore_task */
+    uint64_t session;
+    bool patient;
+
+    json_t *reply;        /* new, for the sender to release, whatever the status */
+    shore_stamp stamp;    /* get */
+    double trusted_until; /* get: when the stamp stops telling; 0 if it never does */
+    uint64_t column_rows; /* get */
+};
+
+#endif

@@ -1,0 +1,49 @@
+/* The message network `zeromq`: a ROUTER for each URL that a daemon listens on, and a DEALER for each channel. */
+#include <errno.h>
+
+#include "curve.h"
+#include "multipart.h"
+#include "network.h"
+
+static shore_status zeromq_open(const shore_host *host, json_t *config, void **instance)
+{
+    (void)config;
+    struct network *network = calloc(1, sizeof *network);
+    if (!network)
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+
+    *network = (struct network){host, zmq_ctx_new()};
+    if (!network->context) {
+        free(network);
+        return host->fail_errno(errno, "cannot start ZeroMQ");
+    }
+    *instance = network;
+    return SHORE_OK;
+}
+
+static void zeromq_close(void *instance)
+{
+    struct network *network = instance;
+
+    server_close(network);
+    while (zmq_ctx_term(network->context) != 0 && errno == EINTR)
+        continue;
+    free(network);
+}
+
+SHORE_EXPORT const shore_message_network shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(message_network, "zeromq"), .open = zeromq_open, .close = zeromq_close},
+    .make_keys = curve_make_keys,
+    .discard = multipart_discard,
+    .listen = server_listen,
+    .receive = server_receive,
+    .await = server_await,
+    .wake = server_wake,
+    .send = server_send,
+    .is_connected = server_is_connected,
+    .connect = channel_connect,
+    .post = channel_post,
+    .collect = channel_collect,
+    .reclaim = channel_reclaim,
+    .disconnect = channel_disconnect,
+};

@@ -1,0 +1,87 @@
+"""Runs the installed shored, as an administrator would."""
+
+import json
+import select
+import signal
+import subprocess
+from pathlib import Path
+
+from workers import DEADLINE_SECONDS
+
+ANY_PORT = "tcp://127.0.0.1:0"
+
+# What a client on another host would get.
+NO_SHARED_MEMORY = {"data": ["frames"]}
+
+
+def keygen(prefix, path):
+    """Makes the key files PATH and PATH.pub, and returns the first."""
+    subprocess.run([prefix / "bin" / "shore", "keygen", path], check=True, stdout=subprocess.DEVNULL)
+    return path
+
+
+class Daemon:
+    """It keeps its configuration, its socket and its log in `directory`, and comes back on the same URLs."""
+
+    def __init__(self, prefix, store_path, directory):
+        self.program = prefix / "bin" / "shored"
+        self.store_path = store_path
+        self.config_path = directory / "daemon.json"
+        self.log_path = directory / "daemon.log"
+        self.urls = [f"ipc://{directory}/socket"]
+        self.flags = []
+        self.launcher = []
+        self.process = None
+        self.configure()
+
+    @property
+    def url(self):
+        return self.urls[0]
+
+    def configure(self, **settings):
+        self.config_path.write_text(json.dumps(settings))
+
+    def command(self):
+        listen = [word for url in self.urls for word in ("--listen", url)]
+        files = ["--store", self.store_path, "--config", self.config_path]
+        return [*self.launcher, self.program, *files, *listen, *self.flags]
+
+    def start(self):
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen(self.command(), stdout=subprocess.PIPE, stderr=log, text=True)
+        with self.process.stdout as output:
+            assert select.select([output], [], [], DEADLINE_SECONDS)[0], "the daemon hangs"
+            words = output.readline().split()
+        assert words[:1] == ["ready"], self.log()
+        self.urls = words[1:]
+        return self
+
+    def log(self):
+        return self.log_path.read_text()
+
+    def signal(self, number):
+        self.process.send_signal(number)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process = None
+
+    def stop(self):
+        """It must have lived until now, and end cleanly."""
+        if self.process is None:
+            return
+        try:
+            self.signal(signal.SIGCONT)
+            self.process.terminate()
+            assert self.process.wait(DEADLINE_SECONDS) == 0, self.log()
+        finally:
+            self.kill()
+
+    def memory(self, field="VmHWM"):
+        """A size from /proc/PID/status, in bytes."""
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return 1024 * int(next(line for line in lines if line.startswith(f"{field}:")).split()[1])
+
+    def descriptors(self):
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))

@@ -50,9 +50,12 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str, Workload]:
-    """Only a race means anything without SHORE."""
-    chosen = {name: WORKLOADS[name] for name in names or WORKLOADS}
-    return {name: workload for name, workload in chosen.items() if "shore" in contenders or isinstance(workload, Race)}
+    """Only a race means anything without all of its contenders."""
+
+    def can_run(workload: Workload) -> bool:
+        return isinstance(workload, Race) or {"shore", *(job.contender for job in workload.jobs())} <= set(contenders)
+
+    return {name: WORKLOADS[name] for name in names or WORKLOADS if can_run(WORKLOADS[name])}
 
 
 def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[str]) -> None:

@@ -19,6 +19,7 @@ enum sync {
 /* One column: of complex64 matrices or, if ndim is 0, of int64 scalars. */
 struct table {
     const char *directory; /* exists, and is the contender's alone */
+    const char *url;       /* of the server that keeps the table, or NULL */
     uint32_t ndim;
     uint64_t shape[2];
     size_t row_size;

@@ -200,7 +200,8 @@ static _Noreturn void usage(void)
 {
     fprintf(stderr,
             "usage: %s put|get|verify slices|rows|scalars DIRECTORY\n"
-            "       [--percent OF_THE_ROWS] [--sync-at-end | --sync-each-put] [--writers COUNT] [--warm BYTES]\n",
+            "       [--percent OF_THE_ROWS] [--sync-at-end | --sync-each-put] [--writers COUNT] [--warm BYTES]\n"
+            "       [--url SERVER] [--ack buffered|committed]\n",
             program_invocation_name);
     exit(2);
 }
@@ -225,11 +226,14 @@ static struct run parse_arguments(int argc, char **argv)
     static const struct option options[] = {
         {"percent", required_argument, NULL, 'p'}, {"sync-at-end", no_argument, NULL, 's'},
         {"sync-each-put", no_argument, NULL, 'S'}, {"writers", required_argument, NULL, 'n'},
-        {"warm", required_argument, NULL, 'w'},    {0},
+        {"warm", required_argument, NULL, 'w'},    {"url", required_argument, NULL, 'u'},
+        {"ack", required_argument, NULL, 'a'},     {0},
     };
     struct run run = {.writers = 1};
     enum sync sync = SYNC_NEVER;
     uint64_t percent = 100;
+    const char *url = NULL;
+    const char *ack = NULL;
 
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'p')
@@ -242,6 +246,10 @@ static struct run parse_arguments(int argc, char **argv)
             run.writers = parse_count(optarg);
         else if (option == 'w')
             run.warm_size = parse_count(optarg);
+        else if (option == 'u')
+            url = optarg;
+        else if (option == 'a')
+            ack = optarg;
         else
             usage();
     }
@@ -253,6 +261,9 @@ static struct run parse_arguments(int argc, char **argv)
     run.table.directory = argv[optind + 2];
     run.table.rows = run.table.rows * percent / 100;
     run.table.sync = sync;
+    run.table.url = url;
+    if (ack)
+        run.table.buffered = strcmp(ack, "buffered") == 0;
     return run;
 }
 

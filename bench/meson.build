@@ -17,6 +17,7 @@ contenders = {
   'hdf5': {'source': 'hdf5.c', 'needs': dependency('hdf5-serial', include_type: 'system')},
   'casacore': {'source': 'casacore.cpp', 'needs': [cpp.find_library('casa_tables'), cpp.find_library('casa_casa')]},
   'plain': {'source': 'plain.c', 'needs': []},
+  'zeromq': {'source': 'zeromq.c', 'needs': dependency('libzmq')},
 }
 
 adios2_prefix = get_option('adios2_prefix')
@@ -48,4 +49,12 @@ executable(
   install: true,
   install_dir: bench_dir,
   install_rpath: bench_rpath,
+)
+
+executable(
+  'zeromq-server',
+  'contenders/zeromq_server.c',
+  dependencies: dependency('libzmq'),
+  install: true,
+  install_dir: bench_dir,
 )

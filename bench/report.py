@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import median
 
 from runner import Runner, Sample
-from workloads import CONTENDERS, PEERS, Memory, Opening, Race, Workload, Writers
+from workloads import PEERS, RACERS, Crowd, Memory, Opening, Race, RoundTrip, Stream, Workload, Writers
 
 ABSENT = "-"
 MEBIBYTE = 1 << 20
@@ -26,50 +26,74 @@ def verdict(target: str, met: bool) -> list[str]:
     return [target, "met" if met else "**missed**"]
 
 
+def at_least(ratio: float, target: float | None) -> list[str]:
+    return verdict(f"{target}x or more", ratio >= target) if target else [ABSENT, ABSENT]
+
+
+def memory_cells(peaks: list[int], target: float) -> list[str]:
+    return [*(f"{peak / MEBIBYTE:.1f}" for peak in peaks), *verdict(f"under {target}", max(peaks) < target * MEBIBYTE)]
+
+
+def time_cells(first: list[float], second: list[float], target: float, digits: int) -> list[str]:
+    ratio = min(second) / min(first)
+    times = [best_and_median(values, min, digits) for values in (first, second)]
+    return [*times, f"{ratio:.2f}x", *verdict(f"{target}x or less", ratio <= target)]
+
+
 def race_row(race: Race, runner: Runner) -> list[str]:
     speed = {job.contender: speeds(runner.samples[job]) for job in race.jobs()}
-    cells = [speed_cell(speed[name]) for name in CONTENDERS]
+    cells = [speed_cell(speed[name]) for name in RACERS]
     peers = [name for name in PEERS if speed[name]]
     if not peers or not speed["shore"]:
         return [*cells, ABSENT, ABSENT, ABSENT]
 
     fastest = max(peers, key=lambda name: max(speed[name]))
     ratio = max(speed["shore"]) / max(speed[fastest])
-    outcome = verdict(f"{race.target}x or more", ratio >= race.target) if race.target else [ABSENT, ABSENT]
-    return [*cells, f"{ratio:.2f}x {fastest}", *outcome]
+    return [*cells, f"{ratio:.2f}x {fastest}", *at_least(ratio, race.target)]
 
 
-def writers_row(writers: Writers, runner: Runner) -> list[str]:
-    one, several = (speeds(runner.samples[job]) for job in writers.jobs())
-    ratio = max(several) / max(one)
-    outcome = verdict(f"{writers.target}x or more", ratio >= writers.target)
-    return [speed_cell(one), speed_cell(several), f"{ratio:.2f}x", *outcome]
+def pair_row(pair: Writers | Stream, runner: Runner) -> list[str]:
+    first, second = (speeds(runner.samples[job]) for job in pair.jobs())
+    ratio = max(second) / max(first)
+    return [speed_cell(first), speed_cell(second), f"{ratio:.2f}x", *at_least(ratio, pair.target)]
 
 
 def memory_row(memory: Memory, runner: Runner) -> list[str]:
-    peaks = [max(sample.memory for sample in runner.samples[job]) / MEBIBYTE for job in memory.jobs()]
-    return [*(f"{peak:.1f}" for peak in peaks), *verdict(f"under {memory.target}", max(peaks) < memory.target)]
+    return memory_cells([max(sample.memory for sample in runner.samples[job]) for job in memory.jobs()], memory.target)
+
+
+def crowd_row(crowd: Crowd, runner: Runner) -> list[str]:
+    return memory_cells([max(runner.server_memory[job]) for job in crowd.jobs()], crowd.target)
 
 
 def opening_row(opening: Opening, runner: Runner) -> list[str]:
     few, many = ([sample.seconds * 1e3 for sample in runner.openings[count]] for count in (opening.few, opening.many))
-    ratio = min(many) / min(few)
-    outcome = verdict(f"{opening.target}x or less", ratio <= opening.target)
-    return [best_and_median(few, min, 2), best_and_median(many, min, 2), f"{ratio:.2f}x", *outcome]
+    return time_cells(few, many, opening.target, 2)
+
+
+def round_trip_row(trip: RoundTrip, runner: Runner) -> list[str]:
+    bare, shore = ([trip.size / speed for speed in speeds(runner.samples[job])] for job in trip.jobs())
+    return time_cells(bare, shore, trip.target, 1)
 
 
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:
     match workload:
         case Race():
-            return ("MB/s, best (median)", *CONTENDERS, "to the fastest peer"), race_row(workload, runner)
+            return ("MB/s, best (median)", *RACERS, "to the fastest peer"), race_row(workload, runner)
         case Writers():
             counts = (f"{job.table.writers} writing" for job in workload.jobs())
-            return ("MB/s, best (median)", *counts, "ratio"), writers_row(workload, runner)
+            return ("MB/s, best (median)", *counts, "ratio"), pair_row(workload, runner)
         case Memory():
             return ("MiB, worst", "put", "get"), memory_row(workload, runner)
         case Opening():
             counts = (f"{count:,} extents" for count in (workload.few, workload.many))
             return ("ms, best (median)", *counts, "ratio"), opening_row(workload, runner)
+        case Stream():
+            return ("MB/s, best (median)", "zeromq", "shore", "ratio"), pair_row(workload, runner)
+        case RoundTrip():
+            return ("µs, best (median)", "zeromq", "shore", "ratio"), round_trip_row(workload, runner)
+        case Crowd():
+            return ("MiB of the daemon, worst", "ipc", "tcp"), crowd_row(workload, runner)
 
 
 def markdown(rows: list[list[str]]) -> str:

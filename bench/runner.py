@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from servers import serving
 from workloads import Job, Table
 
 TRIAL_SHRINK = 50
@@ -28,6 +29,7 @@ class Runner:
         self.shrink = TRIAL_SHRINK if trial else 1
         self.warm_size = 0 if trial else warm_size
         self.samples: dict[Job, list[Sample]] = defaultdict(list)
+        self.server_memory: dict[Job, list[int]] = defaultdict(list)
         self.openings: dict[int, list[Sample]] = defaultdict(list)
 
     def run_table(self, contender: str, table: Table, with_get: bool) -> None:
@@ -40,11 +42,16 @@ class Runner:
         ]
         if table.sync:
             options.append(table.sync)
+        if table.ack:
+            options.append(f"--ack={table.ack}")
 
-        for action in ("put", "get") if with_get else ("put",):
-            sample = self._measure(contender, action, table.layout, path, *options)
-            self.samples[Job(contender, action, table)].append(sample)
-        self._call(contender, "verify", table.layout, path, *options)
+        with serving(self.programs, contender, table.route, self.directory / "served") as server:
+            arguments = (table.layout, path, *options, *server.options)
+            for action in ("put", "get") if with_get else ("put",):
+                sample = self._measure(contender, action, *arguments, environment=server.environment)
+                self.samples[Job(contender, action, table)].append(sample)
+            self._call(contender, "verify", *arguments, environment=server.environment)
+        self.server_memory[Job(contender, "put", table)].append(server.memory)
         shutil.rmtree(path)
 
     def run_opening(self, extents: int) -> None:
@@ -55,8 +62,9 @@ class Runner:
             self._call("extents", "create", path, count)
         self.openings[extents].append(self._measure("extents", "open", path, count, self.warm_size))
 
-    def _call(self, program: str, *arguments: object) -> str:
-        return subprocess.check_output([str(word) for word in (self.programs / program, *arguments)], text=True)
+    def _call(self, program: str, *arguments: object, environment: dict[str, str] | None = None) -> str:
+        command = [str(word) for word in (self.programs / program, *arguments)]
+        return subprocess.check_output(command, text=True, env=environment)
 
-    def _measure(self, program: str, *arguments: object) -> Sample:
-        return Sample(**json.loads(self._call(program, *arguments)))
+    def _measure(self, program: str, *arguments: object, environment: dict[str, str] | None = None) -> Sample:
+        return Sample(**json.loads(self._call(program, *arguments, environment=environment)))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 PEERS = ("hdf5", "casacore", "adios2")
-CONTENDERS = ("shore", *PEERS, "plain")
+RACERS = ("shore", *PEERS, "plain")
+CONTENDERS = (*RACERS, "zeromq")
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Table:
     sync: str | None = None
     writers: int = 1
     percent: int = 100
+    ack: str | None = None
+    route: str | None = None  # to a server: "ipc", "tcp", or "curve" for TCP with keys
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Race:
     shore_table: Table | None = None  # where SHORE is held to more than the others
 
     def jobs(self) -> list[Job]:
-        others = [Job(name, self.action, self.table) for name in CONTENDERS[1:]]
+        others = [Job(name, self.action, self.table) for name in RACERS[1:]]
         return [Job("shore", self.action, self.shore_table or self.table), *others]
 
 
@@ -73,7 +76,46 @@ class Opening:
         return []
 
 
-Workload = Race | Writers | Memory | Opening
+@dataclass(frozen=True)
+class Stream:
+    """SHORE over TCP against bare ZeroMQ, which never encrypts. The target is the least ratio of their speeds."""
+
+    action: str
+    table: Table
+    target: float | None = None
+
+    def jobs(self) -> list[Job]:
+        return [Job("zeromq", self.action, replace(self.table, route="tcp")), Job("shore", self.action, self.table)]
+
+
+@dataclass(frozen=True)
+class RoundTrip:
+    """One committed put over TCP against one of bare ZeroMQ. The target is the most, as a ratio of their times."""
+
+    size: int = 32 << 10
+    target: float = 1.3
+
+    def jobs(self) -> list[Job]:
+        return [Job(name, "put", Table("rows", ack="committed", route="tcp")) for name in ("zeromq", "shore")]
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """The daemon's memory while 256 clients put a table of 4 GiB. The target is the most, in MiB."""
+
+    layout: str
+    target: float = 512
+
+    def jobs(self) -> list[Job]:
+        return [Job("shore", "put", Table(self.layout, writers=256, percent=800, route=way)) for way in ("ipc", "tcp")]
+
+
+Workload = Race | Writers | Memory | Opening | Stream | RoundTrip | Crowd
+
+
+def buffered(layout: str, route: str) -> Table:
+    return Table(layout, ack="buffered", route=route)
+
 
 SYNCED_AT_END = Table("slices", sync="--sync-at-end")
 SYNCED_EACH_PUT = Table("slices", sync="--sync-each-put")
@@ -93,4 +135,15 @@ WORKLOADS: dict[str, Workload] = {
     "slices-memory": Memory("slices"),
     "rows-memory": Memory("rows"),
     "open": Opening(),
+    "local-slices-put": Race("put", Table("slices"), 1, shore_table=buffered("slices", "ipc")),
+    "local-rows-put": Race("put", Table("rows"), 1, shore_table=buffered("rows", "ipc")),
+    "local-slices-get": Race("get", Table("slices"), 0.6, shore_table=buffered("slices", "ipc")),
+    "local-rows-get": Race("get", Table("rows"), 0.6, shore_table=buffered("rows", "ipc")),
+    "tcp-slices-put": Stream("put", buffered("slices", "tcp"), 0.9),
+    "tcp-rows-put": Stream("put", buffered("rows", "tcp"), 0.9),
+    "tcp-slices-get": Stream("get", buffered("slices", "tcp")),
+    "curve-slices-put": Stream("put", buffered("slices", "curve")),
+    "round-trip": RoundTrip(),
+    "slices-crowd": Crowd("slices"),
+    "rows-crowd": Crowd("rows"),
 }

@@ -43,7 +43,8 @@ struct contender *contender_open(const struct table *table, bool writing)
         .capacity = table->row_size,
     };
     memcpy(contender->cells.shape, table->shape, sizeof table->shape);
-    check(shore_open(&contender->store, table->directory, writing ? write_options(table) : NULL));
+    check(shore_open(&contender->store, table->url ? table->url : table->directory,
+                     writing ? write_options(table) : NULL));
     return contender;
 }
 

@@ -81,6 +81,35 @@ def test_single_row_commits_are_merged(store_path, datatype):
         assert_same(store.get("table", "A"), cells)
 
 
+@pytest.mark.parametrize("datatype", ["int64", "string"])
+def test_small_slices_are_merged_in_the_rows_that_they_cover(store_path, datatype):
+    configure(store_path, maintenance=False)
+    cells = sample((6, 300), datatype)
+    with shore.open(store_path) as store:
+        for channel in range(300):
+            rows = 4 if channel == 7 else 6
+            part = np.s_[channel : channel + 1]
+            store.put("table", "A", cells[:rows, part], 0, slice=part, cell_shape=[300])
+        store.gc()
+        with pytest.raises(shore.UnwrittenError):
+            store.get("table", "A", 4, 1)
+
+        store.put("table", "A", cells[4:, 7:8], 4, slice=np.s_[7:8])
+        store.gc()
+        assert store.query("table", "A")["extents"] <= 2
+        assert_same(store.get("table", "A"), cells)
+
+
+def test_a_few_small_slices_do_not_have_a_large_one_beside_them_rewritten(store_path):
+    configure(store_path, maintenance=False)
+    cells = version(0)
+    with shore.open(store_path) as store:
+        store.put("table", "A", cells[:, 20:], 0, slice=np.s_[20:ROW_SIZE], cell_shape=[ROW_SIZE])
+        for channel in range(20):
+            store.put("table", "A", cells[:, channel : channel + 1], 0, slice=np.s_[channel : channel + 1])
+        assert store.gc()["rewritten_bytes"] == 0
+
+
 def test_gc_goes_through_a_column_of_more_placements_than_it_holds_at_once(store_path):
     configure(store_path, maintenance=False)
     order = np.random.default_rng(1).permutation(10_000)

@@ -22,7 +22,9 @@ struct window {
     shore_view view;
     shore_range cell[SHORE_MAX_DIMS];
     shore_plan plan;
-    uint64_t *shown; /* for each placement, the rows in which it shows */
+    uint64_t *shown;   /* for each placement, the rows in which it shows */
+    shore_run *merged; /* rows that are rewritten as whole cells */
+    size_t merged_count;
     shore_writing writing;
     bool unfinished;
 };
@@ -56,6 +58,100 @@ static shore_status look(struct window *window, const shore_view *view)
     for (size_t i = 0; status == SHORE_OK && i < window->plan.piece_count; i++)
         window->shown[window->plan.pieces[i].placement - view->placements] += window->plan.pieces[i].run.rows;
     return status;
+}
+
+/* At a row, these are added to what holds for the rows from there on. */
+struct edge {
+    uint64_t row;
+    int64_t loose;   /* pieces */
+    double elements; /* of a cell, in those pieces */
+    int64_t gaps;
+    int64_t buried;
+};
+
+static int compare_edges(const void *one, const void *other)
+{
+    uint64_t first = ((const struct edge *)one)->row;
+    uint64_t second = ((const struct edge *)other)->row;
+
+    return (first > second) - (first < second);
+}
+
+static struct edge *add_edges(struct edge *next, shore_run run, struct edge edge)
+{
+    next[0] = (struct edge){run.row, edge.loose, edge.elements, edge.gaps, edge.buried};
+    next[1] = (struct edge){run.row + run.rows, -edge.loose, -edge.elements, -edge.gaps, -edge.buried};
+    return next + 2;
+}
+
+/* Lists, in order, the rows to rewrite as whole cells: those that are buried, and complete ones that consist mostly of
+ * many loose slices. */
+static shore_status list_merged(struct window *window, const struct loose *list, size_t count)
+{
+    const shore_host *host = window->round->task->host;
+    const shore_plan *plan = &window->plan;
+    double cell_elements = (double)shore_box_elements(window->cell, window->view.column.layout.ndim);
+    size_t runs = count + plan->gap_count + plan->buried_count;
+
+    struct edge *edges = host->allocate(window->arena, 2 * runs * sizeof *edges);
+    window->merged = host->allocate(window->arena, runs * sizeof *window->merged);
+    if (!edges || !window->merged)
+        return SHORE_NO_MEMORY;
+
+    struct edge *end = edges;
+    for (size_t i = 0; i < count; i++) {
+        double elements = (double)shore_box_elements(list[i].box, list[i].ndim);
+        end = add_edges(end, list[i].run, (struct edge){.loose = 1, .elements = elements});
+    }
+    for (size_t i = 0; i < plan->gap_count; i++)
+        end = add_edges(end, plan->gaps[i], (struct edge){.gaps = 1});
+    for (size_t i = 0; i < plan->buried_count; i++)
+        end = add_edges(end, plan->buried[i], (struct edge){.buried = 1});
+    qsort(edges, 2 * runs, sizeof *edges, compare_edges);
+
+    struct edge sum = {0};
+    shore_run *last = NULL;
+    for (const struct edge *edge = edges; edge < end; edge++) {
+        bool sliced = sum.gaps == 0 && sum.loose >= LEAST_MERGED && 2 * sum.elements >= cell_elements;
+        if (edge->row > sum.row && (sliced || sum.buried > 0)) {
+            if (!last || last->row + last->rows != sum.row) {
+                last = &window->merged[window->merged_count++];
+                last->row = sum.row;
+            }
+            last->rows = edge->row - last->row;
+        }
+        sum = (struct edge){edge->row, sum.loose + edge->loose, sum.elements + edge->elements, sum.gaps + edge->gaps,
+                            sum.buried + edge->buried};
+    }
+    return SHORE_OK;
+}
+
+static int compare_row_to_run(const void *key, const void *item)
+{
+    uint64_t row = *(const uint64_t *)key;
+    const shore_run *run = item;
+
+    return (row >= run->row + run->rows) - (row < run->row);
+}
+
+/* Cuts from each end of a piece the rows that are merged, and drops the pieces of which nothing is left. */
+static size_t leave_out_merged(const struct window *window, struct loose *list, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t first = list[i].run.row;
+        uint64_t last = first + list[i].run.rows - 1;
+        const shore_run *head = bsearch(&first, window->merged, window->merged_count, sizeof *head, compare_row_to_run);
+        const shore_run *tail = bsearch(&last, window->merged, window->merged_count, sizeof *tail, compare_row_to_run);
+
+        if (head && head == tail)
+            continue;
+        first = head ? head->row + head->rows : first;
+        list[kept] = list[i];
+        list[kept++].run = (shore_run){first, (tail ? tail->row : last + 1) - first};
+    }
+    return kept;
 }
 
 static int compare_loose(const void *one, const void *other)
@@ -111,7 +207,11 @@ static shore_status rewrite_loose(struct window *window)
     if (!list)
         return SHORE_NO_MEMORY;
     size_t count = list_loose(window, list);
-    shore_status status = SHORE_OK;
+
+    shore_status status = list_merged(window, list, count);
+    if (status != SHORE_OK)
+        return status;
+    count = leave_out_merged(window, list, count);
 
     for (size_t first = 0, end; status == SHORE_OK && first < count; first = end) {
         struct loose group = list[first];
@@ -124,8 +224,8 @@ static shore_status rewrite_loose(struct window *window)
         if (group.wasteful || end - first >= LEAST_MERGED)
             status = rewrite(window, group.run, group.box);
     }
-    for (size_t i = 0; status == SHORE_OK && i < window->plan.buried_count; i++)
-        status = rewrite(window, window->plan.buried[i], window->cell);
+    for (size_t i = 0; status == SHORE_OK && i < window->merged_count; i++)
+        status = rewrite(window, window->merged[i], window->cell);
     return status;
 }
 

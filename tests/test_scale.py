@@ -71,10 +71,10 @@ def write_and_read_many_columns(store, cells):
 
 
 def write_and_read_many_extents(store, _):
-    for row in range(100_000):
+    for row in range(600_000):
         store.put("table", "A", np.array([row]), 2 * row, ack="buffered")
 
-    assert_same(store.get("table", "A", fill=0)[::2], np.arange(100_000))
+    assert_same(store.get("table", "A", fill=0)[::2], np.arange(600_000))
     assert store.check()["damaged"] == []
 
 

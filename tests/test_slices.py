@@ -129,3 +129,36 @@ def test_slices_of_cells_that_span_many_blocks_are_exact(store, index):
     store.put("table", "A", cells)
 
     assert_same(store.get("table", "A", slice=index[1:]), cells[index])
+
+
+@pytest.mark.parametrize("dtype", ["int64", object])
+def test_rows_scattered_over_several_windows_of_the_planner_read_exactly(store, dtype):
+    count = 40_000
+    values = np.arange(3 * count).reshape(-1, 1).repeat(2, axis=1)
+    values = values if dtype == "int64" else values.astype(str).astype(object)
+    fill = -1 if dtype == "int64" else "none"
+    expected = np.full_like(values, fill)
+
+    def put(rows, channels, **options):
+        expected[rows, channels] = values[rows, channels]
+        store.put("table", "A", values[rows, channels], rows.start, slice=channels, cell_shape=[2], **options)
+
+    for row in range(0, 3 * count, 3):
+        put(np.s_[row : row + 1], np.s_[0:2], ack="buffered")
+    values = values[::-1]
+    put(np.s_[1000 : 3 * count - 1000], np.s_[1:2])
+
+    assert_same(store.get("table", "A", 0, 3 * count, fill=fill), expected)
+    with pytest.raises(shore.UnwrittenError, match=rf"rows 1\D+2 .*and {count - 1} more runs"):
+        store.get("table", "A", 0, 3 * count)
+
+
+@pytest.mark.parametrize("datatype", ["int64", "string"])
+def test_the_scattered_rows_of_a_batch_share_the_blocks_that_are_read(store, datatype):
+    cells = sample((2000,), datatype)
+    for row in range(len(cells)):
+        store.put("table", "A", cells[row : row + 1], 2 * row, ack="buffered")
+    stored = store.query("table", "A")["stored_bytes"]
+
+    assert_same(store.get("table", "A", fill=cells[0])[::2], cells)
+    assert shore.last_reply()["bytes_read"] <= 4 * stored

@@ -16,21 +16,31 @@ struct stroke {
     uint64_t end;
 };
 
+/* Strokes that one thread paints with one reader, so that the scattered rows of a batch share their blocks. */
+struct job {
+    size_t first;
+    size_t end;
+    uint64_t size;
+};
+
 struct canvas {
     struct painting *painting;
+    shore_arena *arena;
     size_t element_size;
     struct stroke *strokes;
     size_t count;
+    struct job *jobs;
+    size_t job_count;
     uint64_t size; /* about what the strokes will read */
 };
 
-static void fill_gaps(const struct canvas *canvas)
+static void fill_gaps(const struct canvas *canvas, const shore_plan *plan)
 {
     const struct painting *painting = canvas->painting;
     uint64_t row_size = painting->per_row * canvas->element_size;
 
-    for (size_t i = 0; i < painting->plan.gap_count; i++) {
-        shore_run gap = painting->plan.gaps[i];
+    for (size_t i = 0; i < plan->gap_count; i++) {
+        shore_run gap = plan->gaps[i];
         char *start = (char *)painting->cells->data + (gap.row - painting->run.row) * row_size;
         uint64_t size = gap.rows * row_size;
 
@@ -48,8 +58,9 @@ static shore_status copy_stretches(const struct canvas *canvas, const struct str
     struct walk walk;
 
     walk_begin(&walk, stroke->piece, painting->run, painting->box);
-    if (walk.stretch * size < reader->extent->block_size && walk.widest_gap * size < reader->extent->block_size)
-        reader->horizon = walk.source_end * size;
+    bool dense =
+        walk.stretch * size < reader->extent->block_size && walk.widest_gap * size < reader->extent->block_size;
+    reader->horizon = dense ? walk.source_end * size : 0;
     walk_skip(&walk, stroke->first / walk.stretch);
 
     uint64_t within = stroke->first % walk.stretch;
@@ -64,16 +75,42 @@ static shore_status copy_stretches(const struct canvas *canvas, const struct str
     return SHORE_OK;
 }
 
-static shore_status paint_stroke(void *context, size_t index)
+static shore_status paint_job(void *context, size_t index)
 {
     struct canvas *canvas = context;
-    const struct stroke *stroke = &canvas->strokes[index];
+    const struct stroke *stroke = &canvas->strokes[canvas->jobs[index].first];
+    const struct stroke *end = &canvas->strokes[canvas->jobs[index].end];
     struct reader reader;
 
     shore_status status = reader_open(&reader, canvas->painting->store, stroke->piece->placement->extent);
-    if (status == SHORE_OK)
+    for (const struct stroke *next = stroke; status == SHORE_OK && next < end; next++) {
+        stroke = next;
         status = copy_stretches(canvas, stroke, &reader);
-    return paint_end_piece(canvas->painting, stroke->piece, &reader, status);
+    }
+    paint_close(canvas->painting, &reader);
+    return status == SHORE_OK ? SHORE_OK : paint_fail(stroke->piece, &reader, status);
+}
+
+static shore_status add_stroke(struct canvas *canvas, struct stroke stroke)
+{
+    uint64_t size = (stroke.end - stroke.first) * canvas->element_size;
+
+    bool joins = canvas->count > 0 && canvas->jobs[canvas->job_count - 1].size + size <= STROKE_SIZE &&
+                 canvas->strokes[canvas->count - 1].piece->placement->extent == stroke.piece->placement->extent;
+    if (!joins) {
+        canvas->jobs = arena_grow(canvas->arena, canvas->jobs, canvas->job_count, sizeof *canvas->jobs);
+        if (!canvas->jobs)
+            return SHORE_NO_MEMORY;
+        canvas->jobs[canvas->job_count++] = (struct job){canvas->count};
+    }
+
+    canvas->strokes = arena_grow(canvas->arena, canvas->strokes, canvas->count, sizeof *canvas->strokes);
+    if (!canvas->strokes)
+        return SHORE_NO_MEMORY;
+    canvas->strokes[canvas->count++] = stroke;
+    canvas->jobs[canvas->job_count - 1].end = canvas->count;
+    canvas->jobs[canvas->job_count - 1].size += size;
+    return SHORE_OK;
 }
 
 static shore_status add_strokes(struct canvas *canvas, const shore_piece *piece)
@@ -89,40 +126,57 @@ static shore_status add_strokes(struct canvas *canvas, const shore_piece *piece)
     /* The first is cut short, so that the others start at a block, and no block is read twice. */
     uint64_t end = length - walk.source * canvas->element_size % MIN(block_size, STROKE_SIZE) / canvas->element_size;
     for (uint64_t first = 0; first < walk.elements; first = end, end += length) {
-        canvas->strokes = arena_grow(painting->arena, canvas->strokes, canvas->count, sizeof *canvas->strokes);
-        if (!canvas->strokes)
-            return SHORE_NO_MEMORY;
-        canvas->strokes[canvas->count++] = (struct stroke){piece, first, MIN(end, walk.elements)};
+        shore_status status = add_stroke(canvas, (struct stroke){piece, first, MIN(end, walk.elements)});
+        if (status != SHORE_OK)
+            return status;
     }
     return SHORE_OK;
 }
 
-/* No two of these pieces overlap. */
-static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces, size_t count)
+/* No two of these pieces overlap, unless `in_order`. */
+static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces, size_t count, bool in_order)
 {
     shore_status status = SHORE_OK;
 
     for (size_t i = 0; status == SHORE_OK && i < count; i++)
         status = add_strokes(&canvas, &pieces[i]);
-    if (status == SHORE_OK && canvas.size >= 2 * STROKE_SIZE)
-        return pool_run(canvas.painting->store->pool, canvas.count, paint_stroke, &canvas);
+    if (status == SHORE_OK && !in_order && canvas.size >= 2 * STROKE_SIZE)
+        return pool_run(canvas.painting->store->pool, canvas.job_count, paint_job, &canvas);
 
-    for (size_t i = 0; status == SHORE_OK && i < canvas.count; i++)
-        status = paint_stroke(&canvas, i);
+    for (size_t i = 0; status == SHORE_OK && i < canvas.job_count; i++)
+        status = paint_job(&canvas, i);
+    return status;
+}
+
+/* How many pieces, from the first, can share a reader: those of one extent, if they are too small for threads. */
+static size_t count_companions(const shore_piece *pieces, size_t count)
+{
+    const shore_extent *extent = pieces[0].placement->extent;
+    size_t found = 0;
+
+    while (found < count && pieces[found].placement->extent == extent &&
+           pieces[found].run.rows * (extent->size / extent->rows) < STROKE_SIZE)
+        found++;
+    return MAX(found, 1);
+}
+
+static shore_status paint_plan(struct painting *painting, shore_arena *arena, const shore_plan *plan, void *context)
+{
+    struct canvas canvas = {painting, arena, *(const size_t *)context};
+    shore_status status = SHORE_OK;
+
+    fill_gaps(&canvas, plan);
+    if (!plan->layered)
+        return paint_pieces(canvas, plan->pieces, plan->piece_count, false);
+
+    for (size_t i = 0, count; status == SHORE_OK && i < plan->piece_count; i += count) {
+        count = count_companions(&plan->pieces[i], plan->piece_count - i);
+        status = paint_pieces(canvas, &plan->pieces[i], count, count > 1);
+    }
     return status;
 }
 
 shore_status paint_fixed(struct painting *painting, size_t element_size)
 {
-    struct canvas canvas = {.painting = painting, .element_size = element_size};
-    const shore_plan *plan = &painting->plan;
-    shore_status status = SHORE_OK;
-
-    fill_gaps(&canvas);
-    if (!plan->layered)
-        return paint_pieces(canvas, plan->pieces, plan->piece_count);
-
-    for (size_t i = 0; status == SHORE_OK && i < plan->piece_count; i++)
-        status = paint_pieces(canvas, &plan->pieces[i], 1);
-    return status;
+    return paint_each_plan(painting, paint_plan, &element_size);
 }

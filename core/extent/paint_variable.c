@@ -24,11 +24,11 @@ static char *place(const struct painting *painting, enum pass pass, uint64_t ele
     return NULL;
 }
 
-static void fill_gaps(const struct painting *painting, enum pass pass)
+static void fill_gaps(const struct painting *painting, const shore_plan *plan, enum pass pass)
 {
-    for (size_t i = 0; i < painting->plan.gap_count; i++) {
-        uint64_t first = (painting->plan.gaps[i].row - painting->run.row) * painting->per_row;
-        uint64_t end = first + painting->plan.gaps[i].rows * painting->per_row;
+    for (size_t i = 0; i < plan->gap_count; i++) {
+        uint64_t first = (plan->gaps[i].row - painting->run.row) * painting->per_row;
+        uint64_t end = first + plan->gaps[i].rows * painting->per_row;
 
         for (uint64_t element = first; element < end; element++) {
             char *target = place(painting, pass, element, painting->fill->size);
@@ -63,26 +63,37 @@ static shore_status copy_elements(struct painting *painting, enum pass pass, con
     return SHORE_OK;
 }
 
-static shore_status paint_piece(struct painting *painting, enum pass pass, const shore_piece *piece)
+/* The pieces are of one extent, and share their readers, so that the scattered rows of a batch share their blocks. */
+static shore_status paint_pieces(struct painting *painting, enum pass pass, const shore_piece *pieces, size_t count)
 {
+    const shore_piece *piece = pieces;
     struct reader offsets;
 
     shore_status status = reader_open(&offsets, painting->store, piece->placement->extent);
     struct reader content = offsets;
-    if (status == SHORE_OK)
+    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
+        piece = &pieces[i];
         status = copy_elements(painting, pass, piece, &offsets, &content);
+    }
 
-    paint_end_piece(painting, piece, &content, SHORE_OK);
-    return paint_end_piece(painting, piece, &offsets, status);
+    paint_close(painting, &content);
+    paint_close(painting, &offsets);
+    return status == SHORE_OK ? SHORE_OK : paint_fail(piece, &offsets, status);
 }
 
-static shore_status run_pass(struct painting *painting, enum pass pass)
+static shore_status run_pass(struct painting *painting, shore_arena *arena, const shore_plan *plan, void *context)
 {
+    enum pass pass = *(const enum pass *)context;
+    const shore_piece *pieces = plan->pieces;
     shore_status status = SHORE_OK;
 
-    fill_gaps(painting, pass);
-    for (size_t i = 0; status == SHORE_OK && i < painting->plan.piece_count; i++)
-        status = paint_piece(painting, pass, &painting->plan.pieces[i]);
+    (void)arena;
+    fill_gaps(painting, plan, pass);
+    for (size_t first = 0, end = 0; status == SHORE_OK && first < plan->piece_count; first = end) {
+        while (end < plan->piece_count && pieces[end].placement->extent == pieces[first].placement->extent)
+            end++;
+        status = paint_pieces(painting, pass, &pieces[first], end - first);
+    }
     return status;
 }
 
@@ -93,7 +104,7 @@ shore_status paint_variable(struct painting *painting)
     if (!offsets)
         return SHORE_NO_MEMORY;
 
-    shore_status status = run_pass(painting, LENGTHS);
+    shore_status status = paint_each_plan(painting, run_pass, &(enum pass){LENGTHS});
     if (status != SHORE_OK)
         return status;
 
@@ -101,5 +112,5 @@ shore_status paint_variable(struct painting *painting)
     for (uint64_t i = 0; i < elements; i++)
         offsets[i + 1] += offsets[i];
     status = cells_reserve(painting->cells, offsets[elements]);
-    return status == SHORE_OK ? run_pass(painting, CONTENT) : status;
+    return status == SHORE_OK ? paint_each_plan(painting, run_pass, &(enum pass){CONTENT}) : status;
 }

@@ -7,61 +7,63 @@
 #include "../arena.h"
 #include "../cells.h"
 #include "paint.h"
-#include "plan.h"
 
-static shore_status refuse_gaps(const shore_run *gaps, size_t count)
+struct gaps {
+    shore_run first;
+    uint64_t end; /* of the last */
+    size_t count;
+};
+
+static shore_status refuse_gaps(shore_run first, size_t count)
 {
     char others[64] = "";
 
     if (count > 1)
         snprintf(others, sizeof others, " (and %zu more runs of rows)", count - 1);
     return fail(SHORE_UNWRITTEN, "%s%s never written, or not in all of the cell; `fill` reads them as a value",
-                shore_name_rows(gaps[0]).text, others);
+                shore_name_rows(first).text, others);
 }
 
-shore_status paint_end_piece(struct painting *painting, const shore_piece *piece, struct reader *reader,
-                             shore_status status)
+/* A gap may go on from one plan into the next. */
+static shore_status count_gaps(struct painting *painting, shore_arena *arena, const shore_plan *plan, void *context)
 {
-    const shore_placement *placement = piece->placement;
+    struct gaps *gaps = context;
 
-    painting->bytes_read += reader->bytes_read;
-    reader_close(reader);
-    if (status == SHORE_OK)
-        return SHORE_OK;
+    (void)painting;
+    (void)arena;
+    for (size_t i = 0; i < plan->gap_count; i++) {
+        shore_run gap = plan->gaps[i];
 
-    shore_run failed = reader_failed_rows(reader);
-    uint64_t first = MAX(failed.row, placement->skip) - placement->skip;
-    uint64_t end = MAX(failed.row + failed.rows, placement->skip) - placement->skip;
-    shore_run rows = {placement->row + first, MIN(end, placement->rows) - first};
-    if (first >= MIN(end, placement->rows))
-        rows = piece->run;
-    return fail(status, "%s %s: %s", shore_name_rows(rows).text, status == SHORE_DAMAGED ? "damaged" : "unreadable",
-                error_message());
-}
-
-static shore_status plan_get(struct painting *painting, const shore_view *view)
-{
-    shore_run run = painting->run;
-    uint64_t end = run.row + run.rows;
-
-    if (painting->per_row > 0 && run.rows > 0) {
-        shore_status status = plan_pieces(painting->arena, view, run, painting->box, &painting->plan);
-        if (status != SHORE_OK || painting->plan.gap_count == 0 || painting->fill)
-            return status;
-        return refuse_gaps(painting->plan.gaps, painting->plan.gap_count);
+        if (gaps->count == 0)
+            gaps->first.row = gap.row;
+        gaps->count += gaps->count == 0 || gap.row != gaps->end;
+        gaps->end = gap.row + gap.rows;
+        if (gaps->count == 1)
+            gaps->first.rows += gap.rows;
     }
-
-    /* Cells without elements have no extents; the column's length says which are there. */
-    uint64_t first_missing = MAX(run.row, view->column.rows);
-    if (first_missing < end && !painting->fill)
-        return refuse_gaps(&(shore_run){first_missing, end - first_missing}, 1);
     return SHORE_OK;
 }
 
-/* Sets *size to the bytes of the result or, for strings and bytes, of its offsets. */
-static shore_status prepare(struct painting *painting, const shore_view *view, uint64_t *size)
+static shore_status require_written(struct painting *painting)
 {
-    const shore_layout *layout = &view->column.layout;
+    shore_run run = painting->run;
+    uint64_t end = run.row + run.rows;
+    struct gaps gaps = {0};
+
+    if (painting->per_row > 0) {
+        shore_status status = paint_each_plan(painting, count_gaps, &gaps);
+        return status == SHORE_OK && gaps.count > 0 ? refuse_gaps(gaps.first, gaps.count) : status;
+    }
+
+    /* Cells without elements have no extents; the column's length says which are there. */
+    uint64_t first_missing = MAX(run.row, painting->view->column.rows);
+    return first_missing < end ? refuse_gaps((shore_run){first_missing, end - first_missing}, 1) : SHORE_OK;
+}
+
+/* Sets *size to the bytes of the result or, for strings and bytes, of its offsets. */
+static shore_status prepare(struct painting *painting, uint64_t *size)
+{
+    const shore_layout *layout = &painting->view->column.layout;
     size_t element_size = shore_datatype_size(layout->datatype);
     shore_cells *cells = painting->cells;
 
@@ -71,7 +73,7 @@ static shore_status prepare(struct painting *painting, const shore_view *view, u
         cells->shape[axis] = painting->box[axis].count;
     painting->per_row = cells_per_row(cells);
 
-    shore_status status = plan_get(painting, view);
+    shore_status status = painting->fill ? SHORE_OK : require_written(painting);
     if (status != SHORE_OK)
         return status;
 
@@ -81,12 +83,12 @@ static shore_status prepare(struct painting *painting, const shore_view *view, u
     return SHORE_OK;
 }
 
-static shore_status paint(struct painting *painting, const shore_view *view)
+static shore_status paint(struct painting *painting)
 {
-    size_t element_size = shore_datatype_size(view->column.layout.datatype);
+    size_t element_size = shore_datatype_size(painting->view->column.layout.datatype);
     uint64_t size = 0;
 
-    shore_status status = prepare(painting, view, &size);
+    shore_status status = prepare(painting, &size);
     if (status != SHORE_OK)
         return status;
     if (element_size == 0)
@@ -100,10 +102,10 @@ shore_status read_cells(const shore_core *core, const shore_view *view, shore_ru
                         const shore_element *fill, shore_cells *cells, uint64_t *bytes_read)
 {
     SCOPED_ARENA arena = {0};
-    struct painting painting = {store_of(core), &arena, .run = run, .box = box, .fill = fill, .cells = cells};
+    struct painting painting = {store_of(core), &arena, view, .run = run, .box = box, .fill = fill, .cells = cells};
     void *own_buffer = cells->data;
 
-    shore_status status = paint(&painting, view);
+    shore_status status = paint(&painting);
     *bytes_read += painting.bytes_read;
     if (status != SHORE_OK) {
         if (!own_buffer)
@@ -119,10 +121,11 @@ shore_status read_description(const shore_view *view, const shore_range *box, co
                               shore_cells *cells)
 {
     SCOPED_ARENA arena = {0};
-    struct painting painting = {.arena = &arena, .run = view->run, .box = box, .fill = fill, .cells = cells};
+    struct painting painting = {
+        .arena = &arena, .view = view, .run = view->run, .box = box, .fill = fill, .cells = cells};
     uint64_t size = 0;
 
-    shore_status status = prepare(&painting, view, &size);
+    shore_status status = prepare(&painting, &size);
     cells->size = shore_datatype_size(cells->datatype) ? size : 0;
     return status;
 }

@@ -4,7 +4,20 @@
 #include <sys/param.h>
 
 enum {
-    RECENT_EXTENTS = 61
+    FEW_PLACEMENTS = 1024,
+    FEW_CHAINS = 61,
+    PLACEMENTS_PER_CHAIN = 16
+};
+
+struct loaded {
+    shore_extent extent;
+    struct loaded *next;
+};
+
+/* A hash table of the extents in a view. A batch of scattered rows is one extent with thousands of placements. */
+struct loaded_extents {
+    struct loaded **chains;
+    size_t count;
 };
 
 shore_extent extents_read(struct transaction *transaction, shore_arena *arena, sqlite3_stmt *row)
@@ -34,23 +47,52 @@ shore_extent extents_read(struct transaction *transaction, shore_arena *arena, s
     return extent;
 }
 
-static const shore_extent *load_extent(struct transaction *transaction, shore_arena *arena, int64_t id)
+static const shore_extent *load_extent(struct transaction *transaction, shore_arena *arena,
+                                       const struct loaded_extents *table, int64_t id)
 {
+    struct loaded **chain = &table->chains[(uint64_t)id % table->count];
+
+    for (const struct loaded *known = *chain; known; known = known->next) {
+        if (known->extent.id == id)
+            return &known->extent;
+    }
+
     sqlite3_stmt *row = sql_first(transaction, SELECT_EXTENT "WHERE id = ?1", VALUES(INTEGER(id)));
     if (!row) {
         transaction_fail(transaction, SHORE_DAMAGED, "the catalogue has lost the record of an extent");
         return NULL;
     }
 
-    shore_extent extent = extents_read(transaction, arena, row);
-    return transaction_need(transaction, transaction->host->duplicate(arena, &extent, sizeof extent));
+    struct loaded *added = transaction_need(transaction, transaction->host->allocate(arena, sizeof *added));
+    if (!added)
+        return NULL;
+    *added = (struct loaded){extents_read(transaction, arena, row), *chain};
+    *chain = added;
+    return &added->extent;
+}
+
+/* Finds room for all placements at once, since an array that doubles in an arena takes up to four times as much. */
+static void make_room(struct transaction *transaction, shore_arena *arena, const struct column *column,
+                      shore_view *view, struct loaded_extents *table)
+{
+    const shore_host *host = transaction->host;
+    size_t total =
+        (size_t)sql_integer(transaction, "SELECT count(*)" FROM_PLACEMENTS_IN_ROWS, VALUES(ROWS_OF(column, view->run)));
+    size_t count = total / PLACEMENTS_PER_CHAIN | 1;
+
+    shore_placement *all = transaction_need(transaction, host->allocate(arena, total * sizeof *all));
+    struct loaded **chains =
+        transaction_need(transaction, host->allocate(&transaction->scratch, count * sizeof(struct loaded *)));
+    if (!transaction_ok(transaction))
+        return;
+    view->placements = memcpy(all, view->placements, view->count * sizeof *all);
+    *table = (struct loaded_extents){chains, count};
 }
 
 void extents_view(struct transaction *transaction, shore_arena *arena, const struct column *column, shore_run run,
                   shore_view *view)
 {
-    /* A batch of scattered rows is one extent with thousands of placements. */
-    const shore_extent *recent[RECENT_EXTENTS] = {0};
+    struct loaded_extents table = {(struct loaded *[FEW_CHAINS]){0}, FEW_CHAINS};
 
     *view = (shore_view){
         .column = column->public,
@@ -63,15 +105,17 @@ void extents_view(struct transaction *transaction, shore_arena *arena, const str
     sqlite3_stmt *row = sql_start(transaction, "SELECT extent, row, rows, skip, sequence" FROM_PLACEMENTS_IN_ROWS,
                                   VALUES(ROWS_OF(column, run)));
     while (sql_next(transaction, row)) {
-        int64_t id = sqlite3_column_int64(row, 0);
-        const shore_extent **extent = &recent[(uint64_t)id % RECENT_EXTENTS];
-        if (!*extent || (*extent)->id != id)
-            *extent = load_extent(transaction, arena, id);
+        if (view->count == FEW_PLACEMENTS)
+            make_room(transaction, arena, column, view, &table);
 
-        shore_placement placement = {*extent, field_number(row, 1), field_number(row, 2), field_number(row, 3),
+        shore_placement placement = {load_extent(transaction, arena, &table, sqlite3_column_int64(row, 0)),
+                                     field_number(row, 1), field_number(row, 2), field_number(row, 3),
                                      field_number(row, 4)};
-        view->placements =
-            transaction_append(transaction, arena, view->placements, &view->count, &placement, sizeof placement);
+        if (view->count < FEW_PLACEMENTS)
+            view->placements =
+                transaction_append(transaction, arena, view->placements, &view->count, &placement, sizeof placement);
+        else if (transaction_ok(transaction))
+            view->placements[view->count++] = placement;
     }
 }
 

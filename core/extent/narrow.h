@@ -1,0 +1,27 @@
+/* Goes through a view in order of row, and shows a few of its rows at a time as a view of their own. */
+#ifndef SHORE_CORE_EXTENT_NARROW_H
+#define SHORE_CORE_EXTENT_NARROW_H
+
+#include <shore/catalog.h>
+
+struct narrowing {
+    shore_view view; /* the present rows, with only the placements that reach them */
+    size_t capacity;
+    const shore_placement **reaching; /* all that reach the whole run, by first row */
+    size_t count;
+    size_t next;
+};
+
+#define AUTO_NARROWING __attribute__((cleanup(narrow_end))) struct narrowing
+
+/* Needs narrow_end even after a failure. */
+shore_status narrow_begin(struct narrowing *narrowing, const shore_view *view, shore_run run);
+void narrow_end(struct narrowing *narrowing);
+
+/* Moves on to a run that starts and ends no earlier than the last. */
+shore_status narrow_to(struct narrowing *narrowing, shore_run run);
+
+/* The first row, after `row`, before which about `most` further placements start; `end` if fewer are left. */
+uint64_t narrow_limit(const struct narrowing *narrowing, uint64_t row, uint64_t end, size_t most);
+
+#endif

@@ -3,6 +3,28 @@
 
 #include <shore/stage.h>
 
+/* A caller's own id stands for one change, so it is joined with what the task names. An id with a serial stands for a
+ * connection, whatever that changes. */
+static shore_status scope_receipt(shore_task *task, shore_receipt *receipt)
+{
+    static const char *const keys[] = {"request_id", "operation", "doid",    "column",    "row",    "rows", "slice",
+                                       "as_of",      "draft",     "to_doid", "to_column", "to_row", "name"};
+
+    *receipt = task->request->receipt;
+    if (!receipt->id || json_object_get(task->dictionary, "request_serial"))
+        return SHORE_OK;
+
+    json_auto_t *scope = json_array();
+    int failed = 0;
+    for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
+        json_t *value = json_object_get(task->dictionary, keys[i]);
+        failed |= json_array_append(scope, value && !json_is_false(value) ? value : json_null());
+    }
+    SHORE_AUTO_FREE char *text = failed ? NULL : json_dumps(scope, JSON_COMPACT);
+    receipt->id = text ? task->host->duplicate(task->arena, text, strlen(text) + 1) : NULL;
+    return receipt->id ? SHORE_OK : shore_out_of_memory(task);
+}
+
 /* Hands the extents over, so that a later stage's failure cannot remove what is committed. */
 static shore_status conclude(shore_task *task, shore_status status, const shore_outcome *outcome)
 {
@@ -14,7 +36,7 @@ static shore_status conclude(shore_task *task, shore_status status, const shore_
     task->changed = true;
     task->urgency = outcome->urgency;
     json_integer_set(json_object_get(task->reply, "row"), (json_int_t)outcome->row);
-    return SHORE_OK;
+    return outcome->repeated ? shore_answer(task, "repeated", json_true()) : SHORE_OK;
 }
 
 static uint64_t rows_spanned(const shore_task *task)
@@ -42,12 +64,13 @@ static shore_status put(void *instance, shore_task *task)
         .attribute_types = json_object_get(task->dictionary, "attribute_types"),
         .remove_attributes = json_object_get(task->dictionary, "remove_attributes"),
         .dimensions = json_object_get(task->dictionary, "dimensions"),
-        .receipt = request->receipt,
         .durable = request->durable,
     };
 
     (void)instance;
     shore_status status = shore_tally(task, "row", 0);
+    if (status == SHORE_OK)
+        status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)
         status = core->catalog->put(core->catalog_instance, &record, &outcome);
     if (status == SHORE_OK && outcome.repeated && request->durable)
@@ -69,7 +92,6 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .to_row = request->to_row,
         .whole = request->whole,
         .backend = request->backend,
-        .receipt = request->receipt,
         .overwrite = request->overwrite,
         .durable = request->durable,
         .layout = task->writing ? &request->layout : NULL,
@@ -80,6 +102,8 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
     shore_status status = request->durable || request->overwrite ? core->settle(core, 0) : SHORE_OK;
     if (status == SHORE_OK)
         status = shore_tally(task, "row", 0);
+    if (status == SHORE_OK)
+        status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)
         status = callback(core->catalog_instance, &record, &outcome);
     return conclude(task, status, &outcome);
@@ -100,10 +124,12 @@ static shore_status move(void *instance, shore_task *task)
 static shore_status remove_named(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
+    shore_receipt receipt;
 
     (void)instance;
-    shore_status status = core->catalog->remove(core->catalog_instance, &task->request->name, task->request->receipt,
-                                                task->request->durable);
+    shore_status status = scope_receipt(task, &receipt);
+    if (status == SHORE_OK)
+        status = core->catalog->remove(core->catalog_instance, &task->request->name, receipt, task->request->durable);
     return conclude(task, status, &(shore_outcome){.urgency = SHORE_MAINTAIN_SOON});
 }
 
@@ -117,8 +143,11 @@ static shore_status make_durable(void *instance, shore_task *task)
 static shore_status snapshot(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
+    shore_receipt receipt;
 
-    shore_status status = core->catalog->snapshot(core->catalog_instance, &task->request->name, task->request->receipt);
+    shore_status status = scope_receipt(task, &receipt);
+    if (status == SHORE_OK)
+        status = core->catalog->snapshot(core->catalog_instance, &task->request->name, receipt);
     if (status == SHORE_OK)
         status = make_durable(instance, task);
     return conclude(task, status, &(shore_outcome){0});

@@ -7,7 +7,7 @@
 #include <shore/catalog.h>
 
 /* Does a bounded amount of work, and returns how soon it wants to be called again. An urgent round is on a writer's
- * time, and waits for another process's round to end. */
+ * time, and waits a moment for another process's round to end. */
 typedef shore_urgency maintainer_round(void *context, bool urgent);
 
 struct maintainer {

@@ -1,5 +1,7 @@
 /* The maintenance stage: compacts columns and frees space, beside live traffic. */
 #include <math.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "round.h"
 
@@ -7,6 +9,13 @@
  * written extents out by itself, so syncing them costs little, and spares verifying them after a reboot. */
 #define ROUND_TIME 1.0
 #define SETTLED_AGE 45.0
+
+/* How long a writer that outruns another's round is held back, in seconds. That round's process may be stopped. */
+#define BACK_OFF 0.25
+
+enum {
+    POLL_MICROSECONDS = 1000
+};
 
 static struct round new_round(shore_task *task, bool thorough, double end)
 {
@@ -36,11 +45,23 @@ static shore_status tidy(struct round *round)
     return status;
 }
 
+static shore_status take_lock(const struct round *round, bool wait)
+{
+    const shore_host *host = round->task->host;
+    double now = host->now();
+    double end = shore_flag(round->task, "urgent") ? MIN(now + BACK_OFF, shore_seconds(host->deadline())) : now;
+    shore_status status;
+
+    while ((status = round->catalog->lock_maintenance(round->instance, wait)) == SHORE_BUSY && host->now() < end)
+        usleep(POLL_MICROSECONDS);
+    return status;
+}
+
 static shore_status run_round(struct round *round, bool wait, shore_status (*work)(struct round *))
 {
     const shore_host *host = round->task->host;
 
-    shore_status status = round->catalog->lock_maintenance(round->instance, wait);
+    shore_status status = take_lock(round, wait);
     if (status == SHORE_BUSY) {
         round->task->urgency = SHORE_MAINTAIN_SOON;
         return SHORE_OK;
@@ -63,7 +84,7 @@ static shore_status maintain(void *instance, shore_task *task)
     struct round round = new_round(task, false, ROUND_TIME);
 
     (void)instance;
-    shore_status status = run_round(&round, shore_flag(task, "urgent"), tidy);
+    shore_status status = run_round(&round, false, tidy);
     return status == SHORE_OK ? task->core->settle(task->core, SETTLED_AGE) : status;
 }
 

@@ -27,6 +27,11 @@ shore_status locks_open(struct locks *locks, const shore_host *host)
     locks->file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (locks->file >= 0)
         locks->probe = open(path, O_RDWR | O_CLOEXEC);
+    if (locks->probe < 0 && (errno == EACCES || errno == EROFS))
+        return host->fail_errno(errno,
+                                "even a reader must write in a store's directory, so have its owner serve it (shored "
+                                "--store DIR --listen URL), or read a copy; cannot open %s",
+                                path);
     return locks->probe >= 0 ? SHORE_OK : host->fail_errno(errno, "cannot open %s", path);
 }
 

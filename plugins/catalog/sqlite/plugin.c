@@ -5,6 +5,7 @@
 #include "callbacks.h"
 #include "connection.h"
 #include "entrance.h"
+#include "schema.h"
 
 #define LOG_INDEX_SIZE SHORE_KIB(32)
 
@@ -40,6 +41,12 @@ static shore_status catalog_open(const shore_host *host, json_t *config, void **
         return host->fail(SHORE_NO_MEMORY, "out of memory");
     catalog->host = host;
     snprintf(catalog->path, sizeof catalog->path, "%s/catalog.db", host->store);
+
+    status = schema_create_file(catalog);
+    if (status != SHORE_OK) {
+        free(catalog);
+        return status;
+    }
 
     status = connections_open(catalog);
     if (status == SHORE_OK)

@@ -2,7 +2,7 @@
 #include "schema.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "connection.h"
@@ -66,19 +66,30 @@ static shore_status refuse_lost(const struct catalog *catalog)
                                catalog->path);
 }
 
-/* SQLite would create it with no write permission for the group, whatever the umask. */
-static shore_status create_file(const struct catalog *catalog)
+shore_status schema_create_file(const struct catalog *catalog)
 {
-    /* Closing a descriptor drops all of this process's SQLite locks on the file, so one that exists is not opened. */
+    static const char *const companions[] = {"lock", "shared"};
+    char path[PATH_MAX];
+    struct stat facts;
+    bool taken = false;
+
+    /* A process that creates the store makes these after the catalogue, so they are looked for before it. */
+    for (size_t i = 0; catalog->host->store_is_new && !taken && i < SHORE_COUNT(companions); i++) {
+        snprintf(path, sizeof path, "%s/%s", catalog->host->store, companions[i]);
+        taken = lstat(path, &facts) == 0;
+    }
     if (access(catalog->path, F_OK) == 0)
         return SHORE_OK;
     if (!catalog->host->store_is_new)
         return refuse_lost(catalog);
+    if (taken)
+        return catalog->host->fail(SHORE_EXISTS, "a new store would overwrite %s; move it, or choose another directory",
+                                   path);
 
-    int file = open(catalog->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (file < 0)
+    /* SQLite would create it with no write permission for the group, whatever the umask. It is not opened, since
+     * closing a descriptor drops the SQLite locks that another thread may have on the file by then. */
+    if (mknod(catalog->path, S_IFREG | 0666, 0) != 0 && errno != EEXIST)
         return catalog->host->fail_errno(errno, "cannot create %s", catalog->path);
-    close(file);
     return SHORE_OK;
 }
 
@@ -118,9 +129,7 @@ shore_status schema_prepare(struct catalog *catalog)
 {
     struct connection *connection;
 
-    shore_status status = create_file(catalog);
-    if (status == SHORE_OK)
-        status = connection_borrow(catalog, &connection);
+    shore_status status = connection_borrow(catalog, &connection);
     if (status != SHORE_OK)
         return status;
     status = check_version(catalog, connection);

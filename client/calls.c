@@ -113,7 +113,7 @@ SHORE_EXPORT shore_status shore_get(shore_t *store, const shore_ref *at, shore_c
     shore_status status = session_of(store, &session);
     if (status == SHORE_OK)
         status = cells ? check_arguments(at, cells) : fail(SHORE_INVALID, "the shore_cells is NULL");
-    if (status == SHORE_OK && at->doid && at->column) {
+    if (status == SHORE_OK && cells && at->doid && at->column) {
         cells->offsets = NULL;
         status = batcher_await_get(session->batcher, at);
         if (status == SHORE_OK && readahead_serve(session->readahead, at, cells, options)) {
@@ -128,6 +128,15 @@ SHORE_EXPORT shore_status shore_get(shore_t *store, const shore_ref *at, shore_c
     return request_blame(status, "get", at, NULL);
 }
 
+/* What these make would pass for complete, so like a put of the whole store they fail while lost rows are unreported.
+ */
+static shore_status await_buffered(struct batcher *batcher, const char *operation)
+{
+    if (strcmp(operation, "copy") == 0 || strcmp(operation, "move") == 0 || strcmp(operation, "snapshot") == 0)
+        return batcher_await_put(batcher, &(shore_ref){0});
+    return batcher_await_all(batcher);
+}
+
 static shore_status run_without_cells(shore_t *store, const char *operation, const shore_ref *at, const shore_ref *to,
                                       char **json, const char *options)
 {
@@ -138,7 +147,7 @@ static shore_status run_without_cells(shore_t *store, const char *operation, con
     if (status == SHORE_OK)
         status = request_new(session->link, operation, at, to, options, &dictionary);
     if (status == SHORE_OK)
-        status = batcher_await_all(session->batcher);
+        status = await_buffered(session->batcher, operation);
     if (status != SHORE_OK)
         return status;
 

@@ -136,6 +136,9 @@ def lose_buffered_puts(store_path, shortage, report):
     for ack in ("buffered", "committed"):
         with pytest.raises(shore.NoSpaceError):
             store.put("table", "B", [1], ack=ack)
+    for call, arguments in [(store.copy, ["table", "copy"]), (store.move, ["table", "moved"]), (store.snapshot, ["s"])]:
+        with pytest.raises(shore.NoSpaceError, match="rows were lost"):
+            call(*arguments)
     with pytest.raises(shore.NoSpaceError, match="table/A") as caught:
         getattr(store, report)()
 
@@ -147,12 +150,13 @@ def lose_buffered_puts(store_path, shortage, report):
 
         store.put("table", "A", numbered(32 * KIB, 1, 2), 1, ack="buffered")
         store.flush()
-        assert_same(store.get("table", "A", 0, 2), numbered(32 * KIB, 0, 2))
+        store.copy("table", "copy")
+        assert_same(store.get("copy", "A", 0, 2), numbered(32 * KIB, 0, 2))
 
 
 @pytest.mark.parametrize("report", ["flush", "close"])
 @pytest.mark.parametrize("shortage", [Disk, FileSizeLimit])
-def test_lost_buffered_puts_fail_every_put_until_they_are_reported(run_short_of, shortage, report):
+def test_lost_buffered_puts_fail_puts_copies_and_snapshots_until_they_are_reported(run_short_of, shortage, report):
     run_short_of(shortage, lose_buffered_puts, report)
 
 

@@ -1,7 +1,9 @@
 /* The link to a store that this process opens itself. */
 #include "core/cells.h"
+#include "core/directory.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "core/site.h"
 #include "core/wait.h"
 #include "link.h"
 
@@ -55,6 +57,25 @@ static void close_link(struct link *link)
     free(embedded);
 }
 
+/* Only the stages know the options, and a misspelt one must not leave a new store behind. Faults in the configuration
+ * are left for the engine to report. */
+static shore_status check_before_creating(const char *path, const char *config_file, json_t *defaults)
+{
+    if (json_object_size(defaults) == 0 || directory_is_marked(path))
+        return SHORE_OK;
+
+    SHORE_AUTO_FREE char *directory = realpath(path, NULL);
+    SCOPED_SITE site = {0};
+    struct workflows workflows = {0};
+    struct failure failure = {0};
+
+    if (site_open(&site, directory, config_file) == SHORE_OK &&
+        workflows_open(&workflows, &site.config, &site.host) == SHORE_OK)
+        failure_keep(&failure, workflows_check_options(&workflows, defaults));
+    workflows_close(&workflows);
+    return failure_raise(&failure);
+}
+
 shore_status embedded_open(struct link **link, const char *url, const struct link_settings *settings, json_t *defaults)
 {
     struct embedded *embedded = calloc(1, sizeof *embedded);
@@ -64,7 +85,9 @@ shore_status embedded_open(struct link **link, const char *url, const struct lin
     embedded->link = (struct link){prepare, run, allocate, release, close_link};
     embedded->defaults = defaults;
 
-    shore_status status = engine_open(&embedded->engine, url, settings->config);
+    shore_status status = check_before_creating(url, settings->config, defaults);
+    if (status == SHORE_OK)
+        status = engine_open(&embedded->engine, url, settings->config);
     if (status != SHORE_OK)
         return status;
     embedded->link.pool = embedded->engine->store.pool;

@@ -17,6 +17,8 @@ static shore_status open_handle(shore_t *store, const char *url, const char *opt
 
     shore_status status = options_parse(options, &store->defaults);
     if (status == SHORE_OK)
+        status = options_check_defaults(store->defaults);
+    if (status == SHORE_OK)
         status = address_read(&store->address, url, store->defaults);
     if (status == SHORE_OK)
         status = session_start(store, &session);

@@ -94,6 +94,14 @@ shore_status directory_open(const char *path, char **absolute, bool *is_new)
     return read_marker(*absolute, is_new);
 }
 
+bool directory_is_marked(const char *path)
+{
+    char file[PATH_MAX];
+
+    snprintf(file, sizeof file, "%s/" MARKER, path);
+    return access(file, F_OK) == 0;
+}
+
 shore_status directory_mark(const char *absolute)
 {
     char path[PATH_MAX];

@@ -8,6 +8,8 @@
  * *absolute. *is_new says that the directory is not marked as a store yet. */
 shore_status directory_open(const char *path, char **absolute, bool *is_new);
 
+bool directory_is_marked(const char *path);
+
 /* Marks the directory as a store, once it has a catalogue. */
 shore_status directory_mark(const char *absolute);
 

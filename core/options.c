@@ -124,6 +124,24 @@ shore_status options_check(json_t *known, json_t *options)
     return SHORE_OK;
 }
 
+shore_status options_check_defaults(json_t *defaults)
+{
+    static const char *const for_one_call[] = {"request_id", "request_serial"};
+    static const char *const levels[] = {"buffered", "committed", "durable"};
+    json_t *ack = json_object_get(defaults, "ack");
+    bool valid = !ack;
+
+    for (size_t i = 0; i < SHORE_COUNT(for_one_call); i++) {
+        if (json_object_get(defaults, for_one_call[i]))
+            return fail(SHORE_INVALID, "the option \"%s\" stands for one change, so it cannot be a default",
+                        for_one_call[i]);
+    }
+    for (size_t i = 0; json_is_string(ack) && i < SHORE_COUNT(levels); i++)
+        valid |= strcmp(json_string_value(ack), levels[i]) == 0;
+    return valid ? SHORE_OK
+                 : fail(SHORE_INVALID, "the option \"ack\" must be \"buffered\", \"committed\" or \"durable\"");
+}
+
 shore_status options_check_task(json_t *known, json_t *dictionary)
 {
     const char *operation = json_string_value(json_object_get(dictionary, "operation"));

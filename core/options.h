@@ -22,6 +22,9 @@ bool options_apply(json_t *known, const char *key, const char *operation);
 /* Fails unless each key is known. */
 shore_status options_check(json_t *known, json_t *options);
 
+/* Refuses those of a handle's defaults that are wrong whatever the store. */
+shore_status options_check_defaults(json_t *defaults);
+
 /* Fails unless each key is an argument, or an option that applies to the operation. */
 shore_status options_check_task(json_t *known, json_t *dictionary);
 

@@ -1,7 +1,9 @@
 """Which store is opened, which options a call takes, and what it replies."""
 
 import contextlib
+import fcntl
 import os
+import re
 import sqlite3
 from pathlib import Path
 
@@ -9,7 +11,9 @@ import pytest
 
 import shore
 from arrays import KIB, MIB, assert_same, sample
-from workers import in_thread
+from workers import in_children, in_new_interpreter, in_thread
+
+MAINTENANCE_BYTE = 2
 
 CALLS = {
     "put": lambda store, **options: store.put("table", "A", [2], **options),
@@ -114,6 +118,35 @@ def test_open_names_an_unknown_option(url):
         shore.open(url, no_such_option=1)
 
 
+@pytest.mark.parametrize(("key", "value"), [("ack", "nope"), ("ack", 1), ("request_id", "once"), ("no_such_option", 1)])
+def test_an_open_with_a_bad_default_names_it_and_creates_nothing(tmp_path, key, value):
+    for path in (tmp_path / "new" / "store", tmp_path):
+        with pytest.raises(shore.InvalidError, match=key):
+            shore.open(path, **{key: value})
+        assert list(tmp_path.iterdir()) == []
+
+
+def test_a_request_id_holds_back_only_the_same_change(store):
+    for doid, column, row in [("one", "A", 0), ("one", "A", 1), ("one", "B", 0), ("two", "A", 0)]:
+        store.put(doid, column, [row + 1], row, request_id="job")
+        assert "repeated" not in shore.last_reply()
+    for target in ("three", "four"):
+        store.copy("one", target, request_id="job")
+    store.delete("one", request_id="job")
+
+    assert sorted(store.query()["objects"]) == ["four", "three", "two"]
+    assert store.get("four", "A").tolist() == [1, 2]
+    assert store.get("four", "B").tolist() == store.get("two", "A").tolist() == [1]
+
+
+@pytest.mark.parametrize("call", ["put", "copy", "move"])
+def test_the_reply_says_when_a_request_was_a_repeat(filled, call):
+    CALLS[call](filled, request_id="once")
+    assert "repeated" not in shore.last_reply()
+    CALLS[call](filled, request_id="once")
+    assert shore.last_reply()["repeated"] is True
+
+
 def test_with_no_url_the_environment_names_the_store(store, url, monkeypatch):
     monkeypatch.setenv("SHORE_URL", url)
     with shore.open() as named:
@@ -152,6 +185,43 @@ def test_a_file_is_not_taken_for_a_store(tmp_path):
     assert file.read_text() == "precious"
 
 
+@pytest.mark.parametrize("name", ["lock", "shared"])
+def test_a_new_store_does_not_take_over_a_file_that_was_there(tmp_path, name):
+    (tmp_path / name).write_text("precious")
+
+    for _ in range(2):
+        with pytest.raises(shore.ExistsError, match=re.escape(str(tmp_path / name))):
+            shore.open(tmp_path)
+    assert (tmp_path / name).read_text() == "precious"
+
+
+def test_processes_that_create_one_store_at_once_do_not_take_each_others_files_for_the_users(tmp_path):
+    def create_all(number):
+        for name in range(10):
+            with shore.open(tmp_path / str(name)) as store:
+                store.put("table", "A", [number], number)
+
+    in_children(6, create_all)
+    for name in range(10):
+        with shore.open(tmp_path / str(name)) as store:
+            assert store.get("table", "A").tolist() == list(range(6))
+
+
+def print_refusal(store_path):
+    with pytest.raises(shore.Error) as refusal:
+        shore.open(store_path)
+    print(refusal.value)
+
+
+def test_a_store_that_cannot_be_written_says_how_to_read_it(store_path):
+    shore.open(store_path).close()
+    mount = 'mount --bind -o ro "$0" "$0" && exec "$@"'
+    read_only = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, store_path]
+
+    message = in_new_interpreter(print_refusal, str(store_path), launcher=read_only).stdout
+    assert re.search("shored.*copy.*Read-only file system", message), message
+
+
 @pytest.mark.parametrize("bad", ["", "a\0b", 7])
 def test_a_url_that_is_not_one_is_refused(bad, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -170,6 +240,17 @@ def test_a_wait_for_a_lock_ends_at_the_timeout_and_writes_nothing(filled, store_
 
     assert filled.put("table", "A", [3]) == 1
     assert filled.get("table", "A").tolist() == [1, 3]
+
+
+def test_overwriting_goes_on_while_another_process_keeps_the_maintenance_lock(store, store_path, capfd):
+    cells = sample((17, MIB), "uint8")
+    with (store_path / "lock").open("r+b") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1, MAINTENANCE_BYTE)
+        for _ in range(6):
+            store.put("table", "A", cells, 0, timeout=3)
+
+    assert "still compacting" not in capfd.readouterr().err, "a put waited until its timeout"
+    assert_same(store.get("table", "A"), cells)
 
 
 def test_each_task_replies_with_its_own_id_and_the_time_of_each_stage(filled):

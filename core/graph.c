@@ -58,9 +58,12 @@ static shore_status read_edges(json_t *edges, struct graph *graph)
         size_t source = find_node(graph, json_object_get(edge, "source"));
         size_t target = find_node(graph, json_object_get(edge, "target"));
 
-        if (source == graph->count || target == graph->count || json_object_size(edge) != 2)
-            return fail(SHORE_BAD_CONFIG, "edge %zu must have a \"source\" and a \"target\" that are ids of nodes",
+        if (json_object_size(edge) != 2)
+            return fail(SHORE_BAD_CONFIG, "edge %zu must have a \"source\" and a \"target\", and nothing else",
                         index + 1);
+        if (source == graph->count || target == graph->count)
+            return fail(SHORE_BAD_CONFIG, "the \"%s\" of edge %zu must be the id of a node, written as it is there",
+                        source == graph->count ? "source" : "target", index + 1);
         graph->after[target] |= step_bit(source);
     }
     return SHORE_OK;
@@ -95,6 +98,12 @@ static shore_status refuse_cycle(const struct graph *graph, step_set placed)
     return fail(SHORE_BAD_CONFIG, "the edges form a cycle through the stage \"%s\"", graph->names[node]);
 }
 
+/* Two commits would make a put twice, and a reply could follow the wrong one. Any number may check rights. */
+static bool give_the_same(const shore_role *one, const shore_role *other)
+{
+    return one->gives && other->gives && strcmp(one->gives, other->gives) == 0 && strcmp(one->gives, "rights") != 0;
+}
+
 static shore_status add_step(struct stages *stages, struct route *route, const char *name, step_set after)
 {
     struct stage *stage;
@@ -103,13 +112,16 @@ static shore_status add_step(struct stages *stages, struct route *route, const c
     if (status != SHORE_OK)
         return status;
 
-    for (size_t i = 0; i < route->count; i++) {
-        if (route->steps[i].stage == stage)
-            return fail(SHORE_BAD_CONFIG, "the stage \"%s\" is listed twice", name);
-    }
     const shore_role *role = stage_role(stage, route->operation);
     if (!role)
         return fail(SHORE_BAD_CONFIG, "the stage \"%s\" has no part in this operation", name);
+    for (const struct step *other = route->steps; other < route->steps + route->count; other++) {
+        if (other->stage == stage)
+            return fail(SHORE_BAD_CONFIG, "the stage \"%s\" is listed twice", name);
+        if (give_the_same(other->role, role))
+            return fail(SHORE_BAD_CONFIG, "the stages \"%s\" and \"%s\" both give the %s", other->stage->name, name,
+                        role->gives);
+    }
 
     route->branches |= route->count > 0 && !(after & step_bit(route->count - 1));
     route->steps[route->count++] = (struct step){stage, role, after};

@@ -58,6 +58,22 @@ static shore_status read_routes(struct stages *stages, struct workflow *workflow
     return SHORE_OK;
 }
 
+/* A daemon that took up a default without the store's own operations could not start again. */
+static shore_status check_standard(const struct workflow *workflow, const char *file)
+{
+    static const char *const needed[] = {"recover", "maintain"};
+    json_t *operations = json_object_get(workflow->content, "operations");
+
+    for (size_t i = 0; strcmp(basename(file), WORKFLOW_STANDARD ".json") == 0 && i < SHORE_COUNT(needed); i++) {
+        if (!json_object_get(operations, needed[i]))
+            return fail(SHORE_BAD_CONFIG,
+                        "%s: \"operations.%s\" is missing; this file replaces the installation's, so start from a copy "
+                        "of that",
+                        file, needed[i]);
+    }
+    return SHORE_OK;
+}
+
 shore_status workflow_read(struct stages *stages, const char *name, const char *file, struct workflow **workflow)
 {
     *workflow = calloc(1, sizeof **workflow);
@@ -67,6 +83,8 @@ shore_status workflow_read(struct stages *stages, const char *name, const char *
     (*workflow)->name = strdup(name);
 
     shore_status status = (*workflow)->name ? read_routes(stages, *workflow, file) : fail_memory();
+    if (status == SHORE_OK)
+        status = check_standard(*workflow, file);
     if (status != SHORE_OK) {
         workflow_release(*workflow);
         *workflow = NULL;

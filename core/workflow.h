@@ -4,6 +4,9 @@
 
 #include "route.h"
 
+/* It serves the operations that another one leaves out. */
+#define WORKFLOW_STANDARD "default"
+
 struct workflow {
     struct workflow *next;
     _Atomic size_t users;

@@ -6,9 +6,6 @@
 #include "options.h"
 #include "thread.h"
 
-/* It serves the operations that another one leaves out. */
-#define STANDARD "default"
-
 static struct workflow **link_to(struct workflows *workflows, const char *name)
 {
     struct workflow **link = &workflows->first;
@@ -20,7 +17,7 @@ static struct workflow **link_to(struct workflows *workflows, const char *name)
 
 static shore_status find(struct workflows *workflows, json_t *name, struct workflow **workflow)
 {
-    const char *text = name ? json_string_value(name) : STANDARD;
+    const char *text = name ? json_string_value(name) : WORKFLOW_STANDARD;
 
     *workflow = NULL;
     if (!text)
@@ -28,7 +25,10 @@ static shore_status find(struct workflows *workflows, json_t *name, struct workf
 
     struct workflow **link = link_to(workflows, text);
     if (!*link && workflows->sealed)
-        return fail(SHORE_BAD_CONFIG, "unknown workflow: the daemon has loaded no \"%s\"", text);
+        return fail(
+            SHORE_BAD_CONFIG,
+            "unknown workflow: the daemon has loaded no \"%s\"; a reload finds new ones, and tells which are refused",
+            text);
     shore_status status = *link ? SHORE_OK : workflow_load(&workflows->stages, text, link);
     *workflow = *link;
     return status;
@@ -86,11 +86,11 @@ static bool is_listed(json_t *names, const char *name)
 /* Those that tasks get without naming them stay. */
 static void drop_unlisted(struct workflows *workflows, json_t *names)
 {
-    const char *configured = workflows->configured ? json_string_value(workflows->configured) : STANDARD;
+    const char *configured = workflows->configured ? json_string_value(workflows->configured) : WORKFLOW_STANDARD;
 
     for (struct workflow **link = &workflows->first; *link;) {
         struct workflow *workflow = *link;
-        if (is_listed(names, workflow->name) || strcmp(workflow->name, STANDARD) == 0 ||
+        if (is_listed(names, workflow->name) || strcmp(workflow->name, WORKFLOW_STANDARD) == 0 ||
             strcmp(workflow->name, configured) == 0) {
             link = &workflow->next;
         } else {

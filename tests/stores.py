@@ -1,15 +1,22 @@
 """Sets a store up as an administrator would, and looks at it from outside."""
 
+import functools
 import json
 import os
 import shlex
 import subprocess
+import tempfile
 import uuid
+from itertools import pairwise
 from pathlib import Path
 
 from workers import wait_until
 
 PLUGIN_SOURCES = Path(__file__).parent / "plugins"
+
+PUT = ["authentication", "corrector", "task_id", "catalog", "task_manager", "storage", "commit"]
+GET = PUT[:-1]
+PATHS = {"plugin_path": ["plugins"], "workflow_path": ["workflows"]}
 
 
 def configure(store_path, **settings):
@@ -17,19 +24,43 @@ def configure(store_path, **settings):
     (store_path / "config.json").write_text(json.dumps(settings))
 
 
-def add_workflow(store_path, name, **operations):
+def add_workflow(store_path, name, instances="static", **operations):
+    """The file appears whole, since a daemon may be reading the directory."""
     (store_path / "workflows").mkdir(parents=True, exist_ok=True)
-    (store_path / "workflows" / f"{name}.json").write_text(json.dumps({"version": 1, "operations": operations}))
+    draft = store_path / "workflows" / f"{name}.draft"
+    draft.write_text(json.dumps({"version": 1, "instances": instances, "operations": operations}))
+    return draft.replace(draft.with_suffix(".json"))
+
+
+def graph(*paths):
+    """The nodes and edges that these lists of stages make together."""
+    stages = dict.fromkeys(stage for path in paths for stage in path)
+    return {
+        "nodes": [{"id": stage, "plugin": stage} for stage in stages],
+        "edges": [{"source": source, "target": target} for path in paths for source, target in pairwise(path)],
+    }
+
+
+def meetings(**settings):
+    """The configuration's `stages` for instances of tests/plugins/stage_meeting.c."""
+    return {name: {"plugin": "meeting", "name": name} | own for name, own in settings.items()}
+
+
+@functools.cache
+def built_plugin(prefix, name, *flags):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"), "LD_PRELOAD": ""}
+    found = subprocess.check_output(["pkg-config", "--cflags", "--libs", "shore-plugin"], env=environment, text=True)
+    with tempfile.TemporaryDirectory() as directory:
+        target = Path(directory) / f"{name}.so"
+        command = ["cc", "-shared", "-fPIC", *flags, PLUGIN_SOURCES / f"{name}.c", *shlex.split(found), "-o", target]
+        subprocess.run(command, env=environment, check=True)
+        return target.read_bytes()
 
 
 def add_plugin(prefix, store_path, name, *flags):
     """Builds tests/plugins/NAME.c against the installed headers, into the store's directory `plugins`."""
-    environment = os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"), "LD_PRELOAD": ""}
-    found = subprocess.check_output(["pkg-config", "--cflags", "--libs", "shore-plugin"], env=environment, text=True)
     (store_path / "plugins").mkdir(parents=True, exist_ok=True)
-    target = store_path / "plugins" / f"{name}.so"
-    command = ["cc", "-shared", "-fPIC", *flags, PLUGIN_SOURCES / f"{name}.c", *shlex.split(found), "-o", target]
-    subprocess.run(command, env=environment, check=True)
+    (store_path / "plugins" / f"{name}.so").write_bytes(built_plugin(prefix, name, *flags))
 
 
 def another_host(directory, name="elsewhere"):

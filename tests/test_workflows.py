@@ -5,11 +5,8 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from stores import add_plugin, add_workflow, configure
+from stores import PATHS, PUT, add_plugin, add_workflow, configure
 from workers import in_threads
-
-PUT = ["authentication", "corrector", "task_id", "catalog", "task_manager", "storage", "commit"]
-PATHS = {"plugin_path": ["plugins"], "workflow_path": ["workflows"]}
 
 
 @pytest.fixture

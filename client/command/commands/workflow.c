@@ -17,11 +17,11 @@ static shore_status load(struct stages *stages, const char *given, struct workfl
 }
 
 static shore_status check_one(const struct invocation *invocation, struct stages *stages, const char *given,
-                              json_t *checks)
+                              bool on_path, json_t *checks)
 {
     struct workflow *workflow;
 
-    shore_status status = load(stages, given, &workflow);
+    shore_status status = (on_path ? workflow_load : load)(stages, given, &workflow);
     const char *detail = status == SHORE_OK ? "loads" : error_message();
     if (!flag_value(invocation, "json"))
         output_line(stdout, "%-6s %-24s %s", status == SHORE_OK ? "ok" : "FAILED", given, detail);
@@ -41,7 +41,7 @@ static shore_status check(const struct invocation *invocation, struct stages *st
 
     for (size_t i = 0; i < count; i++) {
         const char *given = all ? json_string_value(json_array_get(names, i)) : invocation->operands[1 + i];
-        failures += check_one(invocation, stages, given, checks) != SHORE_OK;
+        failures += check_one(invocation, stages, given, all, checks) != SHORE_OK;
     }
 
     shore_status status = output_report(invocation, json_pack("{sO}", "checks", checks));
@@ -104,7 +104,8 @@ static shore_status draw(const struct invocation *invocation, struct stages *sta
 static shore_status run(struct invocation *invocation)
 {
     bool checks = strcmp(operand(invocation, 0), "check") == 0;
-    bool draws = strcmp(operand(invocation, 0), "draw") == 0 && operand(invocation, 1) && !operand(invocation, 3);
+    bool draws =
+        strcmp(operand(invocation, 0), "draw") == 0 && invocation->operand_count >= 2 && invocation->operand_count <= 3;
     SHORE_AUTO_FREE char *directory = NULL;
     SCOPED_SITE site = {0};
     struct stages stages = {&site.config, &site.host};

@@ -18,9 +18,12 @@ struct embedded {
 static shore_status prepare(struct link *link, json_t *dictionary, json_t *options)
 {
     struct embedded *embedded = (struct embedded *)link;
+    double max_age = 0; /* of no use here, but what a daemon's client may not give is refused here too */
 
     shore_status status =
         workflows_merge_options(&embedded->engine->workflows, dictionary, options, embedded->defaults);
+    if (status == SHORE_OK)
+        status = options_seconds(dictionary, "max_age", &max_age);
     return status == SHORE_OK ? options_adopt_timeout(dictionary) : status;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "clock.h"
+#include "error.h"
 #include "options.h"
 
 /* In seconds. A writer that is killed right after its commit wakes nobody. */
@@ -23,15 +24,23 @@ uint32_t wait_commits(const struct engine *engine)
     return engine->store.catalog.commits(engine->store.core.catalog_instance);
 }
 
+static shore_status give_up(struct job *job, shore_status status)
+{
+    fail(status, "the wait ran out: %s", error_message());
+    json_object_set_new_nocheck(job->dictionary, "error", error_to_json(error_message()));
+    return status;
+}
+
 shore_status wait_attempt(struct wait *wait, struct engine *engine, struct job *job, bool *early)
 {
     job->patient = wait->until > 0 && clock_now() < wait->until;
     wait->commits = wait_commits(engine);
 
     shore_status status = engine_run(engine, job);
-    *early = job->patient && (status == SHORE_NOT_FOUND || status == SHORE_UNWRITTEN);
+    bool missing = status == SHORE_NOT_FOUND || status == SHORE_UNWRITTEN;
+    *early = job->patient && missing;
     if (!*early)
-        return status;
+        return missing && json_object_get(job->dictionary, "wait") ? give_up(job, status) : status;
 
     wait->stamp = job->stamp;
     wait->retry_at = MIN(clock_now() + RETRY_PERIOD, wait->until);

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from ctypes import c_char_p, c_uint64
 from typing import Any, Self, SupportsIndex
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._attributes import confirm_fill_type, decode_attributes
@@ -73,8 +74,10 @@ class Store:
         at = _rows_reference(doid, column, row, rows)
         if self._wait is not None or self._fill is not None:
             options = _with_defaults(options, wait=self._wait, fill=self._fill)
-        if "wait" not in options:
+        if options.get("wait") is None:
             return self._get(at, out, options)
+        if rows is None and out is not None and np.ndim(out):
+            at.rows = len(out)
         return patiently(lambda step: self._get(at, out, step), options, lambda array: rows is None and not len(array))
 
     def query(self, doid: str | None = None, column: str | None = None, **options: object) -> Report:

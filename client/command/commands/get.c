@@ -68,6 +68,8 @@ static shore_status run(struct invocation *invocation)
         status = await_rows(invocation, given);
     if (status == SHORE_OK)
         status = select_cells(invocation, given, &window);
+    if (status == SHORE_UNWRITTEN && waits)
+        return fail(status, "the wait ran out: %s", error_message());
 
     /* What one get reads is consistent without a snapshot, and rows that are awaited would never reach one. */
     if (status == SHORE_OK && !waits &&

@@ -6,3 +6,9 @@ executable(
   install_dir: get_option('libexecdir') / 'shore',
   install_rpath: '$ORIGIN/../..' / get_option('libdir'),
 )
+
+# These are built against an installation, as their READMEs show. They are listed here for the linter's sake.
+fftw = dependency('fftw3f', include_type: 'system', required: false, disabler: true)
+executable('correlate', 'correlator/correlate.c', dependencies: [shore, fftw], build_by_default: false)
+executable('follow', 'correlator/follow.c', dependencies: [shore, libm], build_by_default: false)
+shared_module('stage_audit', 'stage/stage_audit.c', dependencies: plugin_api, build_by_default: false)

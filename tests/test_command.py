@@ -14,7 +14,10 @@ import pytest
 
 from formats import MIB, pattern, start_shore
 
-COMMANDS = ["ls", "query", "put", "get", "cp", "mv", "rm", "import", "export", "snapshot", "check", "gc", "doctor"]
+COMMANDS = [
+    *("ls", "query", "put", "get", "cp", "mv", "rm", "import", "export", "snapshot", "check", "gc", "doctor"),
+    *("workflow", "keygen", "daemon"),
+]
 
 
 @pytest.fixture

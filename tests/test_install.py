@@ -1,5 +1,7 @@
 """An installation is all that a program needs, wherever it is moved."""
 
+import configparser
+import contextlib
 import os
 import re
 import shlex
@@ -12,8 +14,10 @@ import numpy as np
 import pytest
 
 import shore
+from daemons import Daemon
 
-API_PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
+REPOSITORY = Path(__file__).resolve().parent.parent
+API_PAGE = REPOSITORY / "docs" / "api.md"
 
 # Both C and C++.
 PROGRAM = """
@@ -83,8 +87,36 @@ def test_the_library_exports_exactly_what_the_header_declares(prefix):
     assert {name.partition("@")[0] for _, kind, name in symbols if kind != "A"} == set(declared)
 
 
-def test_the_library_leaves_storage_libraries_to_its_plugins(prefix):
-    assert not re.search("hdf5|sqlite", output_of("readelf", "--dynamic", prefix / "lib/libshore.so"))
+@pytest.mark.parametrize("file", ["lib/libshore.so", "bin/shored"])
+def test_storage_and_network_libraries_are_left_to_plugins(prefix, file):
+    assert not re.search("hdf5|sqlite|zmq", output_of("readelf", "--dynamic", prefix / file))
+
+
+@pytest.mark.parametrize("header", sorted(path.name for path in (REPOSITORY / "core/include/shore").iterdir()))
+def test_each_plugin_header_is_installed_and_compiles_alone(prefix, tmp_path, header):
+    (tmp_path / "plugin.c").write_text(f"#include <shore/{header}>\n")
+    flags = output_of("pkg-config", "--cflags", "shore-plugin", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
+
+    assert (prefix / "include/shore" / header).is_file()
+    output_of("cc", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", *shlex.split(flags), tmp_path / "plugin.c")
+
+
+def test_the_systemd_units_command_starts_a_daemon(prefix, daemon, tmp_path_factory):
+    unit = configparser.ConfigParser(interpolation=None, strict=False)
+    unit.read_string((prefix / "lib/systemd/system/shored.service").read_text())
+    service = unit["Service"]
+
+    # What systemd does before it starts a service.
+    state, runtime = tmp_path_factory.mktemp("state"), tmp_path_factory.mktemp("run")
+    (state / service["StateDirectory"]).mkdir()
+    (runtime / service["RuntimeDirectory"]).mkdir()
+    command = shlex.split(service["ExecStart"].replace("%S", str(state)).replace("%t", str(runtime)))
+
+    assert Path(command[0]).samefile(prefix / "bin/shored")
+    daemon.command = lambda: command
+    assert daemon.start().urls == [f"ipc://{runtime}/shore/shored.sock"]
+    with shore.open(daemon.url) as store:
+        assert store.status()["store"] == str(state / "shore")
 
 
 @pytest.mark.parametrize("language", COMPILERS)
@@ -116,8 +148,24 @@ def write_from_python(prefix, directory):
     output_of(sys.executable, "-c", program, cwd=directory, PYTHONPATH=next(prefix.glob("lib/python3*/dist-packages")))
 
 
+def write_through_the_daemon(prefix, directory):
+    daemon = Daemon(prefix, directory / "store", directory)
+    daemon.urls = ["ipc://socket"]
+    try:
+        with contextlib.chdir(directory), shore.open(daemon.start().url) as store:
+            store.put("object", "column", [3, 1, 4], workflow="graph")
+    finally:
+        daemon.kill()
+
+
 @pytest.mark.parametrize(
-    ("write", "column"), [(write_from_c, "column"), (write_from_the_command, "data"), (write_from_python, "column")]
+    ("write", "column"),
+    [
+        (write_from_c, "column"),
+        (write_from_the_command, "data"),
+        (write_from_python, "column"),
+        (write_through_the_daemon, "column"),
+    ],
 )
 def test_a_moved_installation_uses_its_own_plugins(moved, tmp_path, write, column):
     write(moved, tmp_path)

@@ -1,0 +1,95 @@
+"""The examples, built against the installation and run by the commands in their READMEs."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shore
+from workers import DEADLINE_SECONDS, in_thread
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+
+SLICES, FFTS, SAMPLES, ANTENNAS = 48, 64, 256, 4
+DELAYS = [3, -7, 12]
+
+
+class Example:
+    """A copy of an example's directory, in which the first commands of its README have been run."""
+
+    def __init__(self, prefix, name, directory):
+        self.directory = Path(shutil.copytree(EXAMPLES / name, directory / name))
+        self.variables = {
+            "PATH": os.pathsep.join([str(prefix / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"),
+            "LD_LIBRARY_PATH": str(prefix / "lib"),
+        }
+        build, self.usage = re.findall(r"```sh\n(.*?)```", (self.directory / "README.md").read_text(), re.DOTALL)
+        self.run(build, XDG_DATA_HOME=str(directory))
+
+    @contextlib.contextmanager
+    def start(self, script, **variables):
+        environment = os.environ | self.variables | variables
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = ["bash", "-ec", script]
+        with subprocess.Popen(command, cwd=self.directory, env=environment, process_group=0, **pipes) as shell:
+            try:
+                yield shell
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(shell.pid, signal.SIGKILL)
+
+    def run(self, script, **variables):
+        with self.start(script, **variables) as shell:
+            output, errors = shell.communicate(timeout=DEADLINE_SECONDS)
+        assert (shell.returncode, errors) == (0, "")
+        return output
+
+
+@pytest.fixture(scope="module")
+def correlator(prefix, tmp_path_factory):
+    return Example(prefix, "correlator", tmp_path_factory.mktemp("example"))
+
+
+def assert_delays(lines, slices):
+    assert [line.partition(":")[0] for line in lines] == [f"slice {number}" for number in slices]
+    delays = np.array([line.split()[3:] for line in lines], float)
+    np.testing.assert_allclose(delays, [DELAYS] * len(slices), atol=1)
+
+
+def test_the_correlator_agrees_with_numpy(correlator, url):
+    assert_delays(correlator.run(correlator.usage, SHORE_URL=url).splitlines(), range(SLICES))
+
+    voltages = np.fromfile(correlator.directory / "voltages.dat", np.int8).reshape(SLICES, FFTS, SAMPLES, ANTENNAS)
+    spectra = np.fft.rfft(voltages, axis=2)[:, :, :-1]
+    first, second = np.triu_indices(ANTENNAS)
+    expected = (spectra[..., first] * spectra[..., second].conj()).mean(axis=1).swapaxes(1, 2)
+    with shore.open(url) as store:
+        np.testing.assert_allclose(store.get("correlation", "VISIBILITIES"), expected, rtol=1e-4)
+
+
+def test_the_follower_keeps_up_with_slices_that_come_out_of_order(correlator, url):
+    with correlator.start(f"./follow {SLICES}", SHORE_URL=url) as follower:
+        for parts, slices in [([3, 2, 0], range(1)), ([1], range(1, SLICES))]:
+            for part in parts:
+                correlator.run(f"./correlate voltages.dat {part} 4", SHORE_URL=url)
+            lines = [in_thread(follower.stdout.readline).result(DEADLINE_SECONDS) for _ in slices]
+            assert_delays(lines, slices)
+        assert follower.wait(DEADLINE_SECONDS) == 0
+
+
+def test_a_stage_built_outside_the_tree_runs_in_the_daemon(prefix, tmp_path):
+    example = Example(prefix, "stage", tmp_path)
+    output = example.run(example.usage)
+
+    put, delete = (json.loads(line) for line in output.splitlines()[-2:])
+    assert put == {"client": "owner", "operation": "put", "doid": "obs", "column": "TIME", "row": 0, "rows": 2}
+    assert delete.items() >= {"client": "owner", "operation": "delete", "doid": "obs"}.items()

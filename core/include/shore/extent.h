@@ -83,7 +83,7 @@ static inline void shore_whole_box(const shore_layout *layout, shore_range *box)
 /* The layout of cells whose ndim has been checked. */
 static inline shore_layout shore_layout_of(const shore_cells *cells)
 {
-    shore_layout layout = {cells->datatype, cells->ndim};
+    shore_layout layout = {.datatype = cells->datatype, .ndim = cells->ndim};
 
     memcpy(layout.shape, cells->shape, cells->ndim * sizeof cells->shape[0]);
     return layout;
@@ -92,7 +92,7 @@ static inline shore_layout shore_layout_of(const shore_cells *cells)
 /* The layout of a box of a cell. */
 static inline shore_layout shore_layout_of_box(const shore_layout *cell, const shore_range *box)
 {
-    shore_layout layout = {cell->datatype, cell->ndim};
+    shore_layout layout = {.datatype = cell->datatype, .ndim = cell->ndim};
 
     for (uint32_t axis = 0; axis < cell->ndim; axis++)
         layout.shape[axis] = box[axis].count;

@@ -160,3 +160,18 @@ def test_a_childs_close_leaves_the_parents_store_open(store):
     Child(store.close).result()
 
     assert store.put("table", "A", [1]) == 0
+
+
+@pytest.mark.parametrize(
+    "value", [2**70, -(2**63) - 1, [1, 2**64], 10**5000], ids=["high", "low", "list", "unprintable"]
+)
+def test_an_integer_beyond_64_bits_is_refused_as_such(store, value):
+    with pytest.raises(shore.Error, match="fits neither int64 nor uint64"):
+        store.put("table", "A", [1], attributes={"x": value})
+
+
+def test_an_empty_result_whose_shape_numpy_refuses_is_an_error_of_shore(store):
+    store.put("table", "A", np.empty((1, 0, 1000)), 2**61)
+
+    with pytest.raises(shore.TooLargeError, match="fewer rows"):
+        store.get("table", "A")

@@ -20,6 +20,11 @@ SELECTIONS = [
     (np.s_[1::2, -2:], np.s_[:, 1::2, -2:]),
     (np.s_[-100:-1, 5:2], np.s_[:, -100:-1, 5:2]),
     ([slice(np.int8(1), None), (0, 2)], np.s_[:, 1:, 0:2]),
+    (np.s_[..., :2], np.s_[..., :2]),
+    (np.s_[1:3, ...], np.s_[:, 1:3]),
+    (np.s_[0, :2], np.s_[:, 0:1, :2]),
+    (np.s_[..., -1], np.s_[..., -1:]),
+    (np.int64(7), np.s_[:, 7:8]),
 ]
 
 
@@ -96,7 +101,8 @@ def test_cells_that_do_not_fit_their_slice_are_refused(store, options):
     [
         *([[0, 9]], [[5, 2]], [[-1, 2]], [[0, 4, 0]], [[0, 4, -1]], [[0]], [[0, 1, 1, 1]], [[0.5, 2]], [[0, 2**64]]),
         *([None, None, None], [3], "all", {}),
-        *(np.s_[::-1], np.s_[::0], np.s_[0:9], np.s_[0.5:], np.s_[..., :2], np.s_[1:, 1:, 1:]),
+        *(np.s_[::-1], np.s_[::0], np.s_[0:9], np.s_[0.5:], np.s_[1:, 1:, 1:]),
+        *(np.s_[..., 0, ...], np.s_[..., 0, 0, 0], np.s_[8], np.s_[-9], np.s_[0, 0, -1], True),
     ],
 )
 def test_a_slice_that_is_malformed_or_leaves_the_cell_is_refused(store, selection):

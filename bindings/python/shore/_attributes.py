@@ -26,6 +26,8 @@ def plain(value: object) -> object:
         return os.fsdecode(value)
     if value is None or isinstance(value, str) or _is_json_number(value):
         return value
+    if isinstance(value, int):
+        raise InvalidError(f"an integer of {value.bit_length()} bits cannot be written as plain JSON")
     raise InvalidError(f"{value!r} cannot be written as plain JSON")
 
 

@@ -21,6 +21,7 @@ _NUMERIC_NAMES = (
 NAMES = dict(enumerate((*_NUMERIC_NAMES, "string", "bytes"), 1))
 STRING, BYTES = len(NAMES) - 1, len(NAMES)
 
+_INTEGERS = range(-(2**63), 2**64)
 _DATATYPES: dict[np.dtype[Any], int] = {np.dtype(name): number for number, name in enumerate(_NUMERIC_NAMES, 1)}
 DTYPES: dict[str, np.dtype[Any]] = {
     **{name: np.dtype(name) for name in _NUMERIC_NAMES},
@@ -86,6 +87,10 @@ def _text_datatype(array: Array) -> int:
     for datatype, text in ((STRING, str), (BYTES, bytes)):
         if all(issubclass(kind, text) for kind in kinds):
             return datatype
+    for element in array.flat:
+        if isinstance(element, int) and int(element) not in _INTEGERS:
+            bits = element.bit_length()
+            raise UnsupportedError(f"an integer of {bits} bits fits neither int64 nor uint64; use a str or a float")
     names = ", ".join(sorted(kind.__name__ for kind in kinds))
     raise UnsupportedError(f"an array of objects must hold only str or only bytes, but this one holds {names}")
 
@@ -130,6 +135,13 @@ def _shape(cells: Cells) -> tuple[int, ...]:
     return (cells.rows, *cells.shape[: cells.ndim])
 
 
+def _new_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    try:
+        return np.empty(shape, dtype)
+    except ValueError:
+        raise TooLargeError(f"NumPy has no array of the shape {list(shape)}, even empty; get fewer rows") from None
+
+
 def take_array(cells: Cells) -> Array:
     """The result of a get for which the library allocated the memory, which this takes over."""
     dtype = DTYPES[NAMES[cells.datatype]]
@@ -137,7 +149,7 @@ def take_array(cells: Cells) -> Array:
         return np.asarray(_Allocation(cells.data, _shape(cells), dtype))
 
     try:
-        array = np.empty(_shape(cells), dtype)
+        array = _new_array(_shape(cells), dtype)
         if array.size:
             array.reshape(-1)[:] = _text_elements(cells)
         return array

@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from ._attributes import encode_attributes, encode_value, plain
 from ._errors import InvalidError
 from ._library import encode_text, integer
@@ -39,10 +41,17 @@ def _encode(options: Options) -> bytes:
 
 
 def resolve_slice(selection: object, cell_shape: Callable[[], Sequence[int]]) -> object:
-    """Replaces Python's slices by [start, stop, step]. Asks for the cell's shape only if a bound depends on it."""
-    axes = [selection] if isinstance(selection, slice) else selection
+    """Replaces NumPy's notation by [start, stop, step]. Asks for the cell's shape only if the result depends on it."""
+    axes = (selection,) if isinstance(selection, slice) or selection is ... or _is_index(selection) else selection
     if not isinstance(axes, list | tuple):
         return selection
+
+    # In a list, a number is more likely a bound that lacks its brackets than an index.
+    indices = isinstance(axes, tuple)
+    axes = [
+        _index_as_slice(axis, number, cell_shape) if indices and _is_index(axis) else axis
+        for number, axis in enumerate(_expand_ellipsis(axes, cell_shape))
+    ]
 
     bounds = [_bounds(axis) if isinstance(axis, slice) else None for axis in axes]
     shape = cell_shape() if any(axis and _depends_on_length(axis) for axis in bounds) else None
@@ -55,6 +64,33 @@ def resolve_slice(selection: object, cell_shape: Callable[[], Sequence[int]]) ->
             start, stop, step = axis.indices(shape[number] if shape and _depends_on_length(axis) else axis.stop)
             resolved[number] = [start, max(start, stop), step]
     return resolved
+
+
+def _is_index(axis: object) -> bool:
+    return isinstance(axis, int | np.integer) and not isinstance(axis, bool)
+
+
+def _expand_ellipsis(axes: Sequence[object], cell_shape: Callable[[], Sequence[int]]) -> Sequence[object]:
+    places = [number for number, axis in enumerate(axes) if axis is ...]
+    if not places:
+        return axes
+    if len(places) > 1:
+        raise InvalidError("a slice can have only one ...")
+
+    before, after = axes[: places[0]], axes[places[0] + 1 :]
+    whole = len(cell_shape()) - len(before) - len(after) if after else 0
+    return [*before, *[None] * whole, *after]
+
+
+def _index_as_slice(axis: Any, number: int, cell_shape: Callable[[], Sequence[int]]) -> slice:
+    """An index keeps its axis, as it does in the command."""
+    index = integer(axis, "a slice's index")
+    if index < 0:
+        shape = cell_shape()
+        if number >= len(shape) or index < -shape[number]:
+            raise InvalidError(f"the slice has the index {index} on axis {number}, but the cell is {list(shape)}")
+        index += shape[number]
+    return slice(index, index + 1)
 
 
 def _bounds(axis: slice) -> slice | None:

@@ -253,4 +253,4 @@ def _check_shape(shape: Any) -> list[int]:
 
 
 def _refuse_open_bounds() -> Sequence[int]:
-    raise InvalidError("a slice that is a store's default needs a stop, and no negative bounds")
+    raise InvalidError("a slice that is a store's default needs a stop, no negative bounds and nothing after ...")

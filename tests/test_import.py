@@ -208,6 +208,22 @@ def test_member_and_dataset_of_the_same_name_stay_apart(run_shore, store, tmp_pa
     assert (store.get("in", "a.b"), store.get("in", "a.b_")) == ([1], [2])
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["compound first", "compound last"])
+def test_names_that_collided_are_restored_by_export(run_shore, tmp_path, order):
+    datasets = {"c": np.array([(1, 2)], [("a", "i4"), ("b", "i4")]), "c.a": np.array([3]), "c.a_": np.array([4])}
+    with h5py.File(tmp_path / "clash.h5", "w", track_order=True) as file:
+        for name in list(datasets)[::order]:
+            file[name] = datasets[name]
+    run_shore("import", tmp_path / "clash.h5", "in")
+    run_shore("export", "in", tmp_path / "out.h5")
+
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["c"].dtype.names == ("a", "b")
+        assert {name: file[name][:].tolist() for name in file} == {
+            name: cells.tolist() for name, cells in datasets.items()
+        }
+
+
 def npy_with_header(header):
     return b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header.encode() + bytes(64)
 

@@ -40,6 +40,7 @@ static shore_status choose_free_name(const struct import *import, const char *do
         output_warning("%s has two columns named %s; the second becomes %s", doid, field->name, other);
         free(field->name);
         field->name = other;
+        field->padding++;
     }
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }

@@ -21,13 +21,24 @@ json_t *origin_describe(const shore_dataset *dataset, const struct field *field)
 {
     const char *space = dataset->is_null ? "null" : "scalar";
     bool unusual = is_variable(field->datatype) && field->encoding != usual_encoding(field->datatype, false);
+    json_t *name = field->padding ? json_stringn(field->name, strlen(field->name) - field->padding) : NULL;
 
-    return json_pack("{ss* sO* so* ss* so* sO*}", "space", dataset->rank == 0 ? space : NULL, "member",
-                     json_array_size(field->member) ? field->member : NULL, "element_axes",
+    return json_pack("{so* ss* sO* so* ss* so* sO*}", "name", name, "space", dataset->rank == 0 ? space : NULL,
+                     "member", json_array_size(field->member) ? field->member : NULL, "element_axes",
                      field->rank ? json_integer(field->rank) : NULL, "encoding",
                      unusual ? encoding_name(field->encoding) : NULL, "width",
                      has_width(field->encoding) ? json_integer((json_int_t)field->width) : NULL, "details",
                      json_object_get(field->type, "details"));
+}
+
+/* The name that the column would have had, if it is still that with underscores added; else its own. */
+static const char *wanted_name(json_t *attribute, const char *column)
+{
+    const char *name = shore_type_text(attribute, "name");
+    size_t length = strlen(name);
+
+    bool fits = length > 0 && strncmp(column, name, length) == 0 && column[length + strspn(column + length, "_")] == 0;
+    return fits ? name : column;
 }
 
 /* How much of the name is left before ".A.B" for the members A and B; 0 if it does not end so. */
@@ -83,10 +94,11 @@ struct origin origin_read(json_t *attribute, const struct window *column, bool f
         .details = json_object_get(attribute, "details"),
     };
 
-    origin.name_length = strip_members(column->column, origin.member);
+    const char *name = wanted_name(attribute, column->column);
+    origin.name_length = strip_members(name, origin.member);
     if (origin.name_length == 0 || json_array_size(origin.member) == 0) {
         origin.member = NULL;
-        origin.name_length = strlen(column->column);
+        origin.name_length = strlen(name);
     }
     if (!suits(origin.encoding, column->datatype, fixed_width))
         origin.encoding = usual_encoding(column->datatype, fixed_width);

@@ -26,6 +26,7 @@ enum encoding encoding_named(const char *name);
 
 struct field {
     char *name;     /* the dataset's, and then those of the members, after dots */
+    size_t padding; /* underscores that were added to the name, since it was taken */
     json_t *member; /* the names of the members that lead to it */
     json_t *type;   /* its leaf of the type */
     shore_datatype datatype;

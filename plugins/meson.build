@@ -51,6 +51,7 @@ shared_module(
   'catalog/sqlite/follow.c',
   'catalog/sqlite/garbage.c',
   'catalog/sqlite/growth.c',
+  'catalog/sqlite/loans.c',
   'catalog/sqlite/locks.c',
   'catalog/sqlite/names.c',
   'catalog/sqlite/pages.c',

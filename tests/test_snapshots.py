@@ -1,5 +1,7 @@
 """A snapshot keeps a state whatever happens later, and space is kept exactly as long as something needs it."""
 
+import contextlib
+import sqlite3
 import time
 
 import numpy as np
@@ -176,3 +178,44 @@ def test_a_column_rewritten_a_hundred_times_does_not_keep_a_hundred_copies(url, 
         assert_same(store.get("table", "A"), cells)
 
     assert disk_usage(store_path) < 20 * cells.nbytes
+
+
+def test_a_private_snapshot_adds_nothing_for_each_placement_to_the_catalogue(store, store_path):
+    def count_placements():
+        with contextlib.closing(sqlite3.connect(store_path / "catalog.db")) as catalog:
+            return catalog.execute("SELECT count(*) FROM placements").fetchone()[0]
+
+    for row in range(0, 200, 2):
+        store.put("table", "A", [row], row, ack="buffered")
+    store.flush()
+    store.snapshot("private", "table", draft=True)
+
+    assert count_placements() == 100
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda store: None, id="overwrite"),
+        pytest.param(lambda store: store.gc(), id="compact"),
+        pytest.param(lambda store: store.delete("table"), id="delete"),
+        pytest.param(lambda store: store.move("table", "moved"), id="move"),
+        pytest.param(lambda store: store.copy("other", "table", overwrite=True), id="replace"),
+    ],
+)
+def test_a_private_snapshot_keeps_its_state_and_can_be_copied_whatever_happens_to_its_source(store, change):
+    cells = sample((5, 100))
+    private = {"as_of": "private", "draft": True}
+    store.put("other", "A", [1])
+    store.put("table", "A", cells)
+    store.snapshot("private", "table", draft=True)
+    store.put("table", "A", sample((5, 100), seed=1), 0)
+    change(store)
+
+    assert_same(store.get("table", "A", **private), cells)
+    assert store.query("table", "A", **private)["stored_bytes"] == cells.nbytes
+    store.copy("table", "copy", **private)
+    store.drop_snapshot("private", draft=True)
+    store.gc()
+    assert_same(store.get("copy", "A"), cells)
+    assert store.check()["damaged"] == []

@@ -17,7 +17,9 @@ static void describe_storage(struct transaction *transaction, int64_t column, js
 
     sqlite3_stmt *row = sql_start(transaction,
                                   "SELECT backend, sum(size), count(*) FROM extents"
-                                  " WHERE id IN (SELECT extent FROM placements WHERE column = ?1) GROUP BY backend",
+                                  " WHERE id IN (SELECT extent FROM placements WHERE column = ?1 UNION ALL"
+                                  " SELECT extent FROM loans CROSS JOIN placements ON column = lender"
+                                  " WHERE borrower = ?1 AND sequence < borrower) GROUP BY backend",
                                   VALUES(INTEGER(column)));
     while (sql_next(transaction, row)) {
         answer_add(transaction, backends, field_text(row, 0), number(field_number(row, 1)));

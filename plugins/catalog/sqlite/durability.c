@@ -72,6 +72,7 @@ static void drop_puts(struct transaction *transaction, const shore_damage *lost,
             " WHERE id IN (SELECT column FROM placements WHERE extent IN doomed)",
             NULL);
     sql_run(transaction, "DELETE FROM placements WHERE extent IN (SELECT id FROM extents WHERE durable = -1)", NULL);
+    sql_run(transaction, "UPDATE extents SET placed_rows = 0 WHERE durable = -1", NULL);
     transaction->changed = EVERY_COLUMN;
 }
 

@@ -6,7 +6,8 @@
 enum {
     FEW_PLACEMENTS = 1024,
     FEW_CHAINS = 61,
-    PLACEMENTS_PER_CHAIN = 16
+    PLACEMENTS_PER_CHAIN = 16,
+    OPEN_SUMS = 1021
 };
 
 struct loaded {
@@ -168,10 +169,63 @@ void extents_insert(struct transaction *transaction, struct column *column, cons
     }
 }
 
+/* An extent whose count falls to 0 becomes garbage, by a trigger. */
+static void add_placed_rows(struct transaction *transaction, int64_t extent, int64_t rows)
+{
+    if (rows != 0)
+        sql_run(transaction, "UPDATE extents SET placed_rows = placed_rows + ?2 WHERE id = ?1",
+                VALUES(INTEGER(extent), INTEGER(rows)));
+}
+
+/* Adds the rows of a column's placements to their extents' counts, or takes them away. Summing in a small table is
+ * several times faster than GROUP BY, which would sort them all. */
+static void count_placements(struct transaction *transaction, int64_t column, int sign)
+{
+    struct {
+        int64_t extent;
+        int64_t rows;
+    } sums[OPEN_SUMS] = {0};
+
+    sqlite3_stmt *row =
+        sql_start(transaction, "SELECT extent, rows FROM placements WHERE column = ?1", VALUES(INTEGER(column)));
+    while (sql_next(transaction, row)) {
+        int64_t extent = sqlite3_column_int64(row, 0);
+        size_t slot = (uint64_t)extent % OPEN_SUMS;
+
+        if (sums[slot].extent != extent) {
+            add_placed_rows(transaction, sums[slot].extent, sums[slot].rows);
+            sums[slot].extent = extent;
+            sums[slot].rows = 0;
+        }
+        sums[slot].rows += sign * sqlite3_column_int64(row, 1);
+    }
+    for (size_t slot = 0; slot < OPEN_SUMS; slot++)
+        add_placed_rows(transaction, sums[slot].extent, sums[slot].rows);
+}
+
+void extents_share(struct transaction *transaction, int64_t from, int64_t to)
+{
+    /* With OR FAIL, SQLite keeps no journal for undoing this one statement; a failure undoes the whole transaction. */
+    sql_run(transaction,
+            "INSERT OR FAIL INTO placements SELECT ?2, level, row, sequence, extent, rows, skip FROM placements"
+            " WHERE column = ?1 AND sequence < ?2",
+            VALUES(INTEGER(from), INTEGER(to)));
+    count_placements(transaction, to, 1);
+}
+
 void extents_unplace(struct transaction *transaction, int64_t column, const shore_placement *placement)
 {
-    sql_run(transaction,
-            "DELETE FROM placements WHERE column = ?1 AND level = ?2 AND row = ?3 AND sequence = ?4 AND extent = ?5",
-            VALUES(INTEGER(column), INTEGER(level_of(placement->rows)), INTEGER(placement->row),
-                   INTEGER(placement->sequence), INTEGER(placement->extent->id)));
+    int64_t removed = sql_run(
+        transaction,
+        "DELETE FROM placements WHERE column = ?1 AND level = ?2 AND row = ?3 AND sequence = ?4 AND extent = ?5",
+        VALUES(INTEGER(column), INTEGER(level_of(placement->rows)), INTEGER(placement->row),
+               INTEGER(placement->sequence), INTEGER(placement->extent->id)));
+
+    add_placed_rows(transaction, placement->extent->id, -removed * (int64_t)placement->rows);
+}
+
+void extents_unplace_all(struct transaction *transaction, int64_t column)
+{
+    count_placements(transaction, column, -1);
+    sql_run(transaction, "DELETE FROM placements WHERE column = ?1", VALUES(INTEGER(column)));
 }

@@ -32,7 +32,11 @@ void extents_view(struct transaction *transaction, shore_arena *arena, const str
 void extents_insert(struct transaction *transaction, struct column *column, const shore_written *written,
                     uint64_t shift);
 
+/* Gives a column with no placements those that another had when it was made. */
+void extents_share(struct transaction *transaction, int64_t from, int64_t to);
+
 /* An extent that loses its last placement becomes garbage. */
 void extents_unplace(struct transaction *transaction, int64_t column, const shore_placement *placement);
+void extents_unplace_all(struct transaction *transaction, int64_t column);
 
 #endif

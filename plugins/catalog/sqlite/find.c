@@ -3,6 +3,7 @@
 
 #include "callbacks.h"
 #include "extents.h"
+#include "loans.h"
 
 shore_status catalog_pin(void *instance, uint64_t *pin)
 {
@@ -26,6 +27,9 @@ shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *
     struct column column = names_column(&transaction, arena, object, name->column, IF_ABSENT_FAIL);
     if (run.rows == SHORE_ALL_ROWS)
         run.rows = MAX(column.public.rows, run.row) - run.row;
-    extents_view(&transaction, arena, &column, run, view);
+    if (name->session && name->snapshot)
+        loans_view(&transaction, arena, &column, run, view);
+    else
+        extents_view(&transaction, arena, &column, run, view);
     return transaction_end(&transaction);
 }

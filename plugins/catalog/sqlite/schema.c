@@ -39,17 +39,19 @@ static const char schema[] =
     "CREATE TABLE placements (column INT, level INT, row INT, sequence INT, extent INT, rows INT, skip INT,"
     " PRIMARY KEY (column, level, row, sequence, extent)) WITHOUT ROWID;"
 
+    "CREATE TABLE loans (borrower INTEGER PRIMARY KEY, lender INT);"
+    "CREATE INDEX loans_by_lender ON loans (lender);"
+
     "CREATE TABLE levels (level INTEGER PRIMARY KEY, reach INT);"
     "WITH RECURSIVE series (n) AS (VALUES (0) UNION ALL SELECT n + 1 FROM series WHERE n < 31)"
     " INSERT INTO levels SELECT n, 1 << (2 * n) FROM series;"
 
     "CREATE TABLE garbage (writer INT, file INT, offset INT, id INT, span INT, backend TEXT, died INT,"
     " PRIMARY KEY (writer, file, offset, id)) WITHOUT ROWID;"
-    "CREATE TRIGGER unplace AFTER DELETE ON placements BEGIN"
-    " UPDATE extents SET placed_rows = placed_rows - old.rows WHERE id = old.extent;"
-    " INSERT INTO garbage SELECT writer, file, offset, id, span, backend, (SELECT sequence + 1 FROM state)"
-    "  FROM extents WHERE id = old.extent AND placed_rows = 0;"
-    " DELETE FROM extents WHERE id = old.extent AND placed_rows = 0;"
+    "CREATE TRIGGER unplaced AFTER UPDATE OF placed_rows ON extents WHEN new.placed_rows = 0 BEGIN"
+    " INSERT INTO garbage SELECT new.writer, new.file, new.offset, new.id, new.span, new.backend, sequence + 1"
+    "  FROM state;"
+    " DELETE FROM extents WHERE id = new.id;"
     "END;"
 
     "CREATE TABLE writers (id INTEGER PRIMARY KEY, ended INT, untidy INT);"

@@ -35,7 +35,7 @@ static void copy_whole(struct transaction *transaction, const shore_transfer *tr
     if (transfer->to.column)
         tree_copy_column(transaction, source, object, transfer->to.column);
     else
-        tree_copy(transaction, source, object);
+        tree_copy(transaction, source, object, SHARE_BY_COPY);
 }
 
 /* The copies keep their order among themselves, above all that the target has. */
@@ -106,6 +106,9 @@ shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_
     if (receipts_find(&transaction, transfer->receipt, outcome))
         return transaction_end(&transaction);
 
+    if (transfer->from.session && transfer->from.snapshot)
+        tree_end_loans(&transaction, names_find(&transaction, &transfer->from, IF_ABSENT_FAIL));
+
     int64_t source = transfer->whole ? make_way(&transaction, transfer, outcome) : 0;
     if (transfer->whole && !transfer->layout)
         copy_whole(&transaction, transfer, source);
@@ -155,7 +158,8 @@ shore_status catalog_snapshot(void *instance, const shore_name *name, shore_rece
         transaction_fail(&transaction, SHORE_EXISTS, "there is a snapshot \"%s\" already", name->snapshot);
 
     int64_t root = names_child(&transaction, snapshots, name->snapshot, true);
-    tree_copy(&transaction, source, names_object(&transaction, name, IF_ABSENT_CREATE));
+    tree_copy(&transaction, source, names_object(&transaction, name, IF_ABSENT_CREATE),
+              name->session ? SHARE_BY_LOAN : SHARE_BY_COPY);
 
     json_auto_t *subject = transaction_need(&transaction, json_pack("{s:s?}", "doid", name->doid));
     attributes_merge(&transaction, root, subject, NULL, NULL);

@@ -2,6 +2,8 @@
 #include "tree.h"
 
 #include "attributes.h"
+#include "extents.h"
+#include "loans.h"
 
 /* Names `tree`, the object ?1 with all below it, and `owned`, their columns. ?1 may also be a column. */
 #define WITH_TREE                                                                                                   \
@@ -13,27 +15,29 @@ struct pair {
     int64_t to;
 };
 
-int64_t tree_copy_column(struct transaction *transaction, int64_t from, int64_t object, const char *name)
+static int64_t copy_column(struct transaction *transaction, int64_t from, int64_t object, const char *name,
+                           enum sharing sharing)
 {
     int64_t to = transaction_next_id(transaction);
 
     sql_run(transaction,
             "INSERT INTO columns SELECT ?2, ?3, ?4, datatype, shape, dimensions, backend, rows, levels, overwritten,"
-            " fragments, kept_placements, kept_bytes, NULL, due FROM columns WHERE id = ?1",
-            VALUES(INTEGER(from), INTEGER(to), INTEGER(object), TEXT(name)));
+            " fragments, kept_placements, kept_bytes, NULL, due AND ?5 FROM columns WHERE id = ?1",
+            VALUES(INTEGER(from), INTEGER(to), INTEGER(object), TEXT(name), INTEGER(sharing == SHARE_BY_COPY)));
     attributes_copy(transaction, from, to);
-    sql_run(transaction,
-            "INSERT INTO placements SELECT ?2, level, row, sequence, extent, rows, skip FROM placements"
-            " WHERE column = ?1",
-            VALUES(INTEGER(from), INTEGER(to)));
-    sql_run(transaction,
-            "UPDATE extents SET placed_rows = placed_rows + added FROM"
-            " (SELECT extent, sum(rows) AS added FROM placements WHERE column = ?1 GROUP BY extent) WHERE id = extent",
-            VALUES(INTEGER(to)));
+    if (sharing == SHARE_BY_LOAN)
+        loans_add(transaction, from, to);
+    else
+        extents_share(transaction, from, to);
     return to;
 }
 
-static void copy_content(struct transaction *transaction, struct pair pair)
+int64_t tree_copy_column(struct transaction *transaction, int64_t from, int64_t object, const char *name)
+{
+    return copy_column(transaction, from, object, name, SHARE_BY_COPY);
+}
+
+static void copy_content(struct transaction *transaction, struct pair pair, enum sharing sharing)
 {
     sql_run(transaction, "UPDATE objects SET reserved = (SELECT reserved FROM objects WHERE id = ?1) WHERE id = ?2",
             VALUES(INTEGER(pair.from), INTEGER(pair.to)));
@@ -42,10 +46,10 @@ static void copy_content(struct transaction *transaction, struct pair pair)
     sqlite3_stmt *row = sql_start(transaction, "SELECT id, name FROM columns WHERE object = ?1 ORDER BY id",
                                   VALUES(INTEGER(pair.from)));
     while (sql_next(transaction, row))
-        tree_copy_column(transaction, sqlite3_column_int64(row, 0), pair.to, field_text(row, 1));
+        copy_column(transaction, sqlite3_column_int64(row, 0), pair.to, field_text(row, 1), sharing);
 }
 
-void tree_copy(struct transaction *transaction, int64_t from, int64_t to)
+void tree_copy(struct transaction *transaction, int64_t from, int64_t to, enum sharing sharing)
 {
     shore_arena *scratch = &transaction->scratch;
     struct pair pair = {from, to};
@@ -54,7 +58,7 @@ void tree_copy(struct transaction *transaction, int64_t from, int64_t to)
 
     for (size_t i = 0; i < count && transaction_ok(transaction); i++) {
         pair = pairs[i];
-        copy_content(transaction, pair);
+        copy_content(transaction, pair, sharing);
 
         sqlite3_stmt *row =
             sql_start(transaction, "SELECT id, name FROM objects WHERE parent = ?1", VALUES(INTEGER(pair.from)));
@@ -66,12 +70,28 @@ void tree_copy(struct transaction *transaction, int64_t from, int64_t to)
     }
 }
 
+static void each_column(struct transaction *transaction, int64_t id, void (*visit)(struct transaction *, int64_t))
+{
+    sqlite3_stmt *row =
+        sql_start(transaction, WITH_TREE "SELECT id FROM columns WHERE id IN owned", VALUES(INTEGER(id)));
+
+    while (sql_next(transaction, row))
+        visit(transaction, sqlite3_column_int64(row, 0));
+}
+
+void tree_end_loans(struct transaction *transaction, int64_t id)
+{
+    each_column(transaction, id, loans_end);
+}
+
 void tree_delete(struct transaction *transaction, int64_t id)
 {
     const struct value *values = VALUES(INTEGER(id));
 
     transaction->changed = EVERY_COLUMN;
-    sql_run(transaction, WITH_TREE "DELETE FROM placements WHERE column IN owned", values);
+    sql_run(transaction, WITH_TREE "DELETE FROM loans WHERE borrower IN owned", values);
+    tree_end_loans(transaction, id);
+    each_column(transaction, id, extents_unplace_all);
     sql_run(transaction,
             WITH_TREE "DELETE FROM attributes WHERE owner IN (SELECT id FROM tree UNION SELECT id FROM owned)", values);
     sql_run(transaction, WITH_TREE "DELETE FROM columns WHERE id IN owned", values);

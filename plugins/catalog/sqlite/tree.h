@@ -4,11 +4,17 @@
 
 #include "names.h"
 
+/* How the copy of a column comes by its placements. */
+enum sharing {
+    SHARE_BY_COPY,
+    SHARE_BY_LOAN, /* see loans.h */
+};
+
 /* Returns the new column's id. */
 int64_t tree_copy_column(struct transaction *transaction, int64_t from, int64_t object, const char *name);
 
 /* Copies all that is in one object into another, which is empty and does not lie within it. */
-void tree_copy(struct transaction *transaction, int64_t from, int64_t to);
+void tree_copy(struct transaction *transaction, int64_t from, int64_t to, enum sharing sharing);
 
 /* Deletes a column, or an object with all below it. */
 void tree_delete(struct transaction *transaction, int64_t id);
@@ -18,5 +24,8 @@ void tree_require_backend(struct transaction *transaction, int64_t id, const cha
 
 /* Fails if, as the doid `at`, the object's sub-objects would have doids past the limits. */
 void tree_require_room(struct transaction *transaction, int64_t object, const char *at);
+
+/* Ends the loans of a column, or of all columns in a tree. */
+void tree_end_loans(struct transaction *transaction, int64_t id);
 
 #endif

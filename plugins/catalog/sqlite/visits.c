@@ -4,6 +4,7 @@
 #include "callbacks.h"
 #include "extents.h"
 #include "growth.h"
+#include "loans.h"
 
 enum {
     WINDOW_PLACEMENTS = 4096
@@ -107,6 +108,7 @@ shore_status catalog_replace(void *instance, int64_t id, const shore_written *ad
     if (!column.public.id)
         transaction_fail(&transaction, SHORE_NOT_FOUND, "the column has been deleted");
 
+    loans_end(&transaction, id);
     extents_insert(&transaction, &column, added, 0);
     sql_run(&transaction, "UPDATE columns SET levels = ?2 WHERE id = ?1", VALUES(INTEGER(id), INTEGER(column.levels)));
     for (size_t i = 0; i < count; i++)

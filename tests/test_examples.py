@@ -33,7 +33,7 @@ class Example:
             "LD_LIBRARY_PATH": str(prefix / "lib"),
         }
         build, self.usage = re.findall(r"```sh\n(.*?)```", (self.directory / "README.md").read_text(), re.DOTALL)
-        self.run(build, XDG_DATA_HOME=str(directory))
+        self.run(build, XDG_DATA_HOME=str(directory), SHORE_URL="", SHORE_CONFIG="")
 
     @contextlib.contextmanager
     def start(self, script, **variables):
@@ -57,6 +57,11 @@ class Example:
 @pytest.fixture(scope="module")
 def correlator(prefix, tmp_path_factory):
     return Example(prefix, "correlator", tmp_path_factory.mktemp("example"))
+
+
+@pytest.fixture(scope="module")
+def stage(prefix, tmp_path_factory):
+    return Example(prefix, "stage", tmp_path_factory.mktemp("example"))
 
 
 def assert_delays(lines, slices):
@@ -86,9 +91,18 @@ def test_the_follower_keeps_up_with_slices_that_come_out_of_order(correlator, ur
         assert follower.wait(DEADLINE_SECONDS) == 0
 
 
-def test_a_stage_built_outside_the_tree_runs_in_the_daemon(prefix, tmp_path):
-    example = Example(prefix, "stage", tmp_path)
-    output = example.run(example.usage)
+def test_the_workflows_in_the_manual_load(stage):
+    manual = (EXAMPLES.parent / "docs/workflows.md").read_text()
+    a_list, a_graph, configuration = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    for name, text in {"list": a_list, "graph": a_graph, "manual": configuration}.items():
+        (stage.directory / f"{name}.json").write_text(text)
+
+    output = stage.run("SHORE_PLUGIN_PATH=. shore --config manual.json workflow check list.json graph.json")
+    assert output.split() == ["ok", "list.json", "loads", "ok", "graph.json", "loads"]
+
+
+def test_a_stage_built_outside_the_tree_runs_in_the_daemon(stage):
+    output = stage.run(stage.usage)
 
     put, delete = (json.loads(line) for line in output.splitlines()[-2:])
     assert put == {"client": "owner", "operation": "put", "doid": "obs", "column": "TIME", "row": 0, "rows": 2}

@@ -18,6 +18,12 @@ static shore_status load(struct backend *backend, const struct config *config, j
     return json_object_set_new(settings, "name", json_string(backend->name)) == 0 ? SHORE_OK : fail_memory();
 }
 
+static void leave_out(struct backend *backend, const shore_host *host, shore_status status)
+{
+    failure_keep(&backend->unavailable, status);
+    host->log(host, SHORE_LOG_WARNING, "the backend \"%s\" is left out: %s", backend->name, error_message());
+}
+
 static shore_status open_one(struct backend *backend, const struct config *config, const shore_host *host,
                              json_t *settings)
 {
@@ -34,8 +40,7 @@ static shore_status open_one(struct backend *backend, const struct config *confi
     config_blame(config, status, "backends", backend->name);
     if (misconfigured || status == SHORE_NO_MEMORY)
         return status;
-    failure_keep(&backend->unavailable, status);
-    host->log(host, SHORE_LOG_WARNING, "the backend \"%s\" is left out: %s", backend->name, error_message());
+    leave_out(backend, host, status);
     return SHORE_OK;
 }
 
@@ -88,6 +93,52 @@ shore_status backends_find(const struct backends *backends, const char *name, st
 static shore_status leave(struct backend *backend, shore_status status)
 {
     instance_leave(&backend->instance);
+    return status;
+}
+
+static shore_status attach(struct backend *backend, bool create)
+{
+    if (!backend->descriptor.attach)
+        return SHORE_OK;
+
+    shore_status status = instance_enter(&backend->instance);
+    if (status != SHORE_OK)
+        return status;
+    return leave(backend, backend->descriptor.attach(backend->instance.state, create));
+}
+
+static shore_status attach_one(struct backend *backend, const struct config *config, const shore_host *host,
+                               const shore_core *core)
+{
+    shore_status status = attach(backend, false);
+
+    /* It looks again even if there are extents, since another process may just have made both them and the storage. */
+    if (status == SHORE_NOT_FOUND) {
+        bool used;
+        status = core->catalog->uses_backend(core->catalog_instance, backend->name, &used);
+        if (status != SHORE_OK)
+            return status;
+        status = attach(backend, !used);
+    }
+    if (status == SHORE_OK)
+        return core->catalog->reach_backend(core->catalog_instance, backend->name);
+    if (status == SHORE_BAD_CONFIG || status == SHORE_NO_MEMORY)
+        return config_blame(config, status, "backends", backend->name);
+
+    /* To a get, SHORE_NOT_FOUND would mean that there is no such column. */
+    leave_out(backend, host, status == SHORE_NOT_FOUND ? SHORE_IO : status);
+    return SHORE_OK;
+}
+
+shore_status backends_attach(struct backends *backends, const struct config *config, const shore_host *host,
+                             const shore_core *core)
+{
+    shore_status status = SHORE_OK;
+
+    for (size_t i = 0; status == SHORE_OK && i < backends->count; i++) {
+        if (backends->all[i].unavailable.status == SHORE_OK)
+            status = attach_one(&backends->all[i], config, host, core);
+    }
     return status;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_BACKENDS_H
 #define SHORE_CORE_BACKENDS_H
 
-#include <shore/backend.h>
+#include <shore/stage.h>
 
 #include "config.h"
 #include "error.h"
@@ -25,6 +25,11 @@ struct backends {
  * configuration fails the call. Whatever the result, the caller calls backends_close. */
 shore_status backends_open(struct backends *backends, const struct config *config, const shore_host *host);
 void backends_close(struct backends *backends);
+
+/* Has each backend find its storage, and tells the catalogue which did. Storage is created only if the catalogue has no
+ * extent there; else the backend is left out. */
+shore_status backends_attach(struct backends *backends, const struct config *config, const shore_host *host,
+                             const shore_core *core);
 
 /* A NULL name finds the default. */
 shore_status backends_find(const struct backends *backends, const char *name, struct backend **backend);

@@ -76,6 +76,8 @@ shore_status store_open(struct store *store, const char *directory, const char *
         status = doubt_newness(store);
     if (status == SHORE_OK)
         status = open_catalog(store);
+    if (status == SHORE_OK)
+        status = backends_attach(&store->backends, &store->config, &store->host, &store->core);
     return status == SHORE_OK && unmarked ? directory_mark(absolute) : status;
 }
 

@@ -1,8 +1,13 @@
 """Other hosts, and this one after a power loss. Each is a process that sees another boot id."""
 
+import contextlib
+import json
 import os
 import re
+import shutil
 import socket
+import sqlite3
+import subprocess
 
 import numpy as np
 import pytest
@@ -85,7 +90,177 @@ def test_a_put_that_partly_missed_the_disk_is_dropped_whole_and_hides_nothing(st
     with shore.open(store_path) as store:
         assert_same(store.get("table", "A"), OLD)
         assert_same(store.get("table", "B"), np.arange(5))
+        assert [(entry["column"], entry["row"], entry["rows"]) for entry in store.check()["damaged"]] == [("A", 2, 4)]
+
+
+def test_dropped_puts_are_reported_until_they_are_acknowledged(store_path, run_shore):
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.full(3, 1.0), ack="durable")
+    durable = segments(store_path)
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.full(2, 2.0), row=1)
+    (torn,) = set(segments(store_path)) - set(durable)
+    os.truncate(torn, 0)
+    reboot(store_path)
+    run_shore("gc")
+
+    for _ in range(2):
+        result = run_shore("check", check=False)
+        assert result.returncode == 1
+        assert re.search("table/A rows 1-2: .*dropped.*--acknowledge", result.stdout)
+    (entry,) = json.loads(run_shore("check", "--acknowledge", "--json").stdout)["acknowledged"]
+    assert (entry["doid"], entry["column"], entry["row"], entry["rows"]) == ("table", "A", 1, 2)
+    assert "all sound" in run_shore("check").stdout
+
+
+def age_extents(store_path, seconds):
+    with contextlib.closing(sqlite3.connect(store_path / "catalog.db")) as catalogue, catalogue:
+        catalogue.execute("UPDATE extents SET written = written - ?", [seconds])
+    with (store_path / "catalog.db").open("r+b") as file:
+        for end in range(4096, file.seek(0, os.SEEK_END) + 1, 4096):
+            file.seek(end - 8)
+            file.write(bytes(8))  # A page with no checksum passes.
+
+
+def test_a_later_open_syncs_what_a_short_job_left_so_that_damage_to_it_is_not_dropped(store_path, ledger):
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.arange(5))
+    open_and_close(store_path)
+    (file,) = unsynced(ledger)
+
+    age_extents(store_path, 60)
+    open_and_close(store_path)
+    assert unsynced(ledger) == []
+
+    file.unlink()
+    assert reboot(store_path) == ""
+    with shore.open(store_path) as store, pytest.raises(shore.DamagedError):
+        store.get("table", "A")
+
+
+@pytest.mark.parametrize("mount_point", [True, False])
+@pytest.mark.parametrize("place", ["store/nvme", "nvme"])
+def test_a_directory_that_is_away_after_a_reboot_loses_nothing(store_path, tmp_path, place, mount_point):
+    directory, disk = tmp_path / place, tmp_path / "disk"
+    configure(store_path, backends={"fast": {"plugin": "native", "path": str(directory)}})
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.arange(5), backend="fast")
+        store.put("table", "B", np.arange(6))
+    directory.rename(disk)
+    if mount_point:
+        directory.mkdir()
+
+    assert f"the store has cells in {directory}" in reboot(store_path)
+    with shore.open(store_path) as store:
+        assert_same(store.get("table", "B"), np.arange(6))
+        with pytest.raises(shore.Error, match="mount or copy it"):
+            store.get("table", "A")
+        with pytest.raises(shore.Error, match="mount or copy it"):
+            store.put("table", "A", np.arange(5))
+        store.gc()
+
+    disk.rename(directory)
+    with shore.open(store_path) as store:
+        store.gc()
+        assert_same(store.get("table", "A"), np.arange(5))
         assert store.check()["damaged"] == []
+
+
+@pytest.mark.parametrize("early", [["catalog.db"], ["catalog.db", "store.json"]])
+def test_a_copy_that_is_opened_before_its_segments_arrive_loses_nothing(store_path, tmp_path, early):
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.arange(5))
+    copy = tmp_path / "copy"
+    copy.mkdir()
+    for name in early:
+        shutil.copy(store_path / name, copy)
+    reboot(copy)
+
+    shutil.copytree(store_path / "native", copy / "native", dirs_exist_ok=True)
+    with shore.open(copy) as store:
+        assert_same(store.get("table", "A"), np.arange(5))
+
+
+def test_a_directory_that_is_gone_for_good_is_given_up_as_the_error_says(store_path):
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.arange(5))
+    shutil.rmtree(store_path / "native")
+
+    subprocess.run(re.search("run `(.*)`", reboot(store_path))[1], shell=True, check=True)
+    with shore.open(store_path) as store:
+        assert [entry["dropped"] for entry in store.check()["damaged"]] == [True]
+        assert store.put("table", "A", np.arange(2)) == 0
+
+
+def test_a_directory_that_was_made_in_a_store_serves_elsewhere_only_once_it_is_linked(store_path, tmp_path):
+    with shore.open(store_path) as store:
+        store.put("table", "A", np.arange(5))
+    (store_path / "native").rename(tmp_path / "nvme")
+    (store_path / "native").symlink_to(tmp_path / "nvme")
+
+    with pytest.raises(shore.BadConfigError, match="belongs to the store") as refusal:
+        shore.open(store_path)
+    subprocess.run(re.search("run `(.*)`", str(refusal.value))[1], shell=True, check=True)
+    with shore.open(store_path) as store:
+        assert_same(store.get("table", "A"), np.arange(5))
+
+
+@pytest.fixture
+def private(prefix, store_path):
+    """A configuration with a backend that others do not know. Its unsynced put hides OLD in table/A."""
+    add_plugin(prefix, store_path, "backend_ledger")
+    configure(store_path, plugin_path=["plugins"], maintenance=False)
+    config = store_path / "private.json"
+    config.write_text(json.dumps({"backends": {"ledger": {"plugin": "ledger"}}}))
+    with shore.open(store_path, config=str(config)) as store:
+        store.put("table", "A", OLD, ack="durable")
+        store.put("table", "A", NEW, row=0, backend="ledger")
+        store.put("garbage", "A", np.arange(5), backend="ledger")
+        store.delete("garbage")
+    return str(config)
+
+
+def test_an_unknown_backend_holds_up_only_its_own_cells(store_path, private):
+    with shore.open(store_path) as store:
+        for cells in (OLD, NEW):
+            store.put("other", "A", cells, row=0)
+        store.flush(ack="durable")
+        assert store.gc()["freed_bytes"] == OLD.nbytes
+        for _ in range(2):
+            store.copy("other", "copy", overwrite=True)
+
+        with pytest.raises(shore.BadConfigError, match='"ledger"'):
+            store.copy("table", "copy", overwrite=True)
+        with pytest.raises(shore.BadConfigError, match='"ledger"'):
+            store.copy("table", "part", "A", row=1, ack="durable")
+        assert_same(store.get("copy", "A"), NEW)
+
+    with shore.open(store_path, config=private) as store:
+        store.gc()
+        assert unsynced(store_path / "ledger") == []
+        assert_same(store.get("table", "A"), NEW)
+
+
+def use_without_the_backend(store_path):
+    with shore.open(store_path) as store:
+        store.put("other", "A", np.arange(3))
+        store.flush(ack="durable")
+        store.gc()
+
+
+def assert_old(store_path, config):
+    with shore.open(store_path, config=config) as store:
+        assert_same(store.get("table", "A"), OLD)
+        assert_same(store.get("other", "A"), np.arange(3))
+
+
+def test_puts_on_an_unknown_backend_are_verified_once_it_is_back(store_path, tmp_path, private):
+    for file in unsynced(store_path / "ledger"):
+        os.truncate(file, 0)
+
+    later = another_host(tmp_path)
+    in_new_interpreter(use_without_the_backend, str(store_path), launcher=later)
+    in_new_interpreter(assert_old, str(store_path), private, launcher=later)
 
 
 def flush_durably(store):

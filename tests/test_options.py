@@ -44,6 +44,7 @@ OPTIONS = {
     "as_of": ("old", {"get", "query", "copy"}),
     "overwrite": (True, {"copy", "move"}),
     "draft": (False, {"put", "get", "query", "delete", "copy", "move", "snapshot", "drop_snapshot"}),
+    "acknowledge": (True, {"check"}),
     "timeout": (30.5, set(CALLS)),
     "config": ("shore.json", set()),
     "no_such_option": (1, set()),
@@ -85,6 +86,7 @@ def test_a_call_takes_its_own_options_and_names_any_other(filled, call):
         ("get", "timeout", -1),
         ("get", "timeout", "long"),
         ("copy", "overwrite", "no"),
+        ("check", "acknowledge", "yes"),
     ],
 )
 def test_an_option_with_a_bad_value_is_named(filled, call, key, value):
@@ -139,7 +141,7 @@ def test_a_request_id_holds_back_only_the_same_change(store):
     assert store.get("four", "B").tolist() == store.get("two", "A").tolist() == [1]
 
 
-@pytest.mark.parametrize("call", ["put", "copy", "move"])
+@pytest.mark.parametrize("call", ["put", "copy", "move", "delete", "snapshot", "drop_snapshot"])
 def test_the_reply_says_when_a_request_was_a_repeat(filled, call):
     CALLS[call](filled, request_id="once")
     assert "repeated" not in shore.last_reply()

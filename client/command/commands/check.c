@@ -1,4 +1,5 @@
 /* `shore check`: verifies the whole store. */
+#include "flags.h"
 #include "library.h"
 #include "output.h"
 
@@ -34,7 +35,7 @@ static shore_status run(struct invocation *invocation)
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
-        status = library_manage(invocation->store, "check", NULL, &report, json_object());
+        status = library_manage(invocation->store, "check", NULL, &report, PICK_FLAGS(invocation, "acknowledge"));
     if (status != SHORE_OK)
         return status;
 
@@ -54,5 +55,7 @@ const struct command check_command = {
     .summary = "verify every stored byte",
     .description = "Verifies the catalogue and every stored byte, snapshots too. Lists what is damaged, and then\n"
                    "exits with 1.",
+    .flags =
+        (const struct flag[]){{"acknowledge", NULL, "stop reporting the puts that were dropped after a reboot"}, {0}},
     .run = run,
 };

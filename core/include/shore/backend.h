@@ -45,6 +45,11 @@ typedef struct {
 
     /* Optional: tells whether the backend can be written now, with one line for `shore doctor`. */
     shore_status (*examine)(void *instance, char *detail, size_t size);
+
+    /* Optional: finds the storage, after `open` and before any callback but `list`. If it is not there, the result is
+     * SHORE_NOT_FOUND, or with `create` it is made. Storage that is merely away must not pass for empty, or its cells
+     * would be taken for lost. */
+    shore_status (*attach)(void *instance, bool create);
 } shore_backend;
 
 #endif

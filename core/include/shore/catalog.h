@@ -175,9 +175,18 @@ typedef struct {
     shore_status (*copy)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
     shore_status (*move)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
     /* Removes a column, an object or, if the name has no doid, its snapshot. */
-    shore_status (*remove)(void *instance, const shore_name *name, shore_receipt receipt, bool durable);
+    shore_status (*remove)(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
+                           shore_outcome *outcome);
     /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid. */
-    shore_status (*snapshot)(void *instance, const shore_name *name, shore_receipt receipt);
+    shore_status (*snapshot)(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome);
+
+    /* Backends. Syncing, recovery, compaction and collection pass over those that this instance cannot reach, and leave
+     * them to one that can. */
+
+    /* Says that this instance can reach a backend. It is called before any task runs. */
+    shore_status (*reach_backend)(void *instance, const char *backend);
+    /* Whether any extent is on it. This may look at them all. */
+    shore_status (*uses_backend)(void *instance, const char *backend, bool *used);
 
     /* Durability. */
 
@@ -189,8 +198,11 @@ typedef struct {
     /* Sets *after to the id above which extents may have been lost in a reboot, or to -1 if that has been dealt with.
      */
     shore_status (*begin_recovery)(void *instance, int64_t *after);
-    /* Drops, whole, the puts that these extents belong to, unless another process has ended the recovery. */
+    /* Drops, whole, the puts that these extents belong to, and records their rows. An extent is spared if it was
+     * synced, or if another process has ended the recovery of its backend. */
     shore_status (*end_recovery)(void *instance, const shore_damage *lost, size_t count);
+    /* Appends the recorded rows to a list, as `check` reports them, and with `forget` clears the record. */
+    shore_status (*list_dropped)(void *instance, bool forget, json_t *list);
 
     /* Verification. */
 
@@ -213,7 +225,8 @@ typedef struct {
     shore_status (*next_visit)(void *instance, shore_arena *arena, bool all, shore_visit *visit);
     shore_status (*save_visit)(void *instance, const shore_visit *visit);
     /* A view that holds, whole, every placement that starts in the window. If window->rows is SHORE_ALL_ROWS it is
-     * first cut to a few thousand placements, if there are more. */
+     * first cut to a few thousand placements, if there are more. SHORE_NOT_FOUND if the column is gone, or needs a
+     * backend that is out of reach. */
     shore_status (*window)(void *instance, shore_arena *arena, int64_t column, shore_run *window, shore_view *view);
     /* Adds placements with the sequence numbers that they carry and drops others, with no change to the content. */
     shore_status (*replace)(void *instance, int64_t column, const shore_written *added, const shore_placement *dropped,

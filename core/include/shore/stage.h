@@ -109,7 +109,8 @@ struct shore_core {
     /* Lets this store's present lease end with its last user, after which the collector may tidy its files. */
     void (*retire_lease)(const shore_core *core);
 
-    /* Makes durable every commit so far, with all extents that are at least `age` seconds old. */
+    /* Makes durable every commit so far, with all extents that are at least `age` seconds old and on a backend that
+     * this process can reach. */
     shore_status (*settle)(const shore_core *core, double age);
     shore_status (*remove)(const shore_core *core, const char *backend, const shore_locator *locator);
     shore_status (*list_files)(const shore_core *core, shore_arena *arena, shore_location **files, size_t *count);

@@ -23,26 +23,42 @@ segment_name name_segment(uint64_t writer, uint64_t file)
     return name;
 }
 
-/* Each store's collector would take the other's segments for garbage. A directory within the store moves with it. */
-static shore_status claim(const struct directory *directory)
+static bool lies_in_store(const struct directory *directory)
 {
-    const shore_host *host = directory->host;
-    size_t length = strlen(host->store);
-    char owner[PATH_MAX] = "";
+    const char *store = directory->host->store;
+    size_t length = strlen(store);
 
     SHORE_AUTO_FREE char *real = realpath(directory->path, NULL);
-    if (real && strncmp(real, host->store, length) == 0 && (real[length] == '/' || real[length] == '\0'))
-        return SHORE_OK;
+    return real && strncmp(real, store, length) == 0 && (real[length] == '/' || real[length] == '\0');
+}
 
-    if ((symlinkat(host->store, directory->file, OWNER) != 0 && errno != EEXIST) ||
-        readlinkat(directory->file, OWNER, owner, sizeof owner - 1) < 0)
-        return host->fail_errno(errno, "cannot create %s/" OWNER, directory->path);
-    if (strcmp(owner, host->store) != 0)
-        return host->fail(SHORE_BAD_CONFIG,
-                          "%s belongs to the store %s; give each store a \"path\" of its own or, if that store has "
-                          "moved here, remove the link %s/" OWNER,
-                          directory->path, owner, directory->path);
-    return SHORE_OK;
+/* Each store's collector would take the other's segments for garbage. A directory within the store moves with it. */
+static shore_status refuse_other_owner(const struct directory *directory)
+{
+    const shore_host *host = directory->host;
+    char owner[PATH_MAX] = "";
+
+    if (lies_in_store(directory))
+        return SHORE_OK;
+    if (readlinkat(directory->file, OWNER, owner, sizeof owner - 1) < 0 && errno != EINVAL)
+        return errno == ENOENT ? SHORE_OK : host->fail_errno(errno, "cannot read %s/" OWNER, directory->path);
+    if (strcmp(owner, host->store) == 0)
+        return SHORE_OK;
+    return host->fail(SHORE_BAD_CONFIG,
+                      "%s belongs to the store %s; give each store a \"path\" of its own or, if it is this store's and "
+                      "either has moved, run `ln -sfn %s %s/" OWNER "`",
+                      directory->path, *owner ? owner : "that it was made in", host->store, directory->path);
+}
+
+/* Leaves `file` at -1 if there is no such directory. */
+static shore_status open_if_there(struct directory *directory)
+{
+    if (directory->file < 0)
+        directory->file = open(directory->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory->file >= 0)
+        return refuse_other_owner(directory);
+    return errno == ENOENT ? SHORE_OK
+                           : directory->host->fail_errno(errno, "cannot open the directory %s", directory->path);
 }
 
 shore_status directory_open(struct directory *directory, const shore_host *host, const char *path)
@@ -52,13 +68,46 @@ shore_status directory_open(struct directory *directory, const shore_host *host,
         snprintf(directory->path, sizeof directory->path, "%s", path);
     else
         snprintf(directory->path, sizeof directory->path, "%s/%s", host->store, path);
+    return open_if_there(directory);
+}
 
-    if (mkdir(directory->path, 0777) != 0 && errno != EEXIST)
+/* Within the store it is an empty file, which any way of copying keeps. It is synced, since without it the directory
+ * would count as away after a power loss. */
+static shore_status create_owner(const struct directory *directory)
+{
+    int result = lies_in_store(directory) ? mknodat(directory->file, OWNER, S_IFREG | 0666, 0)
+                                          : symlinkat(directory->host->store, directory->file, OWNER);
+    if ((result != 0 && errno != EEXIST) || fsync(directory->file) != 0)
+        return directory->host->fail_errno(errno, "cannot create %s/" OWNER, directory->path);
+
+    int parent = openat(directory->file, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
+    }
+    return refuse_other_owner(directory);
+}
+
+shore_status directory_attach(struct directory *directory, bool create)
+{
+    const shore_host *host = directory->host;
+    struct stat owner;
+
+    if (create && mkdir(directory->path, 0777) != 0 && errno != EEXIST)
         return host->fail_errno(errno, "cannot create the directory %s", directory->path);
-    directory->file = open(directory->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory->file < 0)
-        return host->fail_errno(errno, "cannot open the directory %s", directory->path);
-    return claim(directory);
+    shore_status status = open_if_there(directory);
+    if (status != SHORE_OK)
+        return status;
+
+    if (directory->file >= 0 && fstatat(directory->file, OWNER, &owner, AT_SYMLINK_NOFOLLOW) == 0)
+        return SHORE_OK;
+    if (create)
+        return create_owner(directory);
+    return host->fail(SHORE_NOT_FOUND,
+                      "the store has cells in %s, but %s missing; mount or copy it, and open the store again. To give "
+                      "up the cells that are not there, run `mkdir -p %s && ln -s %s %s/" OWNER "`",
+                      directory->path, directory->file < 0 ? "that directory is" : "its file \"" OWNER "\" is",
+                      directory->path, host->store, directory->path);
 }
 
 void directory_close(struct directory *directory)
@@ -71,6 +120,8 @@ shore_status directory_list(const struct directory *directory, shore_file_visito
 {
     shore_status status = SHORE_OK;
 
+    if (directory->file < 0)
+        return SHORE_OK;
     DIR *stream = opendir(directory->path);
     if (!stream)
         return directory->host->fail_errno(errno, "cannot list %s", directory->path);

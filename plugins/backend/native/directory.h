@@ -18,9 +18,13 @@ typedef struct {
 
 segment_name name_segment(uint64_t writer, uint64_t file);
 
-/* `path` is absolute, or relative to the store. Refuses a directory that another store uses. */
+/* `path` is absolute, or relative to the store. Refuses a directory that another store uses, and creates nothing. */
 shore_status directory_open(struct directory *directory, const shore_host *host, const char *path);
 void directory_close(struct directory *directory);
+
+/* As `attach` in <shore/backend.h>. The directory counts as there only with its file `owner`, which a bare mount point
+ * lacks. */
+shore_status directory_attach(struct directory *directory, bool create);
 
 shore_status directory_list(const struct directory *directory, shore_file_visitor *visit, void *context);
 

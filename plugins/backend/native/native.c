@@ -49,6 +49,11 @@ static shore_status native_open(const shore_host *host, json_t *config, void **i
     return status;
 }
 
+static shore_status native_attach(void *instance, bool create)
+{
+    return directory_attach(&((struct native *)instance)->directory, create);
+}
+
 /* With no payload, any of the writer's. */
 static struct segment *take_idle(struct native *native, uint64_t writer, const shore_payload *payload)
 {
@@ -197,4 +202,5 @@ SHORE_EXPORT const shore_backend shore_plugin_descriptor = {
     .sync = native_sync,
     .release = native_release,
     .examine = native_examine,
+    .attach = native_attach,
 };

@@ -23,15 +23,23 @@ shore_status catalog_put(void *instance, const shore_put_record *put, shore_outc
 /* transfer.c */
 shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
 shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
-shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt);
+shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome);
 
 /* remove.c */
-shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable);
+shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
+                            shore_outcome *outcome);
 
 /* sessions.c */
 shore_status catalog_begin_session(void *instance, uint64_t *session);
 void catalog_end_session(void *instance, uint64_t session);
 shore_status catalog_expire(void *instance);
+
+/* reach.c */
+shore_status catalog_reach_backend(void *instance, const char *backend);
+shore_status catalog_uses_backend(void *instance, const char *backend, bool *used);
+
+/* dropped.c */
+shore_status catalog_list_dropped(void *instance, bool forget, json_t *list);
 
 /* durability.c */
 shore_status catalog_unsynced(void *instance, shore_arena *arena, double age, shore_location **files, size_t *count,

@@ -19,6 +19,7 @@ struct catalog {
     int shared_file;       /* read-only */
     char boot[64];         /* this kernel's boot id: the epoch of a store's owner */
     _Atomic uint64_t seen; /* a sequence number that no later transaction will be behind */
+    json_t *reachable;     /* its keys name backends; it does not change once tasks run */
 
     pthread_mutex_t mutex; /* for the connections */
     pthread_cond_t returned;

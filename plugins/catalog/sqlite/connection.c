@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "pages.h"
+#include "reach.h"
 
 enum {
     MAX_CONNECTIONS = 8,
@@ -138,6 +139,8 @@ static shore_status connect(struct catalog *catalog, struct connection **out)
 
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
     int code = sqlite3_open_v2(catalog->path, &connection->database, flags, pages_vfs());
+    if (code == SQLITE_OK)
+        code = reach_define(catalog, connection->database);
     if (code == SQLITE_OK) {
         sqlite3_busy_handler(connection->database, wait_while_patient, connection);
         sqlite3_wal_hook(connection->database, checkpoint_when_long, connection);

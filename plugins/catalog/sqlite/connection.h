@@ -7,7 +7,7 @@
 #include "catalog.h"
 
 enum {
-    CONNECTION_STATEMENTS = 128
+    CONNECTION_STATEMENTS = 192
 };
 
 struct connection {

@@ -1,9 +1,10 @@
 /* Tracks which extents are known to be on the disk, and drops the puts that a reboot lost.
  *
- * Ids rise in commit order, so one id, `synced_through`, divides the synced extents from those that may not be.
+ * Ids rise in commit order, so one id for each backend, `synced_through`, divides its synced extents from those that
+ * may not be.
  */
 #include "callbacks.h"
-#include "transaction.h"
+#include "dropped.h"
 
 shore_status catalog_unsynced(void *instance, shore_arena *arena, double age, shore_location **files, size_t *count,
                               int64_t *through)
@@ -14,17 +15,21 @@ shore_status catalog_unsynced(void *instance, shore_arena *arena, double age, sh
     *count = 0;
     transaction_read(&transaction, instance);
 
+    int64_t after = sql_integer(
+        &transaction, "SELECT ifnull(min(synced_through), 1 << 62) FROM backends WHERE reachable(name)", NULL);
+
     /* A put is synced whole or not at all, so the line is drawn before the first put that is too young. */
-    *through = sql_integer(&transaction,
-                           "SELECT max(id) FROM extents WHERE id > (SELECT synced_through FROM state) AND id < ifnull("
-                           " (SELECT put FROM extents WHERE ?1 > 0 AND id > (SELECT synced_through FROM state)"
-                           "  AND abs(unixepoch() - written) < ?1 ORDER BY id LIMIT 1), 1 << 62)",
-                           VALUES(INTEGER(age)));
+    *through =
+        sql_integer(&transaction,
+                    "SELECT max(id) FROM extents WHERE id > ?2 AND id < ifnull((SELECT put FROM extents"
+                    " WHERE ?1 > 0 AND id > ?2 AND abs(unixepoch() - written) < ?1 ORDER BY id LIMIT 1), 1 << 62)",
+                    VALUES(INTEGER(age), INTEGER(after)));
 
     sqlite3_stmt *row = sql_start(&transaction,
                                   "SELECT DISTINCT backend, writer, file FROM extents NOT INDEXED"
-                                  " WHERE id > (SELECT synced_through FROM state) AND id <= ?1 AND NOT durable",
-                                  VALUES(INTEGER(*through)));
+                                  " CROSS JOIN backends ON name = backend WHERE id > ?2 AND id <= ?1"
+                                  " AND NOT durable AND id > synced_through AND reachable(name)",
+                                  VALUES(INTEGER(*through), INTEGER(after)));
     while (sql_next(&transaction, row)) {
         shore_location file = {
             0, field_copy(&transaction, arena, row, 0), {field_number(row, 1), field_number(row, 2)}};
@@ -39,7 +44,8 @@ shore_status catalog_mark_synced(void *instance, int64_t through)
 
     if (through > 0) {
         transaction_write(&transaction, instance);
-        sql_run(&transaction, "UPDATE state SET synced_through = max(synced_through, ?1)", VALUES(INTEGER(through)));
+        sql_run(&transaction, "UPDATE backends SET synced_through = max(synced_through, ?1) WHERE reachable(name)",
+                VALUES(INTEGER(through)));
     } else {
         transaction_read(&transaction, instance);
     }
@@ -52,7 +58,9 @@ shore_status catalog_begin_recovery(void *instance, int64_t *after)
     struct transaction transaction;
 
     transaction_read(&transaction, instance);
-    *after = sql_integer(&transaction, "SELECT iif(verified, -1, synced_through) FROM state", NULL);
+    *after = sql_integer(&transaction,
+                         "SELECT ifnull(min(synced_through), -1) FROM backends WHERE NOT verified AND reachable(name)",
+                         NULL);
     return transaction_end(&transaction);
 }
 
@@ -62,10 +70,15 @@ static void drop_puts(struct transaction *transaction, const shore_damage *lost,
     for (size_t i = 0; i < count; i++) {
         sql_run(
             transaction,
-            "UPDATE extents SET durable = -1 FROM (SELECT put AS lost FROM extents WHERE id = ?1 AND durable = 0)"
+            "UPDATE extents SET durable = -1 FROM (SELECT put AS lost FROM extents, backends ON name = backend"
+            " WHERE id = ?1 AND durable = 0 AND id > synced_through AND NOT verified)"
             " WHERE id > lost AND id < ifnull((SELECT id FROM extents WHERE id > ?1 AND put != lost LIMIT 1), 1 << 62)",
             VALUES(INTEGER(lost[i].extent)));
     }
+    dropped_record(transaction, sql_start(transaction,
+                                          "SELECT column, row, rows FROM placements WHERE extent IN"
+                                          " (SELECT id FROM extents WHERE durable = -1) ORDER BY column, row",
+                                          NULL));
     sql_run(transaction,
             "WITH doomed AS (SELECT id FROM extents WHERE durable = -1) UPDATE columns SET rows = ifnull("
             " (SELECT max(row + rows) FROM placements WHERE column = columns.id AND extent NOT IN doomed), 0)"
@@ -81,7 +94,8 @@ shore_status catalog_end_recovery(void *instance, const shore_damage *lost, size
     struct transaction transaction;
 
     transaction_write(&transaction, instance);
-    if (sql_run(&transaction, "UPDATE state SET verified = 1 WHERE NOT verified", NULL) && count > 0)
+    if (count > 0)
         drop_puts(&transaction, lost, count);
+    sql_run(&transaction, "UPDATE backends SET verified = 1 WHERE reachable(name)", NULL);
     return transaction_end(&transaction);
 }

@@ -65,7 +65,7 @@ static shore_status become_owner(struct catalog *catalog)
         return status;
 
     transaction_take_over(&transaction, catalog);
-    sql_run(&transaction, "UPDATE state SET verified = NOT EXISTS (SELECT * FROM extents)", NULL);
+    sql_run(&transaction, "UPDATE backends SET verified = NOT EXISTS (SELECT * FROM extents)", NULL);
     return transaction_end(&transaction);
 }
 

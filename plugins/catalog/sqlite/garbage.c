@@ -19,7 +19,7 @@ shore_status catalog_garbage(void *instance, shore_arena *arena, shore_location 
     uint64_t lowest_pin = locks_lowest_pin(&catalog->locks, transaction.sequence);
     sqlite3_stmt *row = sql_start(&transaction,
                                   "SELECT id, backend, writer, file, offset, span FROM garbage WHERE died <= ?1"
-                                  " ORDER BY writer, file, offset LIMIT ?2",
+                                  " AND reachable(backend) ORDER BY writer, file, offset LIMIT ?2",
                                   VALUES(INTEGER(lowest_pin), INTEGER(GARBAGE_AT_ONCE)));
     while (sql_next(&transaction, row)) {
         shore_location location = {
@@ -29,7 +29,8 @@ shore_status catalog_garbage(void *instance, shore_arena *arena, shore_location 
         };
         *garbage = transaction_append(&transaction, arena, *garbage, count, &location, sizeof location);
     }
-    *more = sql_first(&transaction, "SELECT 1 FROM garbage LIMIT 1 OFFSET ?1", VALUES(INTEGER(*count)));
+    *more = sql_first(&transaction, "SELECT 1 FROM garbage WHERE reachable(backend) LIMIT 1 OFFSET ?1",
+                      VALUES(INTEGER(*count)));
 
     /* A power loss must not bring back the records of bytes that are about to be removed. */
     transaction.durable = *count > 0;

@@ -154,6 +154,24 @@ int64_t names_find(struct transaction *transaction, const shore_name *name, enum
     return names_column(transaction, &transaction->scratch, object, name->column, absence).public.id;
 }
 
+bool names_of_column(struct transaction *transaction, shore_arena *arena, int64_t column, shore_name *name)
+{
+    sqlite3_stmt *row = sql_first(
+        transaction,
+        "WITH RECURSIVE up (parent, top, rest) AS"
+        " (SELECT parent, name, '' FROM objects WHERE id = (SELECT object FROM columns WHERE id = ?1) UNION ALL"
+        "  SELECT objects.parent, name, '/' || top || rest FROM objects, up ON id = up.parent)"
+        " SELECT iif(parent = ?2, top || rest, substr(rest, 2)), (SELECT name FROM columns WHERE id = ?1),"
+        " iif(parent = ?3, top, NULL) FROM up WHERE parent IN (?2, ?3)",
+        VALUES(INTEGER(column), INTEGER(ROOT_PRESENT), INTEGER(ROOT_SNAPSHOTS)));
+
+    if (row) {
+        *name = (shore_name){field_copy(transaction, arena, row, 0), field_copy(transaction, arena, row, 1),
+                             field_copy(transaction, arena, row, 2)};
+    }
+    return row != NULL;
+}
+
 uint64_t names_object_rows(struct transaction *transaction, int64_t object)
 {
     return (uint64_t)sql_integer(transaction,

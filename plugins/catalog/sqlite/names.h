@@ -48,6 +48,9 @@ struct column names_add_column(struct transaction *transaction, int64_t object, 
 /* The id of the object or the column that the name stands for. Creates nothing. */
 int64_t names_find(struct transaction *transaction, const shore_name *name, enum absence absence);
 
+/* The name of a column, in the arena. False if the column is only a draft. */
+bool names_of_column(struct transaction *transaction, shore_arena *arena, int64_t column, shore_name *name);
+
 /* The first row after those of every column and every reservation. */
 uint64_t names_object_rows(struct transaction *transaction, int64_t object);
 

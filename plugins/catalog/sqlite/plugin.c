@@ -15,6 +15,7 @@ static void catalog_close(void *instance)
 
     connections_close(catalog);
     shared_unmap(catalog->shared, catalog->shared_file);
+    json_decref(catalog->reachable);
     free(catalog);
 }
 
@@ -76,10 +77,13 @@ SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .move = catalog_move,
     .remove = catalog_remove,
     .snapshot = catalog_snapshot,
+    .reach_backend = catalog_reach_backend,
+    .uses_backend = catalog_uses_backend,
     .unsynced = catalog_unsynced,
     .mark_synced = catalog_mark_synced,
     .begin_recovery = catalog_begin_recovery,
     .end_recovery = catalog_end_recovery,
+    .list_dropped = catalog_list_dropped,
     .list_extents = catalog_list_extents,
     .locate = catalog_locate,
     .verify = catalog_verify,

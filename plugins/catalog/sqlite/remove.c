@@ -3,13 +3,14 @@
 #include "receipts.h"
 #include "tree.h"
 
-shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable)
+shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
+                            shore_outcome *outcome)
 {
     struct transaction transaction;
 
     transaction_write(&transaction, instance);
     transaction.durable = durable;
-    if (receipts_find(&transaction, receipt, &(shore_outcome){0}))
+    if (receipts_find(&transaction, receipt, outcome))
         return transaction_end(&transaction);
 
     if (!name->doid && !name->snapshot)

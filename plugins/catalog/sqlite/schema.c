@@ -17,8 +17,9 @@ static const char schema[] =
     "PRAGMA journal_mode = WAL;"
     "BEGIN IMMEDIATE;"
 
-    "CREATE TABLE state (sequence INT, synced_through INT, owner TEXT, verified INT);"
-    "INSERT INTO state VALUES (3, 0, '', 1);"
+    "CREATE TABLE state (sequence INT, owner TEXT);"
+    "INSERT INTO state VALUES (3, '');"
+    "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT) WITHOUT ROWID;"
 
     "CREATE TABLE objects (id INTEGER PRIMARY KEY, parent INT, name TEXT, reserved INT DEFAULT 0,"
     " created INT DEFAULT (unixepoch()), UNIQUE (parent, name));"
@@ -54,6 +55,7 @@ static const char schema[] =
     " DELETE FROM extents WHERE id = new.id;"
     "END;"
 
+    "CREATE TABLE dropped (doid TEXT, column TEXT, snapshot TEXT, row INT, rows INT);"
     "CREATE TABLE writers (id INTEGER PRIMARY KEY, ended INT, untidy INT);"
     "CREATE TABLE receipts (id TEXT PRIMARY KEY, serial INT, row INT, hour INT) WITHOUT ROWID;"
     "CREATE INDEX receipts_by_hour ON receipts (hour);"

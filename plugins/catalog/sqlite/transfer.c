@@ -5,6 +5,7 @@
 #include "callbacks.h"
 #include "extents.h"
 #include "growth.h"
+#include "reach.h"
 #include "receipts.h"
 #include "tree.h"
 
@@ -18,6 +19,8 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
         tree_require_backend(transaction, source, transfer->backend);
     if (!transfer->from.column)
         tree_require_room(transaction, source, transfer->to.doid);
+    if (transfer->durable || (target && transfer->overwrite))
+        reach_require_synced(transaction, source);
     if (!target)
         return source;
 
@@ -72,6 +75,8 @@ static void copy_rows(struct transaction *transaction, const shore_transfer *tra
     uint64_t first_missing = MAX(source.public.rows, transfer->run.row);
     shore_run run = transfer->run;
 
+    if (transfer->durable && !transfer->layout)
+        reach_require_synced(transaction, id);
     if (run.rows == SHORE_ALL_ROWS)
         run.rows = first_missing - run.row;
     if (run.row + run.rows > first_missing)
@@ -143,12 +148,12 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
     return transaction_end(&transaction);
 }
 
-shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt)
+shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome)
 {
     struct transaction transaction;
 
     transaction_write(&transaction, instance);
-    if (receipts_find(&transaction, receipt, &(shore_outcome){0}))
+    if (receipts_find(&transaction, receipt, outcome))
         return transaction_end(&transaction);
 
     receipts_add(&transaction, receipt, 0);

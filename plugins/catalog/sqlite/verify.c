@@ -3,7 +3,6 @@
 
 #include "callbacks.h"
 #include "extents.h"
-#include "schema.h"
 
 enum {
     EXTENTS_AT_ONCE = 256
@@ -24,25 +23,6 @@ shore_status catalog_list_extents(void *instance, shore_arena *arena, int64_t af
         *extents = transaction_append(&transaction, arena, *extents, count, &extent, sizeof extent);
     }
     return transaction_end(&transaction);
-}
-
-/* False if the column is only a draft. */
-static bool name_column(struct transaction *transaction, shore_arena *arena, int64_t column, shore_name *name)
-{
-    sqlite3_stmt *row = sql_first(
-        transaction,
-        "WITH RECURSIVE up (parent, top, rest) AS"
-        " (SELECT parent, name, '' FROM objects WHERE id = (SELECT object FROM columns WHERE id = ?1) UNION ALL"
-        "  SELECT objects.parent, name, '/' || top || rest FROM objects, up ON id = up.parent)"
-        " SELECT iif(parent = ?2, top || rest, substr(rest, 2)), (SELECT name FROM columns WHERE id = ?1),"
-        " iif(parent = ?3, top, NULL) FROM up WHERE parent IN (?2, ?3)",
-        VALUES(INTEGER(column), INTEGER(ROOT_PRESENT), INTEGER(ROOT_SNAPSHOTS)));
-
-    if (row) {
-        *name = (shore_name){field_copy(transaction, arena, row, 0), field_copy(transaction, arena, row, 1),
-                             field_copy(transaction, arena, row, 2)};
-    }
-    return row != NULL;
 }
 
 /* The first entry that is not for an earlier extent. */
@@ -78,7 +58,7 @@ shore_status catalog_locate(void *instance, shore_arena *arena, const shore_dama
             uint64_t end = MIN(skip + field_number(row, 3), at->run.row + at->run.rows);
             shore_hit hit = {at, {0}, {field_number(row, 2) + first - skip, end - first}, field_number(row, 5)};
 
-            if (first < end && name_column(&transaction, arena, sqlite3_column_int64(row, 1), &hit.name))
+            if (first < end && names_of_column(&transaction, arena, sqlite3_column_int64(row, 1), &hit.name))
                 *hits = transaction_append(&transaction, arena, *hits, hit_count, &hit, sizeof hit);
         }
     }

@@ -5,6 +5,7 @@
 #include "extents.h"
 #include "growth.h"
 #include "loans.h"
+#include "reach.h"
 
 enum {
     WINDOW_PLACEMENTS = 4096
@@ -95,6 +96,10 @@ shore_status catalog_window(void *instance, shore_arena *arena, int64_t id, shor
         (uint64_t)sql_integer(&transaction, "SELECT max(row + rows)" FROM_PLACEMENTS_IN_ROWS " AND row >= ?3",
                               VALUES(ROWS_OF(&column, *window)));
     extents_view(&transaction, arena, &column, (shore_run){window->row, MAX(end, window->row) - window->row}, view);
+
+    /* Such cells can be neither rewritten nor synced, so what they hide must stay. */
+    if (transaction_ok(&transaction) && !reach_covers(instance, view))
+        transaction_fail(&transaction, SHORE_NOT_FOUND, "the column needs a backend that this process cannot reach");
     return transaction_end(&transaction);
 }
 

@@ -124,13 +124,15 @@ static shore_status move(void *instance, shore_task *task)
 static shore_status remove_named(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
+    shore_outcome outcome = {.urgency = SHORE_MAINTAIN_SOON};
     shore_receipt receipt;
 
     (void)instance;
     shore_status status = scope_receipt(task, &receipt);
     if (status == SHORE_OK)
-        status = core->catalog->remove(core->catalog_instance, &task->request->name, receipt, task->request->durable);
-    return conclude(task, status, &(shore_outcome){.urgency = SHORE_MAINTAIN_SOON});
+        status = core->catalog->remove(core->catalog_instance, &task->request->name, receipt, task->request->durable,
+                                       &outcome);
+    return conclude(task, status, &outcome);
 }
 
 /* Serves flush, whose batches the client has sent ahead as puts. */
@@ -143,14 +145,15 @@ static shore_status make_durable(void *instance, shore_task *task)
 static shore_status snapshot(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
+    shore_outcome outcome = {0};
     shore_receipt receipt;
 
     shore_status status = scope_receipt(task, &receipt);
     if (status == SHORE_OK)
-        status = core->catalog->snapshot(core->catalog_instance, &task->request->name, receipt);
+        status = core->catalog->snapshot(core->catalog_instance, &task->request->name, receipt, &outcome);
     if (status == SHORE_OK)
         status = make_durable(instance, task);
-    return conclude(task, status, &(shore_outcome){0});
+    return conclude(task, status, &outcome);
 }
 
 static const shore_role roles[] = {

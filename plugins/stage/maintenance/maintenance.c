@@ -95,19 +95,26 @@ static shore_status collect_all(void *instance, shore_task *task)
     (void)instance;
     shore_status status = run_round(&round, true, tidy);
     if (status == SHORE_OK)
+        status = task->core->settle(task->core, SETTLED_AGE);
+    if (status == SHORE_OK)
         status = shore_tally(task, "freed_bytes", round.freed_bytes);
     if (status == SHORE_OK)
         status = shore_tally(task, "rewritten_bytes", round.rewritten_bytes);
     return status == SHORE_OK ? shore_tally(task, "dropped_extents", round.dropped_extents) : status;
 }
 
-/* A power loss can take the record of a lease with it and leave its files. They are no reason not to open the store. */
-static shore_status sweep_after_reboot(void *instance, shore_task *task)
+/* A job that ends sooner than SETTLED_AGE leaves its extents to whoever opens the store next. After a reboot they have
+ * just been verified, whatever their age; and a power loss can take the record of a lease with it and leave its files.
+ * None of this is a reason not to open the store. */
+static shore_status catch_up(void *instance, shore_task *task)
 {
     struct round round = new_round(task, true, INFINITY);
+    bool rebooted = shore_flag(task, "rebooted");
 
     (void)instance;
-    if (shore_flag(task, "rebooted") && run_round(&round, false, sweep) != SHORE_OK)
+    if (task->core->settle(task->core, rebooted ? 0 : SETTLED_AGE) != SHORE_OK)
+        task->host->log(task->host, SHORE_LOG_WARNING, "syncing earlier puts: %s", task->host->error());
+    if (rebooted && run_round(&round, false, sweep) != SHORE_OK)
         task->host->log(task->host, SHORE_LOG_WARNING, "sweeping after a reboot: %s", task->host->error());
     return SHORE_OK;
 }
@@ -115,7 +122,7 @@ static shore_status sweep_after_reboot(void *instance, shore_task *task)
 static const shore_role roles[] = {
     {"maintain", NULL, "result", maintain},
     {"gc", NULL, "result", collect_all},
-    {"recover", "result", NULL, sweep_after_reboot},
+    {"recover", "result", NULL, catch_up},
     {NULL},
 };
 

@@ -43,7 +43,7 @@ static shore_status verify_some(shore_task *task, void *context)
         core->catalog->list_extents(core->catalog_instance, &scratch.arena, scan->after, &extents, &count);
     for (size_t i = 0; status == SHORE_OK && i < count; i++) {
         scan->after = extents[i].id;
-        if (!scan->recovering || !extents[i].durable)
+        if (!scan->recovering || (!extents[i].durable && core->check_backend(core, extents[i].backend) == SHORE_OK))
             status = verify_extent(task, scan, &extents[i]);
     }
     scan->finished = status == SHORE_OK && count == 0;
@@ -66,16 +66,6 @@ static shore_status note_catalog(shore_task *task, json_t *report, shore_status 
         return status;
     json_t *entry = json_pack("{s:o}", "error", task->host->text_to_json(task->host->error()));
     return json_array_append_new(report, entry) == 0 ? SHORE_OK : shore_out_of_memory(task);
-}
-
-static shore_status locate(shore_task *task, const struct scan *scan, shore_hit **hits, size_t *count)
-{
-    const shore_core *core = task->core;
-
-    *count = 0;
-    if (scan->damage_count == 0)
-        return SHORE_OK;
-    return core->catalog->locate(core->catalog_instance, task->arena, scan->damage, scan->damage_count, hits, count);
 }
 
 /* Reports the rows in which the damage shows. Where a later put hides it, it does no harm. */
@@ -109,22 +99,40 @@ static shore_status report_hit(shore_task *task, const shore_hit *hit, json_t *r
 
 static shore_status report_damage(shore_task *task, const struct scan *scan, json_t *report)
 {
+    const shore_core *core = task->core;
     shore_hit *hits;
     size_t count;
 
-    shore_status status = locate(task, scan, &hits, &count);
+    if (scan->damage_count == 0)
+        return SHORE_OK;
+    shore_status status =
+        core->catalog->locate(core->catalog_instance, task->arena, scan->damage, scan->damage_count, &hits, &count);
     for (size_t i = 0; status == SHORE_OK && i < count; i++)
         status = report_hit(task, &hits[i], report);
     return status;
 }
 
+static shore_status report_dropped(shore_task *task, json_t *report)
+{
+    const shore_core *core = task->core;
+    bool acknowledge = shore_flag(task, "acknowledge");
+    json_t *list = acknowledge ? json_array() : report;
+
+    shore_status status = acknowledge ? shore_answer(task, "acknowledged", list) : SHORE_OK;
+    return status == SHORE_OK ? core->catalog->list_dropped(core->catalog_instance, acknowledge, list) : status;
+}
+
 static shore_status check(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
-    json_t *report = json_array();
+    json_t *acknowledge = json_object_get(task->dictionary, "acknowledge");
     struct scan scan = {0};
 
     (void)instance;
+    if (acknowledge && !json_is_boolean(acknowledge))
+        return task->host->fail(SHORE_INVALID, "the option \"acknowledge\" must be true or false");
+
+    json_t *report = json_array();
     shore_status status = shore_answer(task, "damaged", report);
     if (status == SHORE_OK)
         status = note_catalog(task, report, core->catalog->verify(core->catalog_instance));
@@ -133,22 +141,10 @@ static shore_status check(void *instance, shore_task *task)
     if (status == SHORE_OK)
         status = note_catalog(task, report, report_damage(task, &scan, report));
     if (status == SHORE_OK)
+        status = note_catalog(task, report, report_dropped(task, report));
+    if (status == SHORE_OK)
         status = shore_tally(task, "checked_extents", scan.extents);
     return status == SHORE_OK ? shore_tally(task, "checked_bytes", scan.bytes) : status;
-}
-
-static shore_status warn_of_losses(shore_task *task, const struct scan *scan)
-{
-    shore_hit *hits;
-    size_t count;
-
-    shore_status status = locate(task, scan, &hits, &count);
-    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
-        task->host->log(task->host, SHORE_LOG_WARNING,
-                        "%s/%s: the put with row %llu had not reached the disk when the host stopped, and is dropped",
-                        hits[i].name.doid, hits[i].name.column, (unsigned long long)hits[i].run.row);
-    }
-    return status;
 }
 
 static shore_status recover(void *instance, shore_task *task)
@@ -163,8 +159,6 @@ static shore_status recover(void *instance, shore_task *task)
 
     status = verify_all(task, &scan);
     if (status == SHORE_OK)
-        status = warn_of_losses(task, &scan);
-    if (status == SHORE_OK)
         status = core->catalog->end_recovery(core->catalog_instance, scan.damage, scan.damage_count);
     if (status != SHORE_OK)
         return task->host->fail(status, "verifying recent puts after a reboot: %s", task->host->error());
@@ -177,7 +171,10 @@ static const shore_role roles[] = {
     {NULL},
 };
 
+static const shore_option options[] = {{"acknowledge", "check"}, {NULL}};
+
 SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(stage, "verifier")},
     .roles = roles,
+    .options = options,
 };

@@ -1,0 +1,16 @@
+/* The backends that an instance can reach. Its statements ask with the SQL function reachable(backend). */
+#ifndef SHORE_SQLITE_REACH_H
+#define SHORE_SQLITE_REACH_H
+
+#include "transaction.h"
+
+/* Defines the function on a new connection, and returns an SQLite result code. */
+int reach_define(struct catalog *catalog, sqlite3 *database);
+
+/* Whether the view's column, and all its extents, are on backends within reach. */
+bool reach_covers(const struct catalog *catalog, const shore_view *view);
+
+/* Fails if a column, or an object with all below it, has cells that are neither synced nor within reach. */
+void reach_require_synced(struct transaction *transaction, int64_t id);
+
+#endif

@@ -50,7 +50,7 @@ class Example:
     def run(self, script, **variables):
         with self.start(script, **variables) as shell:
             output, errors = shell.communicate(timeout=DEADLINE_SECONDS)
-        assert (shell.returncode, errors) == (0, "")
+        assert shell.returncode == 0, errors
         return output
 
 

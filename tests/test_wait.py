@@ -14,7 +14,7 @@ import shore
 from arrays import assert_same, sample
 from formats import start_shore
 from stores import configure
-from workers import DEADLINE_SECONDS, Child, in_thread, wait_until
+from workers import DEADLINE_SECONDS, FORK, Child, in_thread, wait_until
 
 # A test fails before such a wait ends.
 LONG = 10 * DEADLINE_SECONDS
@@ -43,16 +43,22 @@ class Attempts:
 
 @pytest.fixture
 def attempts(store_path):
-    """It must come before `url`, `store` and `run_shore` among a test's arguments."""
+    """It must come before any other of a test's arguments that opens the store."""
     return Attempts(store_path)
 
 
-def put_elsewhere(url, *arguments, **options):
-    def put():
-        with shore.open(url) as store:
-            store.put(*arguments, **options)
+def open_and_put(url, *arguments, **options):
+    with shore.open(url) as store:
+        store.put(*arguments, **options)
 
-    Child(put).result()
+
+@pytest.fixture
+def put_elsewhere(url):
+    """Its process is forked before a reader's thread starts, since AddressSanitizer's allocator would stay locked."""
+    with FORK.Pool(1) as pool:
+        yield lambda *arguments, **options: pool.apply_async(open_and_put, (url, *arguments), options).get(
+            DEADLINE_SECONDS
+        )
 
 
 @contextlib.contextmanager
@@ -65,23 +71,23 @@ def running(process):
 
 
 @pytest.mark.parametrize("missing", ["object", "column", "rows"])
-@pytest.mark.parametrize("rows", [4, None])
-def test_a_get_wakes_when_what_it_lacks_arrives(attempts, url, store, missing, rows):
+@pytest.mark.parametrize(("rows", "workflow"), [(4, "default"), (None, "graph")])
+def test_a_get_wakes_when_what_it_lacks_arrives(attempts, put_elsewhere, store, missing, rows, workflow):
     if missing != "object":
         store.put("obs/raw", "DATA" if missing == "rows" else "TIME", CELLS[:2])
-    reader = in_thread(lambda: store.get("obs/raw", "DATA", 2, rows, wait=LONG))
+    reader = in_thread(lambda: store.get("obs/raw", "DATA", 2, rows, wait=LONG, workflow=workflow))
     attempts.await_first()
 
-    put_elsewhere(url, "obs/raw", "DATA", CELLS[2:], 2)
+    put_elsewhere("obs/raw", "DATA", CELLS[2:], 2)
     assert_same(reader.result(DEADLINE_SECONDS), CELLS[2:])
 
 
 @pytest.mark.parametrize("column", [None, "DATA"])
-def test_a_query_wakes_when_its_object_or_column_arrives(attempts, url, store, column):
+def test_a_query_wakes_when_its_object_or_column_arrives(attempts, put_elsewhere, store, column):
     reader = in_thread(lambda: store.query("obs", column, wait=LONG))
     attempts.await_first()
 
-    put_elsewhere(url, "obs", "DATA", CELLS)
+    put_elsewhere("obs", "DATA", CELLS)
     assert reader.result(DEADLINE_SECONDS)["rows"] == len(CELLS)
 
 
@@ -97,16 +103,16 @@ def test_a_get_wakes_when_its_column_is_replaced(attempts, store, operation):
 
 
 @pytest.mark.parametrize(("shape", "datatype"), [((6, 4), "string"), ((6, 600_000), "int32")])
-def test_a_get_waits_for_the_last_gap_in_rows_that_come_out_of_order(attempts, url, store, shape, datatype):
+def test_a_get_waits_for_the_last_gap_in_rows_that_come_out_of_order(attempts, put_elsewhere, store, shape, datatype):
     cells = sample(shape, datatype)
     reader = in_thread(lambda: store.get("obs", "DATA", 0, 6, wait=LONG, fill=cells[0, 0]))
-    put_elsewhere(url, "obs", "DATA", cells[4:], 4)
-    put_elsewhere(url, "obs", "DATA", cells[:3], 0)
-    put_elsewhere(url, "obs", "DATA", cells[3:4, :2], 3, slice=[[0, 2]])
+    put_elsewhere("obs", "DATA", cells[4:], 4)
+    put_elsewhere("obs", "DATA", cells[:3], 0)
+    put_elsewhere("obs", "DATA", cells[3:4, :2], 3, slice=[[0, 2]])
     attempts.await_another()
     assert not reader.done()
 
-    put_elsewhere(url, "obs", "DATA", cells[3:4, 2:], 3, slice=[[2, shape[1]]])
+    put_elsewhere("obs", "DATA", cells[3:4, 2:], 3, slice=[[2, shape[1]]])
     assert_same(reader.result(DEADLINE_SECONDS), cells)
 
 
@@ -129,10 +135,11 @@ def test_a_reader_follows_buffered_puts_that_are_never_flushed(url):
         with shore.open(url, ack="buffered") as store:
             for row in range(len(cells)):
                 store.put("obs", "DATA", cells[row : row + 1])
-            other.query("read", wait=LONG)
+            with shore.open(url) as other:  # A query on the first handle would commit its puts.
+                other.query("read", wait=LONG)
 
-    with shore.open(url) as other, shore.open(url, wait=LONG) as store:
-        writer = Child(write)
+    writer = Child(write)
+    with shore.open(url, wait=LONG) as store:
         reader = in_thread(lambda: [store.get("obs", "DATA", row, 1) for row in range(len(cells))])
         assert_same(np.concatenate(reader.result(DEADLINE_SECONDS)), cells)
         store.put("read")
@@ -227,7 +234,7 @@ def test_a_daemon_wakes_its_waiters_for_a_process_that_opens_the_directory(store
     with shore.open(daemon.start().url) as store:
         reader = in_thread(lambda: store.get("obs", "DATA", wait=LONG))
         wait_until(lambda: store.status()["tasks"]["waiting"] == 1)
-        put_elsewhere(store_path, "obs", "DATA", CELLS)
+        open_and_put(store_path, "obs", "DATA", CELLS)
         assert_same(reader.result(DEADLINE_SECONDS), CELLS)
 
 
@@ -284,14 +291,14 @@ def test_closing_a_store_ends_another_threads_wait(attempts, store):
         reader.result(DEADLINE_SECONDS)
 
 
-def test_the_command_waits_for_the_last_row_and_for_gaps(attempts, url, prefix):
+def test_the_command_waits_for_the_last_row_and_for_gaps(attempts, put_elsewhere, url, prefix):
     arguments = ["--json", "get", "obs", "DATA", "--row", "1", "--rows", "5", "--fill", "0", "--wait", str(LONG)]
     with running(start_shore(prefix, url, *arguments, stdout=subprocess.PIPE)) as reader:
         attempts.await_first()
-        put_elsewhere(url, "obs", "DATA", CELLS[3:], 3)
+        put_elsewhere("obs", "DATA", CELLS[3:], 3)
         wait_until(lambda: "never written" in attempts.log.read_text())
 
-        put_elsewhere(url, "obs", "DATA", CELLS[:3], 0)
+        put_elsewhere("obs", "DATA", CELLS[:3], 0)
         assert json.loads(reader.communicate(timeout=DEADLINE_SECONDS)[0])["values"] == CELLS[1:].tolist()
 
 

@@ -7,6 +7,7 @@
 #include "examine.h"
 #include "extent/box.h"
 #include "extent/lease.h"
+#include "extent/narrow.h"
 #include "extent/plan.h"
 #include "extent/read.h"
 #include "extent/read_stream.h"
@@ -105,6 +106,7 @@ const shore_core core_services = {
     .write = write_cells,
     .write_stream = write_stream,
     .rewrite = rewrite_cells,
+    .each_window = narrow_each_window,
     .intersect = box_intersect,
     .end_writing = write_end,
     .retire_lease = retire_lease,

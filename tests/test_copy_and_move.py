@@ -147,6 +147,19 @@ def test_the_target_keeps_what_it_had_where_the_source_has_a_gap(store):
     assert store.get("target", "A").tolist() == [[1, 7], [1, 2], [8, 9]]
 
 
+def test_a_sliced_copy_of_scattered_and_overwritten_rows_keeps_every_gap(store):
+    cells = sample((3000, 4))
+    expected = np.zeros_like(cells)
+    expected[1000:2000] = 1
+    store.put("scattered", "A", expected[1000:2000], 1000)
+    for row in range(0, len(cells), 3):
+        store.put("scattered", "A", cells[row : row + 2], row, ack="buffered")
+        expected[row : row + 2] = cells[row : row + 2]
+    store.copy("scattered", "copy", "A", slice=[[1, 3]])
+
+    assert_same(store.get("copy", "A", fill=0), expected[:-1, 1:3])
+
+
 def test_rows_are_not_copied_into_a_column_of_another_type(store):
     with pytest.raises(shore.MismatchError):
         store.copy("source", "source", "A", "B", rows=1)

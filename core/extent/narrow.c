@@ -65,9 +65,25 @@ shore_status narrow_to(struct narrowing *narrowing, shore_run run)
     return SHORE_OK;
 }
 
-uint64_t narrow_limit(const struct narrowing *narrowing, uint64_t row, uint64_t end, size_t most)
+/* The first row, after `row`, before which about `most` further placements start; `end` if fewer are left. */
+static uint64_t window_end(const struct narrowing *narrowing, uint64_t row, uint64_t end, size_t most)
 {
     size_t beyond = narrowing->next + most;
 
     return beyond < narrowing->count ? MAX(narrowing->reaching[beyond]->row, row + 1) : end;
+}
+
+shore_status narrow_each_window(const shore_view *view, shore_run run, size_t most, shore_view_visitor *visit,
+                                void *context)
+{
+    AUTO_NARROWING narrowing;
+    uint64_t end = run.row + run.rows;
+
+    shore_status status = narrow_begin(&narrowing, view, run);
+    for (uint64_t row = run.row; status == SHORE_OK && row < end; row += narrowing.view.run.rows) {
+        status = narrow_to(&narrowing, (shore_run){row, window_end(&narrowing, row, end, most) - row});
+        if (status == SHORE_OK)
+            status = visit(context, &narrowing.view);
+    }
+    return status;
 }

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_EXTENT_NARROW_H
 #define SHORE_CORE_EXTENT_NARROW_H
 
-#include <shore/catalog.h>
+#include <shore/stage.h>
 
 struct narrowing {
     shore_view view; /* the present rows, with only the placements that reach them */
@@ -21,7 +21,8 @@ void narrow_end(struct narrowing *narrowing);
 /* Moves on to a run that starts and ends no earlier than the last. */
 shore_status narrow_to(struct narrowing *narrowing, shore_run run);
 
-/* The first row, after `row`, before which about `most` further placements start; `end` if fewer are left. */
-uint64_t narrow_limit(const struct narrowing *narrowing, uint64_t row, uint64_t end, size_t most);
+/* Visits the run in windows, in each of which about `most` placements start. */
+shore_status narrow_each_window(const shore_view *view, shore_run run, size_t most, shore_view_visitor *visit,
+                                void *context);
 
 #endif

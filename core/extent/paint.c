@@ -11,25 +11,20 @@ enum {
     WINDOW_PLACEMENTS = 16384
 };
 
-static shore_status visit_windows(struct painting *painting, paint_step *step, void *context)
+struct painter {
+    struct painting *painting;
+    paint_step *step;
+    void *context;
+};
+
+static shore_status paint_window(void *context, const shore_view *window)
 {
-    AUTO_NARROWING narrowing;
-    uint64_t end = painting->run.row + painting->run.rows;
+    const struct painter *painter = context;
+    SCOPED_ARENA arena = {0};
+    shore_plan plan;
 
-    shore_status status = narrow_begin(&narrowing, painting->view, painting->run);
-    for (uint64_t row = painting->run.row; status == SHORE_OK && row < end;) {
-        SCOPED_ARENA arena = {0};
-        shore_run window = {row, narrow_limit(&narrowing, row, end, WINDOW_PLACEMENTS) - row};
-        shore_plan plan;
-
-        status = narrow_to(&narrowing, window);
-        if (status == SHORE_OK)
-            status = plan_pieces(&arena, &narrowing.view, window, painting->box, &plan);
-        if (status == SHORE_OK)
-            status = step(painting, &arena, &plan, context);
-        row += window.rows;
-    }
-    return status;
+    shore_status status = plan_pieces(&arena, window, window->run, painter->painting->box, &plan);
+    return status == SHORE_OK ? painter->step(painter->painting, &arena, &plan, painter->context) : status;
 }
 
 shore_status paint_each_plan(struct painting *painting, paint_step *step, void *context)
@@ -39,7 +34,8 @@ shore_status paint_each_plan(struct painting *painting, paint_step *step, void *
     if (painting->per_row == 0 || painting->run.rows == 0)
         return SHORE_OK;
     if (painting->view->count > WINDOW_PLACEMENTS)
-        return visit_windows(painting, step, context);
+        return narrow_each_window(painting->view, painting->run, WINDOW_PLACEMENTS, paint_window,
+                                  &(struct painter){painting, step, context});
 
     if (!painting->planned)
         status = plan_pieces(painting->arena, painting->view, painting->run, painting->box, &painting->plan);

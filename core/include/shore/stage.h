@@ -62,6 +62,8 @@ typedef struct {
     size_t size;
 } shore_element;
 
+typedef shore_status shore_view_visitor(void *context, const shore_view *view);
+
 /* What the core does for stages: it is the only way to a backend. */
 typedef struct shore_core shore_core;
 struct shore_core {
@@ -79,6 +81,9 @@ struct shore_core {
 
     shore_status (*plan)(shore_arena *arena, const shore_view *view, shore_run run, const shore_range *box,
                          shore_plan *plan);
+    /* Shows a run of a view as smaller views, in order of row. About `most` placements start in each. */
+    shore_status (*each_window)(const shore_view *view, shore_run run, size_t most, shore_view_visitor *visit,
+                                void *context);
     /* Reads and verifies a run and a box of a view, as shore_get does. `fill` may be NULL. Adds to *bytes_read. */
     shore_status (*read)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
                          const shore_element *fill, shore_cells *cells, uint64_t *bytes_read);

@@ -3,6 +3,11 @@
 
 #include <shore/stage.h>
 
+/* Each rewrite looks through all placements of its view, so a copy goes through few at a time. */
+enum {
+    WINDOW_PLACEMENTS = 256
+};
+
 static shore_status begin_writing(shore_task *task, const char *backend)
 {
     task->writing = task->host->allocate(task->arena, sizeof *task->writing);
@@ -79,15 +84,16 @@ static int compare_rows(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-static shore_status rewrite(shore_task *task, shore_run run, const shore_range *box, const shore_range *to_box)
+static shore_status rewrite(shore_task *task, const shore_view *window, shore_run run, const shore_range *box,
+                            const shore_range *to_box)
 {
     if (run.rows == 0)
         return SHORE_OK;
-    return task->core->rewrite(task->core, task->writing, task->view, run, box, run.row - task->view->run.row, to_box);
+    return task->core->rewrite(task->core, task->writing, window, run, box, run.row - task->view->run.row, to_box);
 }
 
 /* What there is of rows that are not complete goes piece by piece. Both lists are in order of row. */
-static shore_status rewrite_gaps(shore_task *task, const shore_plan *plan)
+static shore_status rewrite_gaps(shore_task *task, const shore_view *window, const shore_plan *plan)
 {
     const shore_run *gap = plan->gaps;
     const shore_run *gaps_end = plan->gaps + plan->gap_count;
@@ -104,32 +110,32 @@ static shore_status rewrite_gaps(shore_task *task, const shore_plan *plan)
             gap++;
         for (const shore_run *at = gap; status == SHORE_OK && at < gaps_end && at->row < run.row + run.rows; at++) {
             uint64_t first = MAX(at->row, run.row);
-            status =
-                rewrite(task, (shore_run){first, MIN(at->row + at->rows, run.row + run.rows) - first}, box, to_box);
+            status = rewrite(task, window, (shore_run){first, MIN(at->row + at->rows, run.row + run.rows) - first}, box,
+                             to_box);
         }
     }
     return status;
 }
 
-static shore_status rewrite_view(shore_task *task, const shore_layout *layout)
+static shore_status rewrite_window(void *context, const shore_view *window)
 {
-    const shore_view *view = task->view;
+    shore_task *task = context;
     shore_range to_box[SHORE_MAX_DIMS];
-    uint64_t row = view->run.row;
+    uint64_t row = window->run.row;
     shore_plan plan;
 
-    shore_whole_box(layout, to_box);
-    shore_status status = task->core->plan(task->arena, view, view->run, task->request->box, &plan);
+    shore_whole_box(&task->request->layout, to_box);
+    shore_status status = task->core->plan(task->arena, window, window->run, task->request->box, &plan);
     for (size_t i = 0; status == SHORE_OK && i <= plan.gap_count; i++) {
-        shore_run gap = i < plan.gap_count ? plan.gaps[i] : (shore_run){view->run.row + view->run.rows};
-        status = rewrite(task, (shore_run){row, gap.row - row}, task->request->box, to_box);
+        shore_run gap = i < plan.gap_count ? plan.gaps[i] : (shore_run){window->run.row + window->run.rows};
+        status = rewrite(task, window, (shore_run){row, gap.row - row}, task->request->box, to_box);
         row = gap.row + gap.rows;
     }
     if (status != SHORE_OK || plan.gap_count == 0 || plan.piece_count == 0)
         return status;
 
     qsort(plan.pieces, plan.piece_count, sizeof *plan.pieces, compare_rows);
-    return rewrite_gaps(task, &plan);
+    return rewrite_gaps(task, window, &plan);
 }
 
 static shore_status copy(void *instance, shore_task *task)
@@ -145,7 +151,7 @@ static shore_status copy(void *instance, shore_task *task)
     shore_status status = begin_writing(task, request->backend ? request->backend : view->column.backend);
     if (status != SHORE_OK || shore_box_elements(request->box, request->layout.ndim) == 0)
         return status;
-    return rewrite_view(task, &request->layout);
+    return task->core->each_window(view, view->run, WINDOW_PLACEMENTS, rewrite_window, task);
 }
 
 /* Extents that the commit stage took have no lease any more. */

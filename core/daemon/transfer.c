@@ -10,10 +10,11 @@
 #include "answer.h"
 #include "scheduler.h"
 
-/* Of pieces that are carried. They shrink as memory runs out, so that many streams get some. */
+/* Of pieces that the budget pays for. */
 #define LARGEST_PIECE SHORE_MIB(1)
 #define SMALLEST_PIECE SHORE_KIB(32)
 #define SHARE_OF_MEMORY 8
+#define RESERVE_OF_MEMORY 3
 
 #define SMALLEST_AREA SHORE_KIB(4)
 #define SLOT_ALIGNMENT 64
@@ -172,6 +173,16 @@ static shore_status charge(struct transfer *transfer, uint64_t size)
     return status;
 }
 
+/* Pieces shrink as memory runs out, and leave a reserve to the smallest, so that stalled streams cannot take it all. */
+static uint64_t affordable_piece_size(const struct transfer *transfer)
+{
+    const struct budget *budget = &transfer->exchange->daemon->tasks;
+    uint64_t taken = MIN(budget->used + budget->size / RESERVE_OF_MEMORY, budget->size);
+    uint64_t share = (budget->size - taken) / SHARE_OF_MEMORY / (WIRE_DEPTH + 1);
+
+    return MAX(MIN(share, LARGEST_PIECE), SMALLEST_PIECE);
+}
+
 /* What fits the area goes as one piece, so that a client can have it put where it belongs. */
 static shore_status use_area(struct transfer *transfer, json_t *area, uint64_t size)
 {
@@ -184,19 +195,20 @@ static shore_status use_area(struct transfer *transfer, json_t *area, uint64_t s
         start % (uint64_t)getpagesize() != 0 || length < SMALLEST_AREA || length > WIRE_LARGEST_AREA)
         return fail(SHORE_INVALID, "\"area\" must be whole pages of the session's memory, from 4 KiB to 8 MiB");
 
+    transfer->unmap = !session_keep_mapped(exchange->daemon, session, start + length);
+    if (transfer->unmap && size > length)
+        length = MIN(length, WIRE_DEPTH * affordable_piece_size(transfer));
+
     transfer->path.area = session->memory.terms.memory + start;
     transfer->path.area_size = length;
     transfer->stream.depth = size <= length ? 1 : WIRE_DEPTH;
     transfer->stream.piece_size = size <= length ? length : length / WIRE_DEPTH / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
-    transfer->unmap = !session_keep_mapped(exchange->daemon, session, start + length);
     return charge(transfer, transfer->unmap ? length : 0);
 }
 
 static shore_status use_carrier(struct transfer *transfer, uint64_t size)
 {
-    const struct budget *budget = &transfer->exchange->daemon->tasks;
-    uint64_t share = (budget->size - budget->used) / SHARE_OF_MEMORY / (WIRE_DEPTH + 1);
-    uint64_t piece_size = MAX(size <= WIRE_INLINE ? size : MIN(share, LARGEST_PIECE), SMALLEST_PIECE);
+    uint64_t piece_size = size <= WIRE_INLINE ? MAX(size, SMALLEST_PIECE) : affordable_piece_size(transfer);
 
     if (transfer->enclosed && size > WIRE_INLINE)
         return fail(SHORE_TOO_LARGE, "at most 256 KiB of cells can come with a task; the daemon asks for larger ones");

@@ -126,13 +126,23 @@ shore_status workers_start(struct daemon *daemon)
     return status;
 }
 
-static void await_exchanges(struct daemon *daemon)
+/* Waits a moment for that. */
+static bool exchanges_are_over(struct daemon *daemon)
 {
-    struct timespec deadline = clock_timespec(clock_now() + STOP_GRACE);
     SCOPED_LOCK(&daemon->mutex);
 
-    while (daemon->exchange_count > 0 && thread_wait_until(&daemon->changed, &daemon->mutex, deadline))
-        continue;
+    if (daemon->exchange_count > 0)
+        thread_wait_until(&daemon->changed, &daemon->mutex, clock_timespec(clock_now() + STOP_POLL));
+    return daemon->exchange_count == 0;
+}
+
+static void await_exchanges(struct daemon *daemon)
+{
+    double deadline = clock_now() + STOP_GRACE;
+
+    do {
+        scheduler_sweep(daemon, SWEEP_IDLE);
+    } while (!exchanges_are_over(daemon) && clock_now() < deadline);
     daemon->stopped = true;
 }
 
@@ -154,7 +164,6 @@ void workers_stop(struct daemon *daemon)
     pthread_mutex_unlock(&daemon->mutex);
     pthread_join(daemon->watcher, NULL);
 
-    scheduler_sweep(daemon, SWEEP_IDLE);
     await_exchanges(daemon);
     scheduler_sweep(daemon, SWEEP_ALL);
     await_threads(daemon);

@@ -84,7 +84,7 @@ static void add_peer(struct daemon *daemon, struct session *session, const shore
     session->peers[session->peer_count++] = *peer;
 }
 
-static bool enlist(struct daemon *daemon, struct session *session, const shore_peer *peer)
+static bool try_to_enlist(struct daemon *daemon, struct session *session, const shore_peer *peer)
 {
     SCOPED_LOCK(&daemon->mutex);
 
@@ -94,6 +94,15 @@ static bool enlist(struct daemon *daemon, struct session *session, const shore_p
     LIST_INSERT_HEAD(&daemon->sessions, session, link);
     daemon->session_count++;
     return true;
+}
+
+/* Sessions that have lost their connections must not keep a new one out until the next sweep. */
+static bool enlist(struct daemon *daemon, struct session *session, const shore_peer *peer)
+{
+    if (try_to_enlist(daemon, session, peer))
+        return true;
+    sessions_sweep(daemon, false);
+    return try_to_enlist(daemon, session, peer);
 }
 
 shore_status session_begin(struct daemon *daemon, const shore_message *hello, json_t *offers, json_t *answers,

@@ -31,7 +31,7 @@ struct session {
 /* Pairs with the best of the data networks that are offered, and adds their answers. The sender is its first user.
  * SHORE_BUSY if there are too many. */
 shore_status session_begin(struct daemon *daemon, const shore_message *hello, json_t *offers, json_t *answers,
-                           struct session **session);
+                           struct session **begun);
 
 /* The sender's session with this token, with one more user, or NULL. */
 struct session *session_join(struct daemon *daemon, const shore_message *message, uint64_t token);

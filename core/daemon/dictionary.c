@@ -4,10 +4,18 @@
 #include "../error.h"
 #include "../options.h"
 
+enum {
+    DEEPEST_TEXT = 256, /* far below what parsers take, since every query repeats attributes a few levels further in */
+    SCOPE_DIGITS = 16   /* of a key, which tell it from others */
+};
+
 shore_status dictionary_parse(struct exchange *exchange, json_t **text)
 {
-    shore_status status = exchange_charge(exchange, letter_text_cost(&exchange->request));
+    struct text_measure measure = letter_measure_text(&exchange->request);
 
+    if (measure.depth > DEEPEST_TEXT)
+        return fail(SHORE_TOO_LARGE, "a daemon takes JSON that is nested at most %d deep", DEEPEST_TEXT);
+    shore_status status = exchange_charge(exchange, measure.cost);
     return status == SHORE_OK ? letter_read_text(&exchange->request, text) : status;
 }
 
@@ -72,6 +80,19 @@ static shore_status read_cells(struct exchange *exchange)
     return status == SHORE_OK && runs ? read_runs(job, runs) : status;
 }
 
+/* An id with a serial is not bound to a doid, so without this one key could have another's change taken for a repeat.
+ * The corrector refuses an id that is not a name. */
+static shore_status scope_receipt(json_t *dictionary, const shore_message *message)
+{
+    json_t *id = json_object_get(dictionary, "request_id");
+
+    if (message->proof != SHORE_PROOF_KEY || !json_object_get(dictionary, "request_serial") ||
+        json_string_length(id) == 0 || json_string_length(id) != strlen(json_string_value(id)))
+        return SHORE_OK;
+    json_t *scoped = json_sprintf("%.*s:%s", SCOPE_DIGITS, message->key.text, json_string_value(id));
+    return json_object_set_new_nocheck(dictionary, "request_id", scoped) == 0 ? SHORE_OK : fail_memory();
+}
+
 shore_status dictionary_read(struct exchange *exchange)
 {
     struct job *job = &exchange->job;
@@ -81,5 +102,7 @@ shore_status dictionary_read(struct exchange *exchange)
         status = check_arguments(job->dictionary);
     if (status == SHORE_OK)
         status = read_cells(exchange);
+    if (status == SHORE_OK)
+        status = scope_receipt(job->dictionary, &exchange->request.message);
     return status == SHORE_OK ? workflows_check_task(&exchange->daemon->engine->workflows, job->dictionary) : status;
 }

@@ -2,6 +2,7 @@
 #include "wire.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "../error.h"
 
@@ -50,25 +51,38 @@ void letter_close(struct letter *letter)
     *letter = (struct letter){0};
 }
 
-uint64_t letter_text_cost(const struct letter *letter)
+/* `depth` is the present one. */
+static void measure_unquoted(char character, struct text_measure *measure, int64_t *depth)
 {
-    uint64_t cost = COST_OF_BYTE * letter->text_size;
+    if (character == ',' || character == ':') {
+        measure->cost += COST_OF_VALUE;
+    } else if (character == '{' || character == '[') {
+        measure->cost += COST_OF_CONTAINER;
+        ++*depth;
+        measure->depth = MAX(measure->depth, *depth);
+    } else if (character == '}' || character == ']') {
+        --*depth;
+    }
+}
+
+struct text_measure letter_measure_text(const struct letter *letter)
+{
+    struct text_measure measure = {COST_OF_BYTE * letter->text_size};
     uint64_t left = letter->text_size;
+    int64_t depth = 0;
     bool quoted = false;
     bool escaped = false;
 
     for (const shore_frame *frame = letter->message.frames->next; left > 0; frame = frame->next) {
         const char *text = frame->bytes.data;
         for (size_t i = 0; i < frame->bytes.size && left > 0; i++, left--) {
-            if (!quoted && (text[i] == ',' || text[i] == ':'))
-                cost += COST_OF_VALUE;
-            else if (!quoted && (text[i] == '{' || text[i] == '['))
-                cost += COST_OF_CONTAINER;
+            if (!quoted)
+                measure_unquoted(text[i], &measure, &depth);
             quoted ^= text[i] == '"' && !escaped;
             escaped = text[i] == '\\' && !escaped;
         }
     }
-    return cost;
+    return measure;
 }
 
 shore_status letter_read_text(const struct letter *letter, json_t **text)

@@ -49,8 +49,12 @@ static inline struct letter letter_take(struct letter *letter)
     return taken;
 }
 
-/* The most memory that letter_read_text could need. */
-uint64_t letter_text_cost(const struct letter *letter);
+struct text_measure {
+    uint64_t cost; /* the most memory that letter_read_text could need */
+    int64_t depth;
+};
+
+struct text_measure letter_measure_text(const struct letter *letter);
 
 /* A new object, which is empty if there is no text. */
 shore_status letter_read_text(const struct letter *letter, json_t **text);

@@ -18,11 +18,12 @@
 enum {
     OWN_DESCRIPTORS = 64, /* about what a daemon has open with no connection */
     RESERVE = 256,        /* for the store's files, when connections have all that they may */
-    OWNER_SHARE = 8,      /* one part in so many is closed to TCP, so that strangers cannot lock the owner out */
+    OWNER_SHARE = 8,      /* ipc gets one part in so many more than TCP, so that strangers cannot lock the owner out */
     PAUSE_US = 10000
 };
 
-static int ceiling = INT_MAX;
+static int tcp_ceiling = INT_MAX;
+static int ipc_ceiling = INT_MAX;
 
 unsigned descriptors_share(unsigned wanted)
 {
@@ -33,8 +34,9 @@ unsigned descriptors_share(unsigned wanted)
     setrlimit(RLIMIT_NOFILE, &limit);
 
     rlim_t most = MAX(limit.rlim_max / 2, limit.rlim_max - MIN(limit.rlim_max, RESERVE));
-    ceiling = (int)MIN(most, (rlim_t)wanted + OWN_DESCRIPTORS);
-    return (unsigned)MAX(ceiling - OWN_DESCRIPTORS, ceiling / 2);
+    tcp_ceiling = (int)MIN(most - most / OWNER_SHARE, (rlim_t)wanted + OWN_DESCRIPTORS);
+    ipc_ceiling = tcp_ceiling + tcp_ceiling / OWNER_SHARE;
+    return (unsigned)MAX(ipc_ceiling - OWN_DESCRIPTORS, ipc_ceiling / 2);
 }
 
 static bool is_too_many(int connection)
@@ -42,7 +44,7 @@ static bool is_too_many(int connection)
     int domain = AF_UNIX;
 
     getsockopt(connection, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
-    return connection >= (domain == AF_UNIX ? ceiling : ceiling - ceiling / OWNER_SHARE);
+    return connection >= (domain == AF_UNIX ? ipc_ceiling : tcp_ceiling);
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved */

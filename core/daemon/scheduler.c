@@ -7,8 +7,9 @@
 #include "../error.h"
 #include "../thread.h"
 
+/* Each may have its go-ahead, its pieces and its reply on the way, and none of those may be dropped. */
 enum {
-    MOST_PER_CONNECTION = 64
+    MOST_PER_CONNECTION = SHORE_MIN_UNREAD / (WIRE_DEPTH + 2)
 };
 
 /* Seconds for which a task waits for its client: its timeout, within these. */

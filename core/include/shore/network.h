@@ -10,7 +10,8 @@
 
 enum {
     SHORE_KEY_DIGITS = 64,
-    SHORE_MAX_FRAMES = 1024
+    SHORE_MAX_FRAMES = 1024,
+    SHORE_MIN_UNREAD = 48 /* messages that a peer may leave unread before `send` fails */
 };
 
 typedef struct {

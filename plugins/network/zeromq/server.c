@@ -15,7 +15,7 @@
 
 enum {
     MOST_LISTENERS = 16,
-    MOST_UNREAD = 64, /* messages to or from one peer */
+    MOST_UNREAD = 2 * SHORE_MIN_UNREAD, /* to or from one peer; libzmq counts up to half as unread after they left */
     CURVE_OVERHEAD = 64,
     HANDSHAKE_MS = 10000,
     LINGER_MS = 1000,

@@ -29,10 +29,26 @@ static bool accepts_memory(json_t *value)
     return accepts_amount(value) && json_integer_value(value) >= LEAST_MEMORY_MIB;
 }
 
+/* One that could match no doid, or looks like a pattern and is none, would silently grant nothing. */
+static bool accepts_prefixes(json_t *list)
+{
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach(list, index, entry) {
+        const char *prefix = json_string_value(entry);
+        if (!prefix || *prefix == '/' || strstr(prefix, "//") || strcspn(prefix, "*") + 1 < strlen(prefix))
+            return false;
+    }
+    return json_accepts_strings(list);
+}
+
+#define PREFIXES "a list of doid prefixes, such as [\"obs1\"] or [\"*\"], with no / at the start and * only at the end"
+
 static const struct json_key daemon_keys[] = {
     {"key", json_accepts_string, "the path of a file that `shore keygen` made"},
     {"clients", json_accepts_object, "an object with an entry for each client"},
-    {"memory", accepts_memory, "a whole number of MiB, at least 64"},
+    {"memory", accepts_memory, "a whole number of MiB, at least 64 and at most 16777216"},
     {"workers", accepts_amount, "a whole number above 0"},
     {"connections", accepts_amount, "a whole number above 0"},
     {NULL},
@@ -40,8 +56,8 @@ static const struct json_key daemon_keys[] = {
 
 static const struct json_key client_keys[] = {
     {"key", json_accepts_string, "a public key, or the path of its file"},
-    {"read", json_accepts_strings, "a list of doid prefixes, such as [\"obs1\"] or [\"*\"]"},
-    {"write", json_accepts_strings, "a list of doid prefixes, such as [\"obs1\"] or [\"*\"]"},
+    {"read", accepts_prefixes, PREFIXES},
+    {"write", accepts_prefixes, PREFIXES},
     {"admin", json_accepts_boolean, "true or false"},
     {NULL},
 };

@@ -135,6 +135,7 @@ static const shore_role roles[] = {
     {"flush", NULL, "rights", require_nothing},
     {"snapshot", NULL, "rights", check_snapshot},
     {"drop_snapshot", NULL, "rights", check_drop_snapshot},
+    {"doctor", NULL, "rights", require_control}, /* it loads every plugin that is installed */
     {"status", NULL, "rights", require_control},
     {"reload", NULL, "rights", require_control},
     {"stop", NULL, "rights", require_control},

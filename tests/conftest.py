@@ -21,9 +21,10 @@ COMMAND_SECONDS = 300
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]
 
-pytest.register_assert_rewrite("arrays", "daemons", "workers")
+pytest.register_assert_rewrite("arrays", "daemons", "wire", "workers")
 
 import daemons  # noqa: E402 - its assertions are rewritten only if it is imported now
+import wire  # noqa: E402
 
 
 def installation():
@@ -136,6 +137,36 @@ def tcp_daemon(daemon, keys, monkeypatch):
     monkeypatch.setenv("SHORE_KEY", str(keys / "admin"))
     monkeypatch.setenv("SHORE_SERVER_KEY", str(keys / "server.pub"))
     return daemon
+
+
+@pytest.fixture
+def dual_daemon(tcp_daemon):
+    """The same, with its owner's socket as its second URL, and with shared memory."""
+    tcp_daemon.urls.append(f"ipc://{tcp_daemon.config_path.with_name('socket')}")
+    tcp_daemon.reconfigure(networks={})
+    return tcp_daemon
+
+
+@pytest.fixture(params=["ipc", "tcp"])
+def served(request):
+    """`daemon` and `tcp_daemon` in turn, started."""
+    return request.getfixturevalue("daemon" if request.param == "ipc" else "tcp_daemon").start()
+
+
+@pytest.fixture
+def connect():
+    """Makes clients that speak the wire protocol themselves, with the keys that the environment names."""
+    clients = []
+
+    def connect(url, **socket_options):
+        clients.append(wire.Client(url, os.environ.get("SHORE_KEY"), os.environ.get("SHORE_SERVER_KEY")))
+        for name, value in socket_options.items():
+            setattr(clients[-1].socket, name, value)
+        return clients[-1].connect()
+
+    yield connect
+    for client in clients:
+        client.close()
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Runs the installed shored, as an administrator would."""
 
+import contextlib
 import json
+import os
 import select
 import signal
 import subprocess
@@ -12,6 +14,9 @@ ANY_PORT = "tcp://127.0.0.1:0"
 
 # What a client on another host would get.
 NO_SHARED_MEMORY = {"data": ["frames"]}
+
+# A sanitizer holds on to freed memory, so the size of a process says nothing.
+SANITIZED = bool(os.environ.get("SHORE_SANITIZED"))
 
 
 def keygen(prefix, path):
@@ -41,6 +46,12 @@ class Daemon:
     def configure(self, **settings):
         self.config_path.write_text(json.dumps(settings))
 
+    def reconfigure(self, networks=None, **daemon):
+        """Sets these keys of `daemon` in its configuration, and perhaps other `networks`."""
+        settings = json.loads(self.config_path.read_text())
+        settings["daemon"] = settings.get("daemon", {}) | daemon
+        self.configure(**settings | ({} if networks is None else {"networks": networks}))
+
     def command(self):
         listen = [word for url in self.urls for word in ("--listen", url)]
         files = ["--store", self.store_path, "--config", self.config_path]
@@ -56,11 +67,27 @@ class Daemon:
         self.urls = words[1:]
         return self
 
+    def refusal(self):
+        """What it says when it will not start."""
+        result = subprocess.run(self.command(), capture_output=True, text=True, timeout=DEADLINE_SECONDS, check=False)
+        assert (result.returncode, result.stdout) == (1, "")
+        return result.stderr
+
+    def restart(self, **changes):
+        self.stop()
+        self.reconfigure(**changes)
+        return self.start()
+
     def log(self):
         return self.log_path.read_text()
 
     def signal(self, number):
         self.process.send_signal(number)
+
+    def await_halt(self):
+        """Until a signal has ended or frozen it."""
+        os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        self.process.poll()
 
     def kill(self):
         self.process.kill()
@@ -85,3 +112,13 @@ class Daemon:
 
     def descriptors(self):
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
+
+    def sockets(self):
+        count = 0
+        for descriptor in Path(f"/proc/{self.process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                count += str(descriptor.readlink()).startswith("socket:")
+        return count
+
+    def shared_mappings(self):
+        return Path(f"/proc/{self.process.pid}/maps").read_text().count("memfd:shore")

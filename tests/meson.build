@@ -12,6 +12,6 @@ executable(
 )
 
 # The tests build these against an installation, as a user would. They are listed here for the linter's sake.
-foreach plugin : ['backend_ledger', 'stage_meeting', 'stage_probe']
+foreach plugin : ['backend_ledger', 'data_network_spool', 'message_network_alias', 'stage_meeting', 'stage_probe']
   shared_module(plugin, 'plugins' / plugin + '.c', dependencies: plugin_api, build_by_default: false)
 endforeach

@@ -1,0 +1,188 @@
+"""Clients that are many, slow or dead stall nobody, and hold no more of the daemon than is theirs."""
+
+import os
+import signal
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shore
+from arrays import KIB, MIB, assert_same, sample
+from daemons import SANITIZED
+from stores import wait_until_nothing_is_stored
+from workers import DEADLINE_SECONDS, FORK, Child, in_children, in_threads, wait_until
+
+LARGE = (3000, 1000)
+CLIENTS = 256
+PROCESSES = 8
+
+
+def holdings(daemon, store):
+    status = store.status()
+    tasks = status["tasks"]
+    return {
+        "sessions": status["sessions"],
+        "tasks": tasks["transferring"] + tasks["queued"] + tasks["waiting"],
+        "memory": status["memory"]["tasks"] + status["memory"]["shared"],
+        "mappings": daemon.shared_mappings(),
+        "sockets": daemon.sockets(),
+    }
+
+
+def assert_served(url):
+    with shore.open(url, timeout=20) as store:
+        for shape in [(1,), (64, KIB), LARGE]:
+            store.put("others", str(shape), sample(shape), 0)
+            assert_same(store.get("others", str(shape)), sample(shape))
+
+
+def transfer_for_ever(url, rounds):
+    with shore.open(url) as store:
+        threading.Thread(target=lambda: store.get("obs", "NEVER", wait=1000), daemon=True).start()
+        cells = sample(LARGE)
+        while True:
+            store.put("mine", "A", cells, 0, draft=True)
+            store.get("mine", "A", draft=True)
+            rounds.value += 1
+
+
+def start_transfers(url, count):
+    rounds = [FORK.RawValue("q", 0) for _ in range(count)]
+    children = [Child(transfer_for_ever, url, counter) for counter in rounds]
+    wait_until(lambda: all(counter.value for counter in rounds))
+    return children
+
+
+def test_dead_clients_leave_nothing_behind(served):
+    with shore.open(served.url) as store:
+        before = holdings(served, store)
+        children = start_transfers(served.url, 3)
+        assert holdings(served, store)["sessions"] == before["sessions"] + 3
+        for child in children:
+            child.kill()
+
+        wait_until(lambda: holdings(served, store) == before)
+        wait_until_nothing_is_stored(store)
+
+
+def test_frozen_clients_stall_nobody(served):
+    served.restart(workers=1)
+    children = start_transfers(served.url, 3)
+    try:
+        for child in children:
+            os.kill(child.process.pid, signal.SIGSTOP)
+        assert_served(served.url)
+    finally:
+        for child in children:
+            child.kill()
+
+
+@pytest.mark.parametrize(("operation", "shared"), [("put", False), ("get", False), ("put", True)])
+def test_a_hundred_stalled_transfers_stall_nobody(daemon, connect, operation, shared):
+    with shore.open(daemon.start().url) as store:
+        store.put("obs", "A", sample(LARGE))
+        layout = {"rows": LARGE[0], "datatype": "int32", "shape": LARGE[1:]}
+        for _ in range(100):
+            client = connect(daemon.url, rcvhwm=1)
+            if shared:
+                client.share_memory(area_size=4 * MIB)
+            if operation == "put":
+                client.request(
+                    {"type": "task", "size": 12 * 10**6}, {"operation": "put", "doid": "obs", "column": "A"} | layout
+                )
+            else:
+                client.begin_get("obs", "A")
+            assert client.receive().type != "busy"
+
+        assert_served(daemon.url)
+        assert connect(daemon.url).put("obs", "B", sample(LARGE)).result == {"row": 0}
+        assert store.status()["tasks"]["transferring"] == 100
+
+
+def test_a_client_that_never_reads_its_replies_stalls_nobody_and_costs_bounded_memory(served, connect):
+    with shore.open(served.url) as store:
+        store.put("obs", "A", sample((64, KIB)))
+        before = served.memory()
+        deaf = connect(served.url, rcvhwm=1, rcvbuf=4 * KIB)
+        for _ in range(80):
+            served_before = store.status()["tasks"]["served"]
+            for _ in range(8):
+                deaf.begin_get("obs", "A")
+            wait_until(lambda start=served_before: store.status()["tasks"]["served"] > start + 8)
+
+    assert SANITIZED or served.memory() - before < 40 * MIB  # of the 160 MiB that it asked for
+    assert_served(served.url)
+
+
+def test_one_connection_cannot_use_up_the_sessions(daemon, connect):
+    daemon.configure(daemon={"connections": 8})
+    greedy = connect(daemon.start().url)
+    assert {greedy.ask({"type": "hello"}).type for _ in range(100)} == {"reply"}
+    assert greedy.task("status").result["sessions"] < 100
+
+
+def test_handles_that_come_and_go_leave_no_descriptor_on_either_side(served):
+    with shore.open(served.url) as store:
+        store.put("obs", "A", sample((100, KIB)))
+        before = holdings(served, store), len(list(Path("/proc/self/fd").iterdir()))
+        for _ in range(30):
+            with shore.open(served.url) as other:
+                other.query("obs")
+            with pytest.raises(shore.InvalidError):
+                shore.open(served.url, novelty=1)
+        wait_until(lambda: holdings(served, store)["sockets"] == before[0]["sockets"])
+        assert len(list(Path("/proc/self/fd").iterdir())) <= before[1]
+
+
+def test_a_client_on_the_daemons_host_shares_memory_unasked(served):
+    served.restart(networks={})
+    with shore.open(served.url) as store:
+        assert served.shared_mappings() == 1
+        store.put("obs", "A", sample((MIB,)))
+        assert store.status()["memory"]["shared"] == 4 * MIB
+        wait_until(lambda: store.status()["memory"]["shared"] == 0)
+        assert_same(store.get("obs", "A"), sample((MIB,)))
+
+
+def work_as_clients(url, barrier, process):
+    """Each has a handle of its own, and none begins or leaves until all are there."""
+
+    def work(thread):
+        number = process * (CLIENTS // PROCESSES) + thread
+        large = np.full((40 if number % 8 == 0 else 6, 16 * KIB), number)
+        with shore.open(url) as store:
+            barrier.wait(DEADLINE_SECONDS)
+            store.put("obs", "SMALL", np.full((1, 4 * KIB), number), number)
+            store.put("obs", "LARGE", large, 40 * number)
+            for row in range(4):
+                store.put("obs", "BUFFERED", [number], 4 * number + row, ack="buffered")
+            store.flush()
+            assert_same(store.get("obs", "LARGE", 40 * number, len(large)), large)
+            barrier.wait(DEADLINE_SECONDS)
+
+    def work_or_release_the_rest(thread):
+        try:
+            work(thread)
+        except threading.BrokenBarrierError:
+            return
+        except BaseException:
+            barrier.abort()
+            raise
+
+    in_threads(CLIENTS // PROCESSES, work_or_release_the_rest)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("mebibytes", [None, 128])
+def test_256_clients_at_once_are_served_within_the_memory_budget(served, mebibytes):
+    if mebibytes:
+        served.restart(memory=mebibytes)
+    barrier = FORK.Barrier(CLIENTS)
+    in_children(PROCESSES, lambda process: work_as_clients(served.url, barrier, process))
+
+    with shore.open(served.url) as store:
+        assert_same(store.get("obs", "SMALL", slice=np.s_[:1])[:, 0], np.arange(CLIENTS))
+        assert_same(store.get("obs", "BUFFERED"), np.arange(CLIENTS).repeat(4))
+        assert served.memory() <= store.status()["memory"]["budget"] == (mebibytes or 512) * MIB

@@ -35,6 +35,8 @@ shore_status wait_attempt(struct wait *wait, struct engine *engine, struct job *
 {
     job->patient = wait->until > 0 && clock_now() < wait->until;
     wait->commits = wait_commits(engine);
+    const _Atomic uint64_t *namings = engine->store.catalog.namings(engine->store.core.catalog_instance);
+    shore_stamp names = {*namings, namings};
 
     shore_status status = engine_run(engine, job);
     bool missing = status == SHORE_NOT_FOUND || status == SHORE_UNWRITTEN;
@@ -42,7 +44,7 @@ shore_status wait_attempt(struct wait *wait, struct engine *engine, struct job *
     if (!*early)
         return missing && json_object_get(job->dictionary, "wait") ? give_up(job, status) : status;
 
-    wait->stamp = job->stamp;
+    wait->stamp = status == SHORE_NOT_FOUND ? names : job->stamp;
     wait->retry_at = MIN(clock_now() + RETRY_PERIOD, wait->until);
     json_object_del(job->dictionary, "error");
     json_decref(job->reply);

@@ -8,7 +8,7 @@ struct wait {
     double until;
     double retry_at; /* even if no commit is seen */
     uint32_t commits;
-    shore_stamp stamp;
+    shore_stamp stamp; /* of what must change for another attempt to be of use */
 };
 
 shore_status wait_begin(struct wait *wait, json_t *dictionary);

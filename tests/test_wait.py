@@ -146,20 +146,40 @@ def test_a_reader_follows_buffered_puts_that_are_never_flushed(url):
         writer.result()
 
 
-def test_a_waiter_is_woken_by_the_commit_itself(url):
+@pytest.mark.parametrize(
+    "by", ["row", *(pytest.param(by, marks=pytest.mark.heavy) for by in ("column", "copy", "move"))]
+)
+def test_a_waiter_is_woken_by_the_commit_itself(url, by):
     """Two processes take turns. If each only looked again now and then, they would need many minutes."""
     turns = 600
+
+    def place(player, turn):
+        return (player, turn) if by == "row" else (f"{player}{turn}", 0)
 
     def play(mine, theirs, lead):
         with shore.open(url, wait=LONG) as store:
             for turn in range(turns):
                 if turn >= lead:
-                    assert store.get("game", theirs, turn - lead, 1) == turn - lead
-                store.put("game", mine, [turn])
+                    assert store.get("game", *place(theirs, turn - lead), 1) == turn - lead
+                column, row = place(mine, turn)
+                store.put("game" if by in {"row", "column"} else mine, column, [turn], row)
+                if by in {"copy", "move"}:
+                    getattr(store, by)(mine, "game", column)
 
     players = [Child(play, "PING", "PONG", 1), Child(play, "PONG", "PING", 0)]
     for player in players:
         player.result()
+
+
+@pytest.mark.parametrize("column", ["DATA", "ABSENT"])
+def test_puts_to_another_column_do_not_stir_a_waiter(attempts, url, store, prefix, column):
+    store.put("obs", "DATA", CELLS, 1)
+    store.put("obs", "TIME", [0])
+    with running(start_shore(prefix, url, "get", "obs", column, "--wait", str(LONG))):
+        attempts.await_first()
+        for row in range(200):
+            store.put("obs", "TIME", [row])
+        assert attempts.count() < 40
 
 
 @pytest.mark.parametrize("seconds", [0.05, 0.3])

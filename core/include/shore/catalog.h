@@ -161,6 +161,9 @@ typedef struct {
     uint32_t (*commits)(void *instance);
     /* Returns when that is no longer `seen`, and at the deadline at the latest. */
     void (*await_commit)(void *instance, uint32_t seen, struct timespec deadline);
+    /* A counter that rises when a commit that gave an object or a column its name is visible, and before `commits`
+     * does. */
+    const _Atomic uint64_t *(*namings)(void *instance);
 
     /* Writing. Only a failure with SHORE_IO leaves it open whether the change was made. */
 

@@ -12,6 +12,7 @@ shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *
 /* follow.c */
 shore_counters catalog_counters(void *instance);
 uint32_t catalog_commits(void *instance);
+const _Atomic uint64_t *catalog_namings(void *instance);
 void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadline);
 
 /* describe.c */

@@ -14,6 +14,11 @@ uint32_t catalog_commits(void *instance)
     return ((struct catalog *)instance)->shared->commits;
 }
 
+const _Atomic uint64_t *catalog_namings(void *instance)
+{
+    return &((struct catalog *)instance)->shared->namings;
+}
+
 void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadline)
 {
     shared_await_commit(((struct catalog *)instance)->shared, seen, deadline);

@@ -18,6 +18,7 @@ int64_t names_child(struct transaction *transaction, int64_t parent, const char 
         return id;
 
     id = transaction_next_id(transaction);
+    transaction->named = true;
     sql_run(transaction, "INSERT INTO objects (id, parent, name) VALUES (?1, ?2, ?3)",
             VALUES(INTEGER(id), INTEGER(parent), TEXT(name)));
     return id;
@@ -139,6 +140,7 @@ struct column names_add_column(struct transaction *transaction, int64_t object, 
 {
     struct column column = {.public = {transaction_next_id(transaction), *layout}, .object = object};
 
+    transaction->named = true;
     sql_run(transaction, "INSERT INTO columns (id, object, name, datatype, shape) VALUES (?1, ?2, ?3, ?4, ?5)",
             VALUES(INTEGER(column.public.id), INTEGER(object), TEXT(name), INTEGER(layout->datatype),
                    BLOB(layout->shape, layout->ndim * sizeof layout->shape[0])));

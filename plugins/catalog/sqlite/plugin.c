@@ -67,6 +67,7 @@ SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .describe = catalog_describe,
     .counters = catalog_counters,
     .commits = catalog_commits,
+    .namings = catalog_namings,
     .await_commit = catalog_await_commit,
     .begin_session = catalog_begin_session,
     .end_session = catalog_end_session,

@@ -63,8 +63,10 @@ void shared_announce_all(struct shared *shared, uint64_t sequence)
         shared->changed[i] = sequence;
 }
 
-void shared_count_commit(struct shared *shared)
+void shared_count_commit(struct shared *shared, bool named)
 {
+    if (named)
+        shared->namings++;
     shared->commits++;
     if (shared->sleepers > 0)
         syscall(SYS_futex, &shared->commits, FUTEX_WAKE, INT_MAX);

@@ -15,6 +15,7 @@ struct shared {
     /* By column id modulo their number: the sequence number of the last commit that may have changed such a column.
      * They are never cleared, since a daemon's clients go on looking at them while it restarts. */
     _Atomic uint64_t changed[SHARED_COUNTERS];
+    _Atomic uint64_t namings; /* the commits that gave a name */
     _Atomic uint32_t commits; /* a futex */
     _Atomic uint32_t sleepers;
     /* SQLite's own lock keeps writers apart, but they can only poll it. Here they sleep until it is their turn. */
@@ -27,7 +28,7 @@ void shared_unmap(struct shared *shared, int readable);
 
 void shared_announce_all(struct shared *shared, uint64_t sequence);
 
-void shared_count_commit(struct shared *shared);
+void shared_count_commit(struct shared *shared, bool named);
 void shared_await_commit(struct shared *shared, uint32_t seen, struct timespec deadline);
 
 shore_status shared_lock_writers(const shore_host *host, struct shared *shared);

@@ -189,7 +189,7 @@ shore_status transaction_end(struct transaction *transaction)
         commit(transaction);
         if (transaction->writing) {
             shared_unlock_writers(transaction->catalog->shared);
-            shared_count_commit(transaction->catalog->shared);
+            shared_count_commit(transaction->catalog->shared, transaction->named);
         }
         if (transaction->durable && transaction_ok(transaction))
             check(transaction, connection_sync(transaction->connection));

@@ -21,6 +21,7 @@ struct transaction {
     uint64_t sequence;   /* the last number drawn; ids, placements and commits all draw from it */
     bool writing;
     bool durable;    /* set it to have the end sync the catalogue */
+    bool named;      /* set it if an object or a column gets a name */
     int64_t changed; /* set it to the column whose content changes, or EVERY_COLUMN */
 };
 

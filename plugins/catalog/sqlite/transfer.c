@@ -135,6 +135,7 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
 
     receipts_add(&transaction, transfer->receipt, 0);
     transaction.changed = EVERY_COLUMN;
+    transaction.named = true;
     int64_t source = make_way(&transaction, transfer, outcome);
     if (transfer->to.column) {
         int64_t object = names_object(&transaction, &transfer->to, IF_ABSENT_CREATE);

@@ -20,6 +20,7 @@ static int64_t copy_column(struct transaction *transaction, int64_t from, int64_
 {
     int64_t to = transaction_next_id(transaction);
 
+    transaction->named = true;
     sql_run(transaction,
             "INSERT INTO columns SELECT ?2, ?3, ?4, datatype, shape, dimensions, backend, rows, levels, overwritten,"
             " fragments, kept_placements, kept_bytes, NULL, due AND ?5 FROM columns WHERE id = ?1",

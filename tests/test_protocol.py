@@ -205,6 +205,21 @@ def test_cells_pass_through_shared_memory(local_client, shape, datatype):
         assert_same(local_client.get("obs", "B"), others)
 
 
+@pytest.mark.parametrize("shared", [False, True], ids=["frames", "shm"])
+def test_a_small_get_of_strings_waits_for_nothing_from_the_client(daemon, connect, shared):
+    client = connect(daemon.start().url)
+    if shared:
+        client.share_memory(area_size=MIB)
+    client.put("obs", "A", sample((10,), "string"))
+
+    client.begin_get("obs", "A", timeout=1)
+    messages, stream = [client.receive(), client.receive()], bytearray()
+    assert (messages[0].type, messages[1].status) == ("piece", wire.OK)
+    for message in messages:
+        client.unpack(message, stream)
+    assert_same(wire.from_stream(messages[1].header["cells"], stream), sample((10,), "string"))
+
+
 def test_a_stamp_tells_whether_cells_are_still_fresh(local_client):
     local_client.put("obs", "A", sample((3,)))
     local_client.get("obs", "A")

@@ -201,8 +201,12 @@ static shore_status use_area(struct transfer *transfer, json_t *area, uint64_t s
 
     transfer->path.area = session->memory.terms.memory + start;
     transfer->path.area_size = length;
-    transfer->stream.depth = size <= length ? 1 : WIRE_DEPTH;
-    transfer->stream.piece_size = size <= length ? length : length / WIRE_DEPTH / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
+
+    /* With slots, the offsets and the content of a few strings leave without a round trip between them. */
+    uint64_t slot = length / WIRE_DEPTH / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
+    bool undivided = size > slot && size <= length;
+    transfer->stream.depth = undivided ? 1 : WIRE_DEPTH;
+    transfer->stream.piece_size = undivided ? length : slot;
     return charge(transfer, transfer->unmap ? length : 0);
 }
 

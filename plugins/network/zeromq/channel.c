@@ -1,6 +1,7 @@
 /* The client's side: a DEALER socket. libzmq retries a failed connection in silence, so until the first message comes a
  * monitor watches for the reason. */
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "curve.h"
@@ -15,12 +16,17 @@ enum {
                 ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH
 };
 
+/* Waking a sleeping core takes as long as a small task. So a channel whose last message came within this many seconds
+ * first polls that long for the next. */
+#define POLL_TIME 1e-3
+
 struct channel {
     const shore_host *host;
     void *socket;
     void *monitor;  /* NULL once a message has come */
     uint16_t event; /* the last that tells something */
     bool curve;
+    bool prompt;
     _Atomic size_t loans;
 };
 
@@ -154,12 +160,25 @@ static shore_status explain_silence(const struct channel *channel)
     }
 }
 
+static bool poll_until(struct channel *channel, double end, shore_message *message)
+{
+    for (; channel->host->now() < end; sched_yield()) {
+        if (multipart_receive(channel->socket, ZMQ_DONTWAIT, message))
+            return true;
+    }
+    return false;
+}
+
 shore_status channel_collect(void *argument, double seconds, shore_message *message)
 {
     struct channel *channel = argument;
+    double soon = channel->host->now() + POLL_TIME;
 
     set_number(channel->socket, ZMQ_RCVTIMEO, (int)(seconds * 1e3) + 1);
-    if (multipart_receive(channel->socket, 0, message)) {
+    bool received =
+        (channel->prompt && poll_until(channel, soon, message)) || multipart_receive(channel->socket, 0, message);
+    channel->prompt = channel->host->now() < soon;
+    if (received) {
         stop_monitor(channel);
         return SHORE_OK;
     }

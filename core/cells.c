@@ -7,8 +7,6 @@
 
 #include "error.h"
 
-#define HUGE_PAGE SHORE_MIB(2)
-
 uint64_t cells_per_row(const shore_cells *cells)
 {
     uint64_t elements = 1;

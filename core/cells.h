@@ -4,6 +4,8 @@
 
 #include <shore/extent.h>
 
+#define HUGE_PAGE SHORE_MIB(2)
+
 /* The elements in all of cells->shape, which must have been checked. */
 uint64_t cells_per_row(const shore_cells *cells);
 

@@ -21,6 +21,8 @@ shore_status area_choose(struct area *area, struct admission *admission, const v
     area->borrowed = size > MIN(region_block_size(region, buffer), WIRE_LARGEST_AREA);
     area->path.area_size = roundup(area->borrowed ? MIN(size, MOST_BORROWED) : size, REGION_GRANULE);
     area->path.area = area->borrowed ? region_take(region, area->path.area_size) : (char *)buffer;
+    if (area->path.area && buffer)
+        region_enlarge_pages(region, area->path.area, area->path.area_size);
     if (area->path.area &&
         wire_set_pair(header, "area", (uint64_t)(area->path.area - region->memory), area->path.area_size) != 0)
         return fail_memory();

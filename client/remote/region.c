@@ -1,9 +1,12 @@
 /* Shares out the memory that a client has in common with its daemon. */
 #include "region.h"
 
+#include <linux/mman.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "core/cells.h"
 #include "core/thread.h"
 
 void region_init(struct region *region, char *memory, size_t size)
@@ -32,6 +35,21 @@ char *region_take(struct region *region, size_t size)
         }
     }
     return NULL;
+}
+
+/* Most systems give shared memory huge pages only when told to collapse some. It is for speed, so they may refuse. */
+void region_enlarge_pages(struct region *region, const char *block, size_t size)
+{
+    size_t start = (size_t)(block - region->memory);
+
+    for (size_t page = start / HUGE_PAGE; size >= HUGE_PAGE / 2 && page * HUGE_PAGE < start + size; page++) {
+        uint32_t bit = UINT32_C(1) << page;
+
+        if (!(atomic_fetch_or(&region->enlarged, bit) & bit)) {
+            madvise(region->memory + page * HUGE_PAGE, 1, MADV_POPULATE_READ);
+            madvise(region->memory + page * HUGE_PAGE, HUGE_PAGE, MADV_COLLAPSE);
+        }
+    }
 }
 
 bool region_give(struct region *region, void *buffer)

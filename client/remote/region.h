@@ -16,6 +16,7 @@ struct region {
     char *memory; /* NULL if there is none */
     size_t count; /* of granules */
     pthread_mutex_t mutex;
+    _Atomic uint32_t enlarged; /* a bit for each huge page */
     struct {
         uint16_t length; /* of the block that starts here, in granules; 0 if none does */
         bool abandoned;
@@ -26,6 +27,9 @@ void region_init(struct region *region, char *memory, size_t size);
 
 /* NULL if there is no room. The lowest block is taken, since its pages are the likeliest to be there already. */
 char *region_take(struct region *region, size_t size);
+
+/* For a block whose first `size` bytes are about to be filled. Faulting in small pages takes longer than that. */
+void region_enlarge_pages(struct region *region, const char *block, size_t size);
 
 /* False if the buffer lies elsewhere. */
 bool region_give(struct region *region, void *buffer);

@@ -36,7 +36,10 @@ static void *allocate(struct link *link, size_t size)
     struct admission *admission = ((struct remote *)link)->admission;
     void *shared = size >= LEAST_SHARED_BUFFER ? region_take(&admission->region, size) : NULL;
 
-    return shared ? shared : cells_allocate(size);
+    if (!shared)
+        return cells_allocate(size);
+    region_enlarge_pages(&admission->region, shared, size);
+    return shared;
 }
 
 static void release(struct link *link, void *buffer)

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 
 /* Enough for the batches and the read-ahead of a busy client. Pages cost nothing until they are touched. */
 #define SHARED_SIZE SHORE_MIB(32)
+#define ALIGNMENT SHORE_MIB(2)
 
 enum {
     TOKEN_LENGTH = 32,
@@ -69,13 +71,22 @@ static void prepare_parcel(struct parcel *parcel)
                                      .msg_controllen = sizeof parcel->control};
 }
 
-/* NULL on failure. A forked child has no use for it. */
+/* NULL on failure. It is aligned, so that it can have huge pages. A forked child has no use for it. */
 static void *map(int file, size_t size, int protection)
 {
-    void *memory = mmap(NULL, size, protection, MAP_SHARED, file, 0);
-
-    if (memory == MAP_FAILED)
+    size = roundup(size, (size_t)getpagesize());
+    char *room = mmap(NULL, size + ALIGNMENT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
         return NULL;
+
+    size_t before = -(uintptr_t)room % ALIGNMENT;
+    char *memory = mmap(room + before, size, protection, MAP_SHARED | MAP_FIXED, file, 0);
+    if (memory == MAP_FAILED) {
+        munmap(room, size + ALIGNMENT);
+        return NULL;
+    }
+    munmap(room, before);
+    munmap(memory + size, ALIGNMENT - before);
     madvise(memory, size, MADV_DONTFORK);
     return memory;
 }

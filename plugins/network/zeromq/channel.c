@@ -107,6 +107,8 @@ void channel_post(void *argument, const shore_bytes *parts, size_t count, bool l
     struct channel *channel = argument;
 
     multipart_send(channel->socket, parts, count, lend ? &channel->loans : NULL);
+    /* A stream needs the cores for itself. */
+    channel->prompt &= !lend;
 }
 
 bool channel_reclaim(void *argument, double seconds)

@@ -5,7 +5,6 @@
  */
 #include <errno.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -24,9 +23,11 @@ enum {
     LONGEST_ROUTING_ID = 40
 };
 
-/* Waking a sleeping core takes as long as a small task, so one thread polls for this many seconds after a message has
- * been sent, which a client often follows with the next at once. */
+/* Waking a sleeping core takes as long as a small task, and a client often follows a reply with its next request at
+ * once. So a thread polls until this many seconds after it last sent a message. */
 #define POLL_TIME 300e-6
+
+static _Thread_local double sent_at;
 
 struct listener {
     void *socket;
@@ -42,8 +43,6 @@ struct server {
     struct listener listeners[MOST_LISTENERS];
     size_t count;
     size_t turn;
-    _Atomic double sent_at;
-    atomic_bool polling;
 };
 
 /* libzmq tells nobody of a disconnection, and lets a later peer claim the routing id. The inode behind the descriptor
@@ -154,29 +153,17 @@ void server_close(struct network *network)
     free(server);
 }
 
-static bool poll_briefly(const struct network *network)
-{
-    struct server *server = network->server;
-    struct epoll_event event;
-    bool woken = false;
-
-    if (atomic_exchange(&server->polling, true))
-        return false;
-    while (!woken && network->host->now() < server->sent_at + POLL_TIME) {
-        sched_yield();
-        woken = epoll_wait(server->sleepers, &event, 1, 0) > 0;
-    }
-    server->polling = false;
-    return woken;
-}
-
 void server_await(void *instance, double seconds)
 {
     const struct network *network = instance;
     struct epoll_event event;
 
-    if (!poll_briefly(network))
-        epoll_wait(network->server->sleepers, &event, 1, (int)(seconds * 1e3));
+    while (network->host->now() < sent_at + POLL_TIME) {
+        sched_yield();
+        if (epoll_wait(network->server->sleepers, &event, 1, 0) > 0)
+            return;
+    }
+    epoll_wait(network->server->sleepers, &event, 1, (int)(seconds * 1e3));
 }
 
 /* The bell is never read: each write is an edge. */
@@ -285,6 +272,6 @@ bool server_send(void *instance, const shore_peer *peer, const shore_bytes *part
                 zmq_send(listener->socket, address.routing_id, address.length, ZMQ_DONTWAIT | ZMQ_SNDMORE) >= 0 &&
                 multipart_send(listener->socket, parts, count, NULL);
     leave(network, listener);
-    network->server->sent_at = network->host->now();
+    sent_at = network->host->now();
     return sent;
 }

@@ -187,6 +187,16 @@ def test_attributes_may_be_megabytes_but_not_past_the_limit(store):
         stored(store, "x" * (64 * MIB))
 
 
+@pytest.mark.parametrize("opening, closing", [("[", "]"), ('{"a": ', "}")])
+def test_an_attribute_nests_to_the_limit(store, opening, closing):
+    deepest, deeper = (json.loads(opening * depth + "1" + closing * depth) for depth in (128, 129))
+
+    store.put("table", attributes={"deep": deepest})
+    with pytest.raises(shore.TooLargeError, match="nested at most 128 deep"):
+        store.put("table", attributes={"deep": deeper})
+    assert store.query("table")["attributes"] == {"deep": deepest}
+
+
 def test_dimension_names_are_kept_until_they_are_set_again(store):
     store.put("table", "A", np.zeros((1, 2, 3)))
     assert "dimensions" not in store.query("table", "A")

@@ -95,18 +95,11 @@ def test_a_malformed_message_is_refused_with_its_cause_and_changes_nothing(serve
     assert client.task("query").result["objects"] == []
 
 
-def test_no_nesting_of_attributes_makes_an_object_unreadable(daemon, connect):
-    def annotate(depth):
-        text = json.dumps({"operation": "put", "doid": "obs", "column": "A", "attributes": {"deep": "NEST"}})
-        return client.ask({"type": "task"}, text.encode().replace(b'"NEST"', nested(depth)))
-
+def test_deeply_nested_json_is_refused_before_it_is_parsed(daemon, connect):
     client = connect(daemon.start().url)
-    client.put("obs", "A", np.arange(2))
-    assert annotate(254).status == wire.OK
-    for depth in (255, 2044):
-        assert annotate(depth).is_refusal(wire.TOO_LARGE, "nested at most 256 deep")
-    with shore.open(daemon.url) as store:
-        assert store.query("obs")["columns"]["A"]["attributes"] == {"deep": json.loads(nested(254))}
+    for depth in (256, 2044):
+        text = b'{"operation": "query", "timeout": ' + nested(depth) + b"}"
+        assert client.ask({"type": "task"}, text).is_refusal(wire.TOO_LARGE, "nested at most 256 deep")
 
 
 def test_an_oversized_message_is_refused_within_the_memory_budget(served, connect):

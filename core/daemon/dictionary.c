@@ -5,7 +5,7 @@
 #include "../options.h"
 
 enum {
-    DEEPEST_TEXT = 256, /* far below what parsers take, since every query repeats attributes a few levels further in */
+    DEEPEST_TEXT = 256, /* which bounds the stack that parsing takes */
     SCOPE_DIGITS = 16   /* of a key, which tell it from others */
 };
 

@@ -3,6 +3,30 @@
 
 #include "arguments.h"
 
+/* Far below what parsers take, since a query repeats an attribute a few levels further in. */
+enum {
+    DEEPEST_ATTRIBUTE = 128
+};
+
+static bool nests_deeper(json_t *value, int levels)
+{
+    size_t index;
+    const char *key;
+    json_t *item;
+
+    if (levels == 0)
+        return json_is_array(value) || json_is_object(value);
+    json_array_foreach(value, index, item) {
+        if (nests_deeper(item, levels - 1))
+            return true;
+    }
+    json_object_foreach(value, key, item) {
+        if (nests_deeper(item, levels - 1))
+            return true;
+    }
+    return false;
+}
+
 static bool is_list_of_names(json_t *list, bool null_allowed)
 {
     size_t index;
@@ -62,6 +86,8 @@ shore_status check_annotations(shore_task *task)
 
     if (values && !json_is_object(values))
         return host->fail(SHORE_INVALID, "the option \"attributes\" must be a JSON object");
+    if (nests_deeper(values, DEEPEST_ATTRIBUTE + 1))
+        return host->fail(SHORE_TOO_LARGE, "an attribute may be nested at most %d deep", DEEPEST_ATTRIBUTE);
     if (types && !json_is_object(types))
         return host->fail(SHORE_INVALID, "the option \"attribute_types\" must be a JSON object");
     if (removed && !is_list_of_names(removed, false))

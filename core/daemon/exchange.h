@@ -35,6 +35,7 @@ struct exchange {
     bool cancelled;
     pthread_cond_t mail;
     struct letter inbox[WIRE_DEPTH];
+    uint64_t largest_letter;
     uint64_t expected; /* counts of follow-ups */
     uint64_t arrived;
     uint64_t collected;

@@ -142,10 +142,11 @@ void scheduler_finish(struct exchange *exchange)
     exchange_destroy(exchange);
 }
 
-void scheduler_expect(struct exchange *exchange)
+void scheduler_expect(struct exchange *exchange, uint64_t size)
 {
     SCOPED_LOCK(&exchange->daemon->mutex);
 
+    exchange->largest_letter = size;
     exchange->expected++;
 }
 
@@ -216,8 +217,7 @@ void scheduler_deliver(struct daemon *daemon, struct letter *letter)
 {
     pthread_mutex_lock(&daemon->mutex);
     struct exchange *exchange = find(daemon, letter);
-    bool welcome =
-        exchange && exchange->arrived < exchange->expected && letter->size <= exchange->transfer.largest_letter;
+    bool welcome = exchange && exchange->arrived < exchange->expected && letter->size <= exchange->largest_letter;
     if (welcome) {
         exchange->inbox[exchange->arrived++ % WIRE_DEPTH] = letter_take(letter);
         pthread_cond_signal(&exchange->mail);

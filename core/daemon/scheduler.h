@@ -15,8 +15,9 @@ struct exchange *scheduler_next(struct daemon *daemon, bool *alone);
 void scheduler_park(struct exchange *exchange);
 void scheduler_finish(struct exchange *exchange);
 
-/* Lets one more follow-up arrive, and waits for the next. The exchange fails if its client is silent for too long. */
-void scheduler_expect(struct exchange *exchange);
+/* Lets one more follow-up of at most that size arrive. */
+void scheduler_expect(struct exchange *exchange, uint64_t size);
+/* Waits for the next follow-up. Fails if the client is silent for too long. */
 shore_status scheduler_collect(struct exchange *exchange, struct letter *letter);
 
 /* These are about the exchange that the letter names. A follow-up is taken over, or else cancels the exchange. */

@@ -29,7 +29,7 @@ static shore_status send_about(struct transfer *transfer, json_t *header, shore_
 {
     struct exchange *exchange = transfer->exchange;
 
-    scheduler_expect(exchange);
+    scheduler_expect(exchange, transfer->largest_letter);
     transfer->begun++;
     return answer_send(exchange->daemon, &exchange->request, header, NULL, attachment);
 }

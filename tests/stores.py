@@ -86,6 +86,17 @@ def disk_use(store_path):
     return total
 
 
+def wait_for_tasks_of_the_dead(store, kind):
+    """A daemon finishes a task that has arrived whole, though its client has been killed."""
+
+    def is_idle():
+        tasks = store.status()["tasks"]
+        return (tasks["running"], tasks["queued"]) == (1, 0)
+
+    if kind != "directory":
+        wait_until(is_idle)
+
+
 def wait_until_nothing_is_stored(store):
     """A daemon takes a moment to notice that a client has died, and only then gives up its drafts."""
 

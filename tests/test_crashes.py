@@ -8,6 +8,7 @@ import numpy as np
 
 import shore
 from arrays import KIB, assert_same
+from stores import wait_for_tasks_of_the_dead
 from workers import FORK, Child, wait_until
 
 KILLS = 200
@@ -93,7 +94,7 @@ def kill_at_random_moments(writers, moments):
             child.process.kill()
 
 
-def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_nothing(url):
+def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_nothing(url, kind):
     with shore.open(url) as store:
         store.put("table", "DATA", np.zeros((WRITERS * BAND_ROWS, CELL), "int64"))
         store.put("table", "LOG", np.zeros((0, 2), "int64"))
@@ -103,6 +104,7 @@ def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_not
     for _ in range(KILLS // WRITERS):
         kill_at_random_moments(writers, moments)
         with shore.open(url) as store:
+            wait_for_tasks_of_the_dead(store, kind)
             for writer in writers:
                 writer.verify(store)
 
@@ -135,7 +137,7 @@ def test_a_kill_during_a_very_large_put_leaves_it_whole_or_absent(store, url):
         assert cells.min() == cells.max() != 0
 
 
-def test_a_kill_during_moves_and_copies_leaves_each_whole_or_absent(store, url):
+def test_a_kill_during_moves_and_copies_leaves_each_whole_or_absent(store, url, kind):
     columns = [str(number) for number in range(30)]
     for column in columns:
         store.put("here/sub", column, [int(column)])
@@ -153,6 +155,7 @@ def test_a_kill_during_moves_and_copies_leaves_each_whole_or_absent(store, url):
         child = Child(shuttle_for_ever, *places)
         time.sleep(moments.uniform(0.01, 0.06))
         child.kill()
+        wait_for_tasks_of_the_dead(store, kind)
 
         objects = store.query()["objects"]
         assert [doid for doid in objects if doid != "copy"] in (["here"], ["there"])

@@ -1,11 +1,15 @@
 /* Opens and closes the parts of a store: directory, configuration, log, catalogue and backends. */
 #include "store.h"
 
+#include <errno.h>
+
 #include "arena.h"
 #include "directory.h"
 #include "host.h"
 #include "loader.h"
 #include "pool.h"
+
+#define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
 SHORE_PRINTF(3) static void host_log(const shore_host *host, shore_log_level level, const char *format, ...)
 {
@@ -15,6 +19,18 @@ SHORE_PRINTF(3) static void host_log(const shore_host *host, shore_log_level lev
     va_start(arguments, format);
     log_write(&store->log, level, format, arguments);
     va_end(arguments);
+}
+
+static shore_status read_boot(struct store *store)
+{
+    FILE *file = fopen(BOOT_ID, "re");
+    bool found = file && fscanf(file, "%63s", store->boot) == 1;
+    int number = errno;
+
+    if (file)
+        (void)fclose(file);
+    store->host.boot = store->boot;
+    return found ? SHORE_OK : fail_errno(number, "cannot read " BOOT_ID);
 }
 
 static shore_status open_catalog(struct store *store)
@@ -58,6 +74,8 @@ shore_status store_open(struct store *store, const char *directory, const char *
     pthread_mutex_init(&store->lease_mutex, NULL);
     shore_status status = directory_open(directory, &absolute, &store->host.store_is_new);
     store->host.store = store->host.location = absolute;
+    if (status == SHORE_OK)
+        status = read_boot(store);
     if (status == SHORE_OK)
         status = config_load(&store->config, absolute, config_file);
     if (status != SHORE_OK)

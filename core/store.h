@@ -11,6 +11,7 @@
 struct store {
     shore_core core; /* first, for store_of */
     shore_host host;
+    char boot[64];
     struct config config;
     struct log log;
     shore_catalog catalog;

@@ -15,6 +15,7 @@ import shore
 import wire
 from arrays import KIB, MIB, assert_same, sample
 from daemons import NO_SHARED_MEMORY
+from stores import another_host
 from workers import DEADLINE_SECONDS, FORK, Child, in_thread, wait_until
 
 WRITERS = 16
@@ -112,6 +113,25 @@ def test_what_was_read_ahead_is_not_trusted_after_a_restart(served, store_path):
             direct.put("obs", "A", np.ones(1000, int), 0)
         served.start()
         assert store.get("obs", "A", 20, 1)[0] == 1
+
+
+def test_a_durable_flush_does_not_vouch_for_puts_from_before_a_reboot(served, tmp_path):
+    with contextlib.ExitStack() as stack:
+        exposed, flushed, durable = (stack.enter_context(shore.open(served.url)) for _ in range(3))
+        flushed.put("obs", "A", [1])
+        served.restart()
+        flushed.flush(ack="durable")
+        durable.put("obs", "A", [2], ack="durable")
+        exposed.put("obs", "A", [3])
+
+        served.kill()
+        served.launcher = another_host(tmp_path)
+        served.start()
+        exposed.put("obs", "A", [4])
+        with pytest.raises(shore.IoError, match="may have lost changes"):
+            exposed.flush(ack="durable")
+        for store in (exposed, flushed, durable):
+            store.flush(ack="durable")
 
 
 def test_drafts_that_a_restart_lost_cannot_be_published_in_part(served):

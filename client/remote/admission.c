@@ -54,6 +54,7 @@ static shore_status accept_reply(const struct letter *reply, struct offers *offe
         return status;
 
     admission->session = (uint64_t)json_integer_value(json_object_get(text, "session"));
+    admission->boot = json_incref(json_object_get(text, "boot"));
     admission->options = json_incref(json_object_get(text, "options"));
     for (size_t i = 0; i < MOST_DATA_NETWORKS; i++) {
         if (offers->pairings[i].network)
@@ -101,6 +102,23 @@ shore_status admission_request(struct conversation *conversation, const struct n
     return status;
 }
 
+shore_status admission_take_unsynced(struct admission *admission, bool *any)
+{
+    bool rebooted = false;
+
+    *any = false;
+    for (struct admission *each = admission; each; each = each->earlier) {
+        if (atomic_exchange(&each->unsynced, false)) {
+            *any = true;
+            rebooted |= !json_equal(each->boot, admission->boot);
+        }
+    }
+    if (rebooted)
+        return fail(SHORE_IO, "the daemon's host has started again, and may have lost changes that this handle had not "
+                              "made durable; read them back or make them again");
+    return SHORE_OK;
+}
+
 void admission_resign(const struct admission *admission, struct conversation *conversation)
 {
     json_auto_t *header = conversation_request(conversation, "goodbye");
@@ -118,6 +136,7 @@ void admission_destroy(struct admission *admission)
 
         pairing_end(&admission->memory);
         pairing_end(&admission->carrier);
+        json_decref(admission->boot);
         json_decref(admission->options);
         free(admission);
         admission = earlier;

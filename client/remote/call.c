@@ -16,6 +16,8 @@ struct call {
     json_t *dictionary; /* as it is sent */
     double wait_until;  /* 0 if the task does not wait */
     bool changes;
+    bool durable;
+    bool syncs; /* all that the handle has changed */
 };
 
 static int add_runs(json_t *dictionary, const struct job *job)
@@ -46,14 +48,25 @@ static shore_status write_dictionary(struct call *call)
     return failed ? fail_memory() : SHORE_OK;
 }
 
+static void classify(struct call *call, const char *operation)
+{
+    static const char *const syncing[] = {"flush", "copy", "move", "snapshot"};
+    const struct admission *admission = call->remote->admission;
+    const char *ack = json_string_value(json_object_get(call->job->dictionary, "ack"));
+
+    call->changes = options_apply(admission->options, "request_id", operation);
+    call->durable = ack && strcmp(ack, "durable") == 0;
+    for (size_t i = 0; call->durable && i < SHORE_COUNT(syncing); i++)
+        call->syncs |= strcmp(operation, syncing[i]) == 0;
+}
+
 static shore_status prepare(struct call *call)
 {
     struct job *job = call->job;
-    const struct admission *admission = call->remote->admission;
     const char *operation = json_string_value(json_object_get(job->dictionary, "operation"));
     double wait = 0;
 
-    call->changes = options_apply(admission->options, "request_id", operation);
+    classify(call, operation);
     shore_status status = options_seconds(job->dictionary, "wait", &wait);
     call->wait_until = wait > 0 ? clock_now() + wait : 0;
 
@@ -79,13 +92,21 @@ static shore_status try_once(struct call *call, struct admission *admission, str
 {
     SHORE_AUTO_FREE char *text = json_dumps(call->dictionary, JSON_COMPACT);
     shore_status status = text ? SHORE_OK : fail_memory();
+    bool taken = false;
 
     if (status == SHORE_OK && json_is_true(json_object_get(call->dictionary, "draft")))
         status = note_draft(admission);
+    if (status == SHORE_OK && call->syncs)
+        status = admission_take_unsynced(admission, &taken);
     if (status != SHORE_OK)
         return status;
-    return attempt_run(&call->conversation, admission, call->job, call->upload.cells ? &call->upload : NULL, text,
-                       last);
+
+    status =
+        attempt_run(&call->conversation, admission, call->job, call->upload.cells ? &call->upload : NULL, text, last);
+    bool done = status == SHORE_OK && letter_is(last, "reply");
+    if (done ? call->changes && !call->durable : taken)
+        admission->unsynced = true;
+    return status;
 }
 
 /* Several threads may do this at once, so that none waits for another. The first to finish decides. */

@@ -72,6 +72,7 @@ struct shore_host {
     size_t size;
     const char *store;    /* the absolute path of the store's directory; NULL on the side of a client */
     const char *location; /* the URL by which others reach the store: that path, or where its daemon listens */
+    const char *boot;     /* an id that changes when the host starts again; NULL where no store is open */
     bool store_is_new;    /* nothing was ever stored there, so a missing catalogue is no loss */
 
     void (*log)(const shore_host *host, shore_log_level level, const char *format, ...) SHORE_PRINTF(3);

@@ -17,7 +17,6 @@ struct catalog {
     struct locks locks;
     struct shared *shared;
     int shared_file;       /* read-only */
-    char boot[64];         /* this kernel's boot id: the epoch of a store's owner */
     _Atomic uint64_t seen; /* a sequence number that no later transaction will be behind */
     json_t *reachable;     /* its keys name backends; it does not change once tasks run */
 

@@ -11,22 +11,9 @@
 #include "schema.h"
 #include "transaction.h"
 
-#define BOOT_ID "/proc/sys/kernel/random/boot_id"
-
 enum {
     OWNER_SIZE = 256
 };
-
-static shore_status read_boot(struct catalog *catalog)
-{
-    FILE *file = fopen(BOOT_ID, "re");
-    bool found = file && fscanf(file, "%63s", catalog->boot) == 1;
-    int number = errno;
-
-    if (file)
-        (void)fclose(file);
-    return found ? SHORE_OK : catalog->host->fail_errno(number, "cannot read " BOOT_ID);
-}
 
 static shore_status check_host(struct catalog *catalog, bool first)
 {
@@ -37,7 +24,7 @@ static shore_status check_host(struct catalog *catalog, bool first)
     if (pread(catalog->locks.file, owner, OWNER_SIZE, 0) < 0)
         return host->fail_errno(errno, "cannot read %s/lock", host->store);
     size_t length = strcspn(owner, " ");
-    if (length == strlen(catalog->boot) && strncmp(owner, catalog->boot, length) == 0)
+    if (length == strlen(host->boot) && strncmp(owner, host->boot, length) == 0)
         return SHORE_OK;
     if (!first)
         return host->fail(SHORE_BUSY,
@@ -47,7 +34,7 @@ static shore_status check_host(struct catalog *catalog, bool first)
 
     gethostname(name, sizeof name - 1);
     memset(owner, 0, sizeof owner);
-    snprintf(owner, sizeof owner, "%s %s", catalog->boot, name);
+    snprintf(owner, sizeof owner, "%s %s", host->boot, name);
     if (pwrite(catalog->locks.file, owner, OWNER_SIZE, 0) != OWNER_SIZE)
         return host->fail_errno(errno, "cannot write %s/lock", host->store);
     return SHORE_OK;
@@ -59,7 +46,7 @@ static shore_status become_owner(struct catalog *catalog)
     struct transaction transaction;
 
     transaction_read(&transaction, catalog);
-    bool owned = sql_integer(&transaction, "SELECT owner = ?1 FROM state", VALUES(TEXT(catalog->boot)));
+    bool owned = sql_integer(&transaction, "SELECT owner = ?1 FROM state", VALUES(TEXT(catalog->host->boot)));
     shore_status status = transaction_end(&transaction);
     if (status != SHORE_OK || owned)
         return status;
@@ -87,9 +74,7 @@ static shore_status enter_alone(struct catalog *catalog)
 
 shore_status entrance_enter(struct catalog *catalog)
 {
-    shore_status status = read_boot(catalog);
-    if (status == SHORE_OK)
-        status = locks_take(&catalog->locks, LOCK_ENTRANCE, true, true);
+    shore_status status = locks_take(&catalog->locks, LOCK_ENTRANCE, true, true);
     if (status != SHORE_OK)
         return status;
 

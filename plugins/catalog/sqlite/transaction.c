@@ -122,7 +122,8 @@ static bool begin(struct transaction *transaction, struct catalog *catalog, bool
     }
 
     sql_run(transaction, writing ? "BEGIN IMMEDIATE" : "BEGIN", NULL);
-    sqlite3_stmt *state = sql_first(transaction, "SELECT sequence, owner = ?1 FROM state", VALUES(TEXT(catalog->boot)));
+    sqlite3_stmt *state =
+        sql_first(transaction, "SELECT sequence, owner = ?1 FROM state", VALUES(TEXT(catalog->host->boot)));
     if (!state) {
         transaction_fail(transaction, SHORE_DAMAGED, "the catalogue %s has lost its state", catalog->path);
         return false;
@@ -148,7 +149,7 @@ void transaction_write(struct transaction *transaction, struct catalog *catalog)
 void transaction_take_over(struct transaction *transaction, struct catalog *catalog)
 {
     begin(transaction, catalog, true);
-    sql_run(transaction, "UPDATE state SET owner = ?1", VALUES(TEXT(catalog->boot)));
+    sql_run(transaction, "UPDATE state SET owner = ?1", VALUES(TEXT(catalog->host->boot)));
 }
 
 /* Before the commit, so that no process can see the change and still trust what it read ahead. */

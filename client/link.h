@@ -25,6 +25,7 @@ struct link {
     void (*close)(struct link *link);
 
     struct pool *pool;
+    _Atomic unsigned renewals; /* of its session, after which it may lead to another store */
     bool shares_memory; /* with a daemon, so that a task copies its cells unless they are in a buffer from `allocate` */
 };
 

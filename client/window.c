@@ -10,6 +10,7 @@ static shore_status fetch(void *context, size_t index)
     struct job job = {.dictionary = window->dictionary, .cells = &window->cells};
 
     (void)index;
+    window->renewals = window->link->renewals;
     shore_status status = window->link->run(window->link, &job);
     json_decref(job.reply);
     window->stamp = job.stamp;

@@ -15,6 +15,7 @@ struct window {
     shore_cells cells;
     shore_stamp stamp;
     double trusted_until;
+    unsigned renewals;
     uint64_t column_rows;
     bool fetching;
     struct link *link;
@@ -40,7 +41,7 @@ static inline bool window_spans(const struct window *window, const shore_ref *at
 /* Whether nothing has been committed to the column since it was read, as far as the get asks to know. */
 static inline bool window_is_fresh(const struct window *window)
 {
-    return *window->stamp.changed <= window->stamp.sequence &&
+    return *window->stamp.changed <= window->stamp.sequence && window->renewals == window->link->renewals &&
            (window->trusted_until == 0 || clock_now() < window->trusted_until);
 }
 

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import random
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -112,6 +113,17 @@ def test_what_was_read_ahead_is_not_trusted_after_a_restart(served, store_path):
         with shore.open(store_path) as direct:
             direct.put("obs", "A", np.ones(1000, int), 0)
         served.start()
+        assert store.get("obs", "A", 20, 1)[0] == 1
+
+
+def test_what_was_read_ahead_is_not_trusted_in_a_store_that_took_the_place_of_the_old(daemon, store_path):
+    with shore.open(daemon.start().url) as store:
+        store.put("obs", "A", np.zeros(1000, int))
+        assert [store.get("obs", "A", row, 1)[0] for row in range(20)] == [0] * 20
+        daemon.kill()
+        shutil.rmtree(store_path)
+        daemon.start()
+        store.put("obs", "A", np.ones(1000, int))
         assert store.get("obs", "A", 20, 1)[0] == 1
 
 

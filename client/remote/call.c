@@ -127,6 +127,7 @@ static shore_status renew(struct call *call, struct admission *lost)
         admission_destroy(fresh);
         return SHORE_OK;
     }
+    remote->link.renewals++;
     for (; lost; lost = lost->earlier)
         region_trim(&lost->region);
     return SHORE_OK;

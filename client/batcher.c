@@ -48,6 +48,7 @@ struct batcher {
     pthread_t thread;
     atomic_bool running;
     bool stopping;
+    bool given_up; /* a batch timed out while it was stopping, so the rest are not tried */
 
     struct streams outputs;
     struct batches open; /* oldest first */
@@ -128,9 +129,10 @@ static void send_next(struct batcher *batcher)
 
     TAILQ_REMOVE(&batcher->queue, batch, in_line);
     pthread_mutex_unlock(&batcher->mutex);
-    shore_status status = batch_send(batch);
+    shore_status status = batcher->given_up ? SHORE_TIMEOUT : batch_send(batch);
     pthread_mutex_lock(&batcher->mutex);
 
+    batcher->given_up = batcher->stopping && status == SHORE_TIMEOUT;
     if (status != SHORE_OK) {
         losses_add(&batcher->losses, batch, status);
         output->lost = true;

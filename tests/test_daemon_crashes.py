@@ -183,6 +183,19 @@ def test_a_daemon_that_does_not_answer_gives_a_time_out_and_the_handle_works_whe
         assert_same(store.get("obs", "A", timeout=60), sample((MIB,)))
 
 
+def test_a_close_with_no_daemon_waits_one_timeout_for_all_its_batches(daemon):
+    columns = [str(number) for number in range(2 * DEADLINE_SECONDS)]
+    store = shore.open(daemon.start().url, timeout=1, ack="buffered")
+    for column in columns:
+        store.put("obs", column, [0])
+    daemon.kill()
+    for column in columns:
+        store.put("obs", column, [1])
+
+    with pytest.raises(shore.TimedOutError, match=f"{len(columns)} buffered rows were lost"):
+        in_thread(store.close).result(DEADLINE_SECONDS)
+
+
 def test_a_daemon_that_freezes_in_the_midst_of_a_put_leaves_the_callers_cells_free(served):
     def put_for_ever(store):
         while True:

@@ -1,6 +1,8 @@
 """Clients that are many, slow or dead stall nobody, and hold no more of the daemon than is theirs."""
 
+import contextlib
 import os
+import resource
 import signal
 import threading
 from pathlib import Path
@@ -134,6 +136,21 @@ def test_handles_that_come_and_go_leave_no_descriptor_on_either_side(served):
                 shore.open(served.url, novelty=1)
         wait_until(lambda: holdings(served, store)["sockets"] == before[0]["sockets"])
         assert len(list(Path("/proc/self/fd").iterdir())) <= before[1]
+
+
+def test_a_client_that_runs_out_of_descriptors_gets_an_error(daemon):
+    def open_too_many(spare):
+        def open_for_ever():
+            while True:
+                handles.enter_context(shore.open(daemon.url))
+
+        limit = max(int(path.name) for path in Path("/proc/self/fd").iterdir()) + 30 + spare
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+        with contextlib.ExitStack() as handles, pytest.raises(shore.IoError, match="Too many open files"):
+            open_for_ever()
+
+    daemon.start()
+    in_children(10, open_too_many)
 
 
 def test_a_client_on_the_daemons_host_shares_memory_unasked(served):

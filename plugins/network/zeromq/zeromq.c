@@ -1,13 +1,38 @@
 /* The message network `zeromq`: a ROUTER for each URL that a daemon listens on, and a DEALER for each channel. */
 #include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "curve.h"
 #include "multipart.h"
 #include "network.h"
 
+/* Twice what a context and its first connection take. */
+enum {
+    SPARE_DESCRIPTORS = 16
+};
+
+/* libzmq aborts the process if it starts its threads and finds no descriptor for them. */
+static shore_status check_descriptors(const shore_host *host)
+{
+    int spares[SPARE_DESCRIPTORS];
+    size_t count = 0;
+
+    while (count < SPARE_DESCRIPTORS && (spares[count] = eventfd(0, EFD_CLOEXEC)) >= 0)
+        count++;
+    shore_status status = count < SPARE_DESCRIPTORS ? host->fail_errno(errno, "cannot start ZeroMQ") : SHORE_OK;
+    while (count > 0)
+        close(spares[--count]);
+    return status;
+}
+
 static shore_status zeromq_open(const shore_host *host, json_t *config, void **instance)
 {
     (void)config;
+    shore_status status = check_descriptors(host);
+    if (status != SHORE_OK)
+        return status;
+
     struct network *network = calloc(1, sizeof *network);
     if (!network)
         return host->fail(SHORE_NO_MEMORY, "out of memory");

@@ -103,6 +103,25 @@ def test_a_hundred_stalled_transfers_stall_nobody(daemon, connect, operation, sh
         assert store.status()["tasks"]["transferring"] == 100
 
 
+def stall_in_the_largest_string(url, connect):
+    """For a daemon of 64 MiB. Returns the client, whose put now holds all the memory that it may."""
+    client = connect(url)
+    put = {"operation": "put", "doid": "obs", "column": "S", "rows": 1, "datatype": "string", "shape": []}
+    for size in range(12 * MIB, MIB, -16 * KIB):
+        client.stream = np.array([0, size], "<u8").tobytes()
+        client.request({"type": "task", "size": size}, put)
+        client.supply(client.receive())
+        if client.receive().type == "want":
+            return client
+    pytest.fail("no string is small enough")
+
+
+def test_a_stalled_put_that_holds_all_it_may_stalls_no_ordinary_task(tcp_daemon, connect):
+    tcp_daemon.reconfigure(memory=64)
+    stall_in_the_largest_string(tcp_daemon.start().url, connect)
+    assert_served(tcp_daemon.url)
+
+
 def test_a_client_that_never_reads_its_replies_stalls_nobody_and_costs_bounded_memory(served, connect):
     with shore.open(served.url) as store:
         store.put("obs", "A", sample((64, KIB)))

@@ -11,12 +11,13 @@ struct budget {
     _Atomic uint64_t used;
 };
 
-static inline bool budget_take(struct budget *budget, uint64_t amount)
+/* False unless `reserve` is left afterwards. */
+static inline bool budget_take(struct budget *budget, uint64_t amount, uint64_t reserve)
 {
     uint64_t used = budget->used;
 
     do {
-        if (amount > budget->size - used)
+        if (amount > budget->size - used || reserve > budget->size - used - amount)
             return false;
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + amount));
     return true;

@@ -2,6 +2,7 @@
 #include "exchange.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "../error.h"
 
@@ -9,13 +10,22 @@
 #define COST_OF_EXCHANGE SHORE_KIB(32)
 #define COST_OF_FRAME SHORE_KIB(8)
 
+/* A share of the memory is kept for small tasks, so that large ones which stall cannot keep everybody out. */
+#define LARGEST_SMALL_TASK SHORE_MIB(1)
+#define RESERVED_SHARE 8
+
+static uint64_t reserve_beside(const struct budget *budget, uint64_t task_size)
+{
+    return task_size > LARGEST_SMALL_TASK ? budget->size / RESERVED_SHARE : 0;
+}
+
 struct exchange *exchange_new(struct daemon *daemon, struct letter *request)
 {
     uint64_t cost = COST_OF_EXCHANGE + request->size;
 
     for (const shore_frame *frame = request->message.frames; frame; frame = frame->next)
         cost += COST_OF_FRAME;
-    if (!budget_take(&daemon->tasks, cost))
+    if (!budget_take(&daemon->tasks, cost, reserve_beside(&daemon->tasks, cost)))
         return NULL;
 
     struct exchange *exchange = calloc(1, sizeof *exchange);
@@ -47,13 +57,15 @@ void exchange_destroy(struct exchange *exchange)
 shore_status exchange_charge(struct exchange *exchange, uint64_t size)
 {
     struct budget *budget = &exchange->daemon->tasks;
+    uint64_t total = exchange->charged + MIN(size, SHORE_ROW_LIMIT);
+    uint64_t reserve = reserve_beside(budget, total);
 
-    if (size > budget->size - exchange->charged)
+    if (total > budget->size - reserve)
         return fail(SHORE_TOO_LARGE,
-                    "the task needs %" PRIu64 " MiB of the daemon's memory, but all tasks together have %" PRIu64
+                    "the task needs %" PRIu64 " MiB of the daemon's memory, but may have %" PRIu64
                     "; raise \"daemon.memory\"",
-                    (exchange->charged + size) / SHORE_MIB(1), budget->size / SHORE_MIB(1));
-    if (!budget_take(budget, size)) {
+                    total / SHORE_MIB(1), (budget->size - reserve) / SHORE_MIB(1));
+    if (!budget_take(budget, size, reserve)) {
         exchange->short_of_memory = true;
         return fail(SHORE_BUSY, "the daemon is short of memory");
     }

@@ -178,7 +178,7 @@ bool session_keep_mapped(struct daemon *daemon, struct session *session, size_t 
     SCOPED_LOCK(&daemon->mutex);
 
     session->recent = true;
-    if (size > session->mapped && budget_take(&daemon->mappings, size - session->mapped))
+    if (size > session->mapped && budget_take(&daemon->mappings, size - session->mapped, 0))
         session->mapped = size;
     return size <= session->mapped;
 }

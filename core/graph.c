@@ -98,10 +98,10 @@ static shore_status refuse_cycle(const struct graph *graph, step_set placed)
     return fail(SHORE_BAD_CONFIG, "the edges form a cycle through the stage \"%s\"", graph->names[node]);
 }
 
-/* Two commits would make a put twice, and a reply could follow the wrong one. Any number may check rights. */
+/* Two commits would make a put twice, and a reply could follow the wrong one. */
 static bool give_the_same(const shore_role *one, const shore_role *other)
 {
-    return one->gives && other->gives && strcmp(one->gives, other->gives) == 0 && strcmp(one->gives, "rights") != 0;
+    return one->gives && other->gives && strcmp(one->gives, other->gives) == 0;
 }
 
 static shore_status add_step(struct stages *stages, struct route *route, const char *name, step_set after)

@@ -27,6 +27,7 @@ FAULTY = {
     "reply_beside": (graph(PUT, ["storage", "reply"]), "acknowledged before it is done"),
     "commit_beside": (graph(PUT[:-1], ["task_manager", "commit"]), '"commit" needs an earlier stage'),
     "two_commits": ([*PUT, "again"], '"commit" and "again" both give the result'),
+    "two_guards": (graph(PUT, ["guard", "corrector"]), '"authentication" and "guard" both give the rights'),
     "unauthenticated": (graph(PUT, ["old", "commit"]), '"old" must come after authentication'),
     "misconfigured": ([*PUT, "meeting"], '"name" is needed'),
     "empty": ([], "no stage gives the result"),
@@ -42,7 +43,8 @@ FAULTY = {
 @pytest.fixture(autouse=True)
 def site(prefix, store_path):
     add_plugin(prefix, store_path, "stage_meeting")
-    stages = meetings(old={}, new={}, held={"awaits": "released"}) | {"again": {"plugin": "commit"}}
+    stages = meetings(old={}, new={}, held={"awaits": "released"})
+    stages |= {"again": {"plugin": "commit"}, "guard": {"plugin": "authentication"}}
     configure(store_path, **PATHS, stages=stages)
     return store_path
 

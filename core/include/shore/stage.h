@@ -154,7 +154,8 @@ struct shore_task {
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each
- * stage's needs are given by stages before it, nothing but "rights" is given twice, and some stage gives "result". */
+ * stage's needs are given by stages before it, nothing is given twice, and some stage gives "result".
+ * So one that gives "rights" takes the place of authentication; a further policy needs them, and gives nothing. */
 typedef struct {
     const char *operation; /* NULL: any */
     const char *needs;     /* separated by spaces, or NULL */

@@ -69,6 +69,10 @@ static int merge_values(json_t *target, json_t *before, json_t *after)
         if (value != json_object_get(before, key))
             failed |= json_object_set(target, key, value);
     }
+    json_object_foreach(before, key, value) {
+        if (after && !json_object_get(after, key))
+            json_object_del(target, key);
+    }
     return failed;
 }
 

@@ -15,6 +15,7 @@ ROWS = np.arange(3)
 STAGES = meetings(
     plain={},
     join={},
+    strip={"removes": "attributes"},
     left={"awaits": "right.arrived"},
     right={"awaits": "left.arrived"},
     first={"awaits": "second.arrived"},
@@ -126,6 +127,12 @@ def test_branches_run_at_once_and_join(open_with, party):
     assert reply["join"]["saw"].keys() == set(party)
     assert [reply[stage]["saw"] for stage in party] == [{}] * len(party)
     assert_same(store.get("table", "A"), ROWS)
+
+
+def test_a_key_that_a_branch_removes_is_gone_after_the_join(open_with):
+    store = open_with(put=graph(PUT, ["catalog", "strip", "commit"]))
+    store.put("table", "A", ROWS, attributes={"secret": 1})
+    assert store.query("table", "A")["attributes"] == {}
 
 
 def test_the_stages_of_a_list_never_meet(open_with):

@@ -2,6 +2,7 @@
  *
  * It creates NAME.arrived, waits for the file that it `awaits`, and then fails if it `fails`. Its answer under NAME
  * holds the reply as it saw it, the number of tasks that this instance has run, and how many instances are open.
+ * It takes the key that it `removes` out of the task.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,7 @@ struct meeting {
     const shore_host *host;
     const char *name;
     const char *awaits;
+    const char *removes;
     int fails;
     atomic_int runs;
 };
@@ -28,8 +30,8 @@ static shore_status meeting_open(const shore_host *host, json_t *config, void **
         return host->fail(SHORE_NO_MEMORY, "out of memory");
 
     meeting->host = host;
-    if (json_unpack(config, "{s:s, s?s, s?b}", "name", &meeting->name, "awaits", &meeting->awaits, "fails",
-                    &meeting->fails) != 0) {
+    if (json_unpack(config, "{s:s, s?s, s?s, s?b}", "name", &meeting->name, "removes", &meeting->removes, "awaits",
+                    &meeting->awaits, "fails", &meeting->fails) != 0) {
         free(meeting);
         return host->fail(SHORE_BAD_CONFIG, "\"name\" is needed");
     }
@@ -81,6 +83,8 @@ static shore_status meet(void *instance, shore_task *task)
         return status;
     if (meeting->fails)
         return task->host->fail(SHORE_DENIED, "%s fails", meeting->name);
+    if (meeting->removes)
+        json_object_del(task->dictionary, meeting->removes);
     return shore_answer(task, meeting->name,
                         json_pack("{s:o, s:i, s:i}", "saw", json_copy(task->reply), "runs", ++meeting->runs,
                                   "instances", (int)instances));

@@ -170,6 +170,12 @@ def connect():
 
 
 @pytest.fixture
+def unsliced_waits(monkeypatch):
+    """A wait is one call of the library, as from C, where Python would cut it into short ones."""
+    monkeypatch.setattr("shore._store.patiently", lambda call, options, _: call(options))
+
+
+@pytest.fixture
 def kind():
     return "directory"
 

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import shore
 from arrays import KIB, MIB, assert_same, sample
 from daemons import SANITIZED
 from stores import wait_until_nothing_is_stored
-from workers import DEADLINE_SECONDS, FORK, Child, in_children, in_threads, wait_until
+from workers import DEADLINE_SECONDS, FORK, Child, in_children, in_thread, in_threads, wait_until
 
 LARGE = (3000, 1000)
 CLIENTS = 256
@@ -120,6 +121,21 @@ def test_a_stalled_put_that_holds_all_it_may_stalls_no_ordinary_task(tcp_daemon,
     tcp_daemon.reconfigure(memory=64)
     stall_in_the_largest_string(tcp_daemon.start().url, connect)
     assert_served(tcp_daemon.url)
+
+
+@pytest.mark.usefixtures("unsliced_waits")
+def test_a_wait_that_has_outlasted_the_timeout_outlasts_a_shortage_of_memory(tcp_daemon, connect, store_path):
+    tcp_daemon.reconfigure(memory=64)
+    with shore.open(tcp_daemon.start().url, timeout=1) as store, shore.open(store_path) as direct:
+        reading = in_thread(lambda: store.get("obs", "A", 0, 1, wait=60))
+        time.sleep(1.5)
+        stalled = stall_in_the_largest_string(tcp_daemon.url, connect)
+        served_before = store.status(timeout=60)["tasks"]["served"]
+        direct.put("obs", "A", ["x" * 2 * MIB])
+        time.sleep(0.5)
+        assert store.status(timeout=60)["tasks"]["served"] > served_before + 2, "the get is being turned away"
+        stalled.send({"type": "cancel"})
+        assert len(reading.result(DEADLINE_SECONDS)[0]) == 2 * MIB
 
 
 def test_a_client_that_never_reads_its_replies_stalls_nobody_and_costs_bounded_memory(served, connect):

@@ -16,7 +16,7 @@ import shore
 import wire
 from arrays import KIB, MIB, assert_same, sample
 from daemons import NO_SHARED_MEMORY
-from stores import another_host
+from stores import PATHS, PUT, add_plugin, add_workflow, another_host, configure, meetings
 from workers import DEADLINE_SECONDS, FORK, Child, in_thread, wait_until
 
 WRITERS = 16
@@ -183,6 +183,22 @@ def test_a_daemon_that_does_not_answer_gives_a_time_out_and_the_handle_works_whe
         assert_same(store.get("obs", "A", timeout=60), sample((MIB,)))
 
 
+def test_a_change_that_fails_when_it_is_sent_again_says_that_it_may_have_been_made(prefix, daemon, store_path):
+    add_plugin(prefix, store_path, "stage_meeting")
+    add_workflow(store_path, "held", put=[PUT[0], "before", *PUT[1:], "after"])
+    configure(store_path, **PATHS, stages=meetings(before={}, after={"awaits": "nothing"}))
+    with shore.open(daemon.start().url) as store:
+        putting = in_thread(lambda: store.put("obs", "A", [1], workflow="held"))
+        wait_until((store_path / "after.arrived").exists)
+        daemon.kill()
+        configure(store_path, **PATHS, stages=meetings(before={"fails": True}, after={}))
+        daemon.start()
+
+        with pytest.raises(shore.DeniedError, match="before fails; the change may or may not have been made"):
+            putting.result(DEADLINE_SECONDS)
+        assert store.get("obs", "A").tolist() == [1]
+
+
 def test_a_close_with_no_daemon_waits_one_timeout_for_all_its_batches(daemon):
     columns = [str(number) for number in range(2 * DEADLINE_SECONDS)]
     store = shore.open(daemon.start().url, timeout=1, ack="buffered")
@@ -216,6 +232,7 @@ def test_an_open_with_no_daemon_says_so(daemon):
         shore.open(daemon.url, timeout=1)
 
 
+@pytest.mark.usefixtures("unsliced_waits")
 def test_a_task_that_takes_longer_than_the_timeout_is_waited_for(served):
     with shore.open(served.url, timeout=1) as store:
         reading = in_thread(lambda: store.get("obs", "A", 0, 1, wait=60))

@@ -14,7 +14,6 @@ struct call {
     struct upload upload; /* it has no cells unless the task is a put with some */
     struct conversation conversation;
     json_t *dictionary; /* as it is sent */
-    double wait_until;  /* 0 if the task does not wait */
     bool changes;
     bool durable;
     bool syncs; /* all that the handle has changed */
@@ -68,7 +67,7 @@ static shore_status prepare(struct call *call)
 
     classify(call, operation);
     shore_status status = options_seconds(job->dictionary, "wait", &wait);
-    call->wait_until = wait > 0 ? clock_now() + wait : 0;
+    call->conversation.wait_until = wait > 0 ? clock_now() + wait : 0;
 
     if (status == SHORE_OK && job->cells)
         status = strcmp(operation, "put") == 0 ? upload_prepare(&call->upload, job->cells, job->dictionary)
@@ -136,14 +135,15 @@ static shore_status renew(struct call *call, struct admission *lost)
 static shore_status recover(struct call *call, struct admission *admission, struct letter *setback)
 {
     bool forgotten = letter_is(setback, "no_session");
+    double wait_until = call->conversation.wait_until;
 
     shore_status status = conversation_recover(&call->conversation, setback);
     if (status == SHORE_OK && forgotten) {
         letter_close(setback);
         status = renew(call, admission);
     }
-    if (status == SHORE_OK && call->wait_until > 0 &&
-        json_object_set_new(call->dictionary, "wait", json_real(MAX(call->wait_until - clock_now(), 0))) != 0)
+    if (status == SHORE_OK && wait_until > 0 &&
+        json_object_set_new(call->dictionary, "wait", json_real(MAX(wait_until - clock_now(), 0))) != 0)
         return fail_memory();
     return status;
 }
@@ -153,12 +153,14 @@ static shore_status persist(struct call *call)
     SCOPED_LETTER last = {0};
     shore_status status = SHORE_OK;
     bool replied = false;
+    bool lost = false; /* an attempt, or its reply */
 
     while (status == SHORE_OK && !replied) {
         struct admission *admission = call->remote->admission;
 
         status = try_once(call, admission, &last);
         replied = last.type && letter_is(&last, "reply");
+        lost |= last.type && letter_is(&last, "unknown");
         if (replied)
             freshness_adopt(call->job, last.header, admission->memory.terms.counters);
         else if (status == SHORE_OK)
@@ -168,7 +170,7 @@ static shore_status persist(struct call *call)
     conversation_end(&call->conversation, last.type != NULL);
     if (call->changes)
         freshness_count(&call->remote->freshness, call->dictionary);
-    if (status == SHORE_TIMEOUT && call->changes && !replied)
+    if (call->changes && status != SHORE_OK && (lost || (status == SHORE_TIMEOUT && !replied)))
         return fail(status, "%s; the change may or may not have been made", error_message());
     return status;
 }

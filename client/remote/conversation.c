@@ -8,7 +8,6 @@
 #include "core/error.h"
 
 /* In seconds. */
-#define LEAST_PATIENCE 1.0
 #define PING_PERIOD 0.25
 #define FIRST_PAUSE 0.002
 #define LONGEST_PAUSE 0.25
@@ -21,7 +20,7 @@ enum {
 
 struct conversation conversation_new(struct line *line)
 {
-    double patience = MAX(clock_timeout(), LEAST_PATIENCE);
+    double patience = MAX(clock_timeout(), WIRE_LEAST_PATIENCE);
 
     return (struct conversation){line, patience, clock_now() + patience, .pause = FIRST_PAUSE};
 }
@@ -124,7 +123,7 @@ shore_status conversation_recover(struct conversation *conversation, const struc
     }
 
     /* Progress that came to nothing does not count. Clients that were turned away together come back apart. */
-    conversation->deadline = conversation->begun_deadline;
+    conversation->deadline = MAX(conversation->begun_deadline, conversation->wait_until);
     if (clock_now() >= conversation->deadline)
         return fail_overloaded(conversation);
     uint32_t microseconds = (uint32_t)(conversation->pause * 1e6);

@@ -10,6 +10,7 @@ struct conversation {
     double patience;       /* the longest silence, in seconds */
     double deadline;       /* which moves on with each sign of life */
     double begun_deadline; /* as it was when the present request began */
+    double wait_until;     /* 0 if the task does not wait */
     double absent_after;   /* when to stop waiting for a daemon that is not there or hangs up; 0: at the deadline */
     double pause;          /* before the next request, after one was turned away */
     unsigned losses;

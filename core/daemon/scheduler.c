@@ -12,8 +12,7 @@ enum {
     MOST_PER_CONNECTION = SHORE_MIN_UNREAD / (WIRE_DEPTH + 2)
 };
 
-/* Seconds for which a task waits for its client: its timeout, within these. */
-#define LEAST_PATIENCE 1.0
+/* Seconds for which a task waits for its client, however long its timeout. */
 #define MOST_PATIENCE 60.0
 
 static const shore_peer *peer_of(const struct exchange *exchange)
@@ -158,7 +157,8 @@ static bool must_wait(const struct exchange *exchange)
 static void wait_for_mail(struct exchange *exchange)
 {
     struct daemon *daemon = exchange->daemon;
-    struct timespec deadline = clock_timespec(clock_now() + MIN(MAX(clock_timeout(), LEAST_PATIENCE), MOST_PATIENCE));
+    struct timespec deadline =
+        clock_timespec(clock_now() + MIN(MAX(clock_timeout(), WIRE_LEAST_PATIENCE), MOST_PATIENCE));
 
     vacate(daemon);
     call_worker(daemon);

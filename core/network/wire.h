@@ -17,6 +17,9 @@ enum {
 /* The most shared memory that one task uses. */
 #define WIRE_LARGEST_AREA SHORE_MIB(8)
 
+/* Seconds for which either side bears the other's silence, however short the task's timeout. */
+#define WIRE_LEAST_PATIENCE 1.0
+
 /* A message that has arrived. */
 struct letter {
     const shore_message_network *network;

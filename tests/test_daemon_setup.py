@@ -21,6 +21,12 @@ def test_by_default_it_listens_only_on_a_socket_in_the_store(daemon, store_path)
         assert store.status()["listen"] == [store.query()["location"]] == daemon.urls
 
 
+def test_the_location_is_the_url_that_serves_other_hosts(dual_daemon):
+    dual_daemon.urls.reverse()
+    with shore.open(dual_daemon.start().url) as store:
+        assert store.query()["location"] == dual_daemon.urls[1]
+
+
 def test_an_address_that_is_taken_is_refused_and_its_holder_goes_on(served, prefix, tmp_path):
     rival = Daemon(prefix, tmp_path / "other", tmp_path)
     rival.urls, rival.config_path = served.urls, served.config_path

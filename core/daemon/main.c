@@ -82,6 +82,19 @@ static shore_status listen_on(struct daemon *daemon, const char *url)
     return json_array_append_new(daemon->locations, error_to_json(location)) == 0 ? SHORE_OK : fail_memory();
 }
 
+/* The first that serves more than the daemon's own user, if there is one. */
+static const char *widest_location(json_t *locations)
+{
+    size_t index;
+    json_t *location;
+
+    json_array_foreach(locations, index, location) {
+        if (strncmp(json_string_value(location), "ipc://", strlen("ipc://")) != 0)
+            return json_string_value(location);
+    }
+    return json_string_value(json_array_get(locations, 0));
+}
+
 static shore_status listen_on_all(struct daemon *daemon, json_t *urls)
 {
     SHORE_AUTO_FREE char *own = NULL;
@@ -93,7 +106,7 @@ static shore_status listen_on_all(struct daemon *daemon, json_t *urls)
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(urls); i++)
         status = listen_on(daemon, json_string_value(json_array_get(urls, i)));
     if (status == SHORE_OK)
-        daemon->engine->store.host.location = json_string_value(json_array_get(daemon->locations, 0));
+        daemon->engine->store.host.location = widest_location(daemon->locations);
     return status;
 }
 

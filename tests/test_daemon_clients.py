@@ -131,11 +131,11 @@ def test_a_wait_that_has_outlasted_the_timeout_outlasts_a_shortage_of_memory(tcp
         time.sleep(1.5)
         stalled = stall_in_the_largest_string(tcp_daemon.url, connect)
         served_before = store.status(timeout=60)["tasks"]["served"]
-        direct.put("obs", "A", ["x" * 2 * MIB])
+        direct.put("obs", "A", ["x" * 3 * MIB])
         time.sleep(0.5)
         assert store.status(timeout=60)["tasks"]["served"] > served_before + 2, "the get is being turned away"
         stalled.send({"type": "cancel"})
-        assert len(reading.result(DEADLINE_SECONDS)[0]) == 2 * MIB
+        assert len(reading.result(DEADLINE_SECONDS)[0]) == 3 * MIB
 
 
 def test_a_client_that_never_reads_its_replies_stalls_nobody_and_costs_bounded_memory(served, connect):

@@ -11,7 +11,7 @@
 #define COST_OF_FRAME SHORE_KIB(8)
 
 /* A share of the memory is kept for small tasks, so that large ones which stall cannot keep everybody out. */
-#define LARGEST_SMALL_TASK SHORE_MIB(1)
+#define LARGEST_SMALL_TASK SHORE_MIB(2)
 #define RESERVED_SHARE 8
 
 static uint64_t reserve_beside(const struct budget *budget, uint64_t task_size)

@@ -87,7 +87,7 @@ shore_status attempt_run(struct conversation *conversation, struct admission *ad
     if (status != SHORE_OK)
         letter_close(last);
 
-    bool replied = last->type && letter_is(last, "reply");
+    bool replied = letter_is(last, "reply");
     if (attempt.failure.status != SHORE_OK)
         status = failure_raise(&attempt.failure);
     else if (replied)

@@ -159,8 +159,8 @@ static shore_status persist(struct call *call)
         struct admission *admission = call->remote->admission;
 
         status = try_once(call, admission, &last);
-        replied = last.type && letter_is(&last, "reply");
-        lost |= last.type && letter_is(&last, "unknown");
+        replied = letter_is(&last, "reply");
+        lost |= letter_is(&last, "unknown");
         if (replied)
             freshness_adopt(call->job, last.header, admission->memory.terms.counters);
         else if (status == SHORE_OK)

@@ -73,7 +73,7 @@ static shore_status place(const struct download *download, const struct path *pa
     shore_status status = piece_fetch(path, letter, target, &piece);
     if (status != SHORE_OK)
         return status;
-    if (piece.data != target)
+    if (target && piece.data != target)
         memmove(target, piece.data, piece.size);
     return piece_verify(&piece);
 }

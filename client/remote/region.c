@@ -11,7 +11,8 @@
 
 void region_init(struct region *region, char *memory, size_t size)
 {
-    *region = (struct region){memory, MIN(size / REGION_GRANULE, REGION_GRANULES), PTHREAD_MUTEX_INITIALIZER};
+    *region = (struct region){.count = MIN(size / REGION_GRANULE, REGION_GRANULES), .mutex = PTHREAD_MUTEX_INITIALIZER};
+    region->memory = memory;
 }
 
 /* At least region->count if the buffer lies elsewhere. */

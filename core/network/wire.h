@@ -40,7 +40,7 @@ void letter_close(struct letter *letter);
 
 static inline bool letter_is(const struct letter *letter, const char *type)
 {
-    return strcmp(letter->type, type) == 0;
+    return letter->type && strcmp(letter->type, type) == 0;
 }
 
 /* Hands the letter over, and leaves it empty. */

@@ -90,9 +90,9 @@ shore_status channel_connect(void *instance, const char *url, const shore_key_pa
     return status;
 }
 
-void channel_disconnect(void *argument)
+void channel_disconnect(void *state)
 {
-    struct channel *channel = argument;
+    struct channel *channel = state;
 
     stop_monitor(channel);
     zmq_close(channel->socket);
@@ -102,18 +102,18 @@ void channel_disconnect(void *argument)
 }
 
 /* A message that cannot be queued is lost, as one on a broken connection is. */
-void channel_post(void *argument, const shore_bytes *parts, size_t count, bool lend)
+void channel_post(void *state, const shore_bytes *parts, size_t count, bool lend)
 {
-    struct channel *channel = argument;
+    struct channel *channel = state;
 
     multipart_send(channel->socket, parts, count, lend ? &channel->loans : NULL);
     /* A stream needs the cores for itself. */
     channel->prompt &= !lend;
 }
 
-bool channel_reclaim(void *argument, double seconds)
+bool channel_reclaim(void *state, double seconds)
 {
-    struct channel *channel = argument;
+    struct channel *channel = state;
     double deadline = channel->host->now() + seconds;
 
     while (channel->loans > 0 && channel->host->now() < deadline)
@@ -171,9 +171,9 @@ static bool poll_until(struct channel *channel, double end, shore_message *messa
     return false;
 }
 
-shore_status channel_collect(void *argument, double seconds, shore_message *message)
+shore_status channel_collect(void *state, double seconds, shore_message *message)
 {
-    struct channel *channel = argument;
+    struct channel *channel = state;
     double soon = channel->host->now() + POLL_TIME;
 
     set_number(channel->socket, ZMQ_RCVTIMEO, (int)(seconds * 1e3) + 1);

@@ -35,10 +35,10 @@ bool server_is_connected(void *instance, const shore_peer *peer);
 void server_close(struct network *network);
 
 shore_status channel_connect(void *instance, const char *url, const shore_key_pair *keys, const shore_key *server_key,
-                             void **channel);
-void channel_post(void *channel, const shore_bytes *parts, size_t count, bool lend);
-shore_status channel_collect(void *channel, double seconds, shore_message *message);
-bool channel_reclaim(void *channel, double seconds);
-void channel_disconnect(void *channel);
+                             void **out);
+void channel_post(void *state, const shore_bytes *parts, size_t count, bool lend);
+shore_status channel_collect(void *state, double seconds, shore_message *message);
+bool channel_reclaim(void *state, double seconds);
+void channel_disconnect(void *state);
 
 #endif

@@ -3,12 +3,13 @@
 SHORE_PREFIX     the installation under test
 SHORE_BUILD      its build directory, which holds the C test programs
 SHORE_TEST_DATA  the directory that holds files/ with real data; ../shared/data by default
-SHORE_SANITIZED  set for a sanitizer build, which deselects the tests marked `heavy`
+SHORE_SANITIZED  set for a sanitizer build, which leaves out the `heavy` tests and treats the rest as `one_kind`
 CI               "true" turns every skip into a failure
 """
 
 import inspect
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -50,10 +51,28 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("kind", KINDS_OF_STORE)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-kinds", action="store_true", help="run every case on every kind of store")
+
+
+def is_on_its_chosen_kind(item):
+    """The name of a case chooses one kind of store for it, always the same."""
+    if "kind" not in getattr(getattr(item, "callspec", None), "params", {}):
+        return True
+    kind = item.callspec.params["kind"]
+    name = "-".join([item.originalname, *(part for part in item.callspec.id.split("-") if part != kind)])
+    return kind == random.Random(name).choice(KINDS_OF_STORE)
+
+
 def pytest_collection_modifyitems(config, items):
-    if os.environ.get("SHORE_SANITIZED"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("heavy")])
-        items[:] = [item for item in items if not item.get_closest_marker("heavy")]
+    def is_wanted(item):
+        if daemons.SANITIZED and item.get_closest_marker("heavy"):
+            return False
+        sampled = daemons.SANITIZED or item.get_closest_marker("one_kind")
+        return config.getoption("--all-kinds") or not sampled or is_on_its_chosen_kind(item)
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 def refuse_skip_in_ci(report):

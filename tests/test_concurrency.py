@@ -53,6 +53,7 @@ def test_interleaved_rows_from_many_writers_are_all_there(together, url, ack):
 
 
 @each_ack
+@pytest.mark.one_kind
 def test_appends_from_many_writers_are_there_once_and_in_each_writers_order(together, url, ack):
     def append(store, number):
         return [store.put("table", "A", [[number, count]], ack=ack) for count in range(1000)]
@@ -80,6 +81,7 @@ def test_slices_of_the_same_rows_from_many_writers_are_all_there(together, url, 
     assert_same(read(url), cells)
 
 
+@pytest.mark.one_kind
 def test_reservations_keep_the_columns_of_many_writers_aligned(together, url):
     def write(store, number):
         for count in range(50):
@@ -120,6 +122,7 @@ def test_attributes_merged_by_many_writers_are_all_there(together, url):
 
 
 @pytest.mark.parametrize("shape", [(1, 64), (3, 100 * KIB), (20, MIB)])
+@pytest.mark.one_kind
 def test_contested_cells_are_always_wholly_one_writers(together, url, shape):
     with shore.open(url) as store:
         store.put("table", "A", np.zeros(shape, "uint8"))

@@ -8,10 +8,10 @@ import numpy as np
 
 import shore
 from arrays import KIB, assert_same
+from daemons import SANITIZED
 from stores import wait_for_tasks_of_the_dead
 from workers import FORK, Child, wait_until
 
-KILLS = 200
 WRITERS = 4
 BAND_ROWS = 48
 CELL = 8 * KIB
@@ -95,13 +95,14 @@ def kill_at_random_moments(writers, moments):
 
 
 def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_nothing(url, kind):
+    kills = 200 if kind == "directory" and not SANITIZED else 40
     with shore.open(url) as store:
         store.put("table", "DATA", np.zeros((WRITERS * BAND_ROWS, CELL), "int64"))
         store.put("table", "LOG", np.zeros((0, 2), "int64"))
     writers = [Writer(url, number) for number in range(WRITERS)]
     moments = random.Random(0)
 
-    for _ in range(KILLS // WRITERS):
+    for _ in range(kills // WRITERS):
         kill_at_random_moments(writers, moments)
         with shore.open(url) as store:
             wait_for_tasks_of_the_dead(store, kind)

@@ -325,6 +325,7 @@ def test_many_datasets_need_few_descriptors(run_shore, store, tmp_path):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("fortran_order", [False, True])
+@pytest.mark.one_kind
 def test_rows_larger_than_the_memory_bound_are_streamed(prefix, url, store, tmp_path, fortran_order):
     path = sparse_npy(tmp_path / "big.npy", (2, 20 * MIB), fortran_order=fortran_order)
     assert peak_memory(prefix, url, "import", path, "in") < 128 * MIB

@@ -201,6 +201,7 @@ class Walk:
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.one_kind
 def test_random_calls_agree_with_a_numpy_model(url, seed):
     walk = Walk(url, seed)
     try:

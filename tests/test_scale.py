@@ -17,6 +17,7 @@ MEMORY_BUDGET = 128 * MIB
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("shape", [(2**28 - 1,), (1, 2**28 + 512)], ids=["2^31-8 bytes", "one cell of 2^31+4096"])
+@pytest.mark.one_kind
 def test_a_transfer_around_two_gibibytes_is_exact_to_the_last_byte(store, shape):
     cells = np.arange(shape[-1], dtype="uint64").reshape(shape)
     store.put("table", "A", cells)
@@ -125,6 +126,7 @@ def use_many_tables(url, not_a_store):
     assert open_descriptors() == before
 
 
+@pytest.mark.embedded
 def test_5000_tables_need_few_descriptors_and_give_them_all_back(url, tmp_path):
     (tmp_path / "damaged").mkdir()
     (tmp_path / "damaged" / "catalog.db").write_bytes(b"not a catalogue" * 1000)

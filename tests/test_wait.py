@@ -149,6 +149,7 @@ def test_a_reader_follows_buffered_puts_that_are_never_flushed(url):
 @pytest.mark.parametrize(
     "by", ["row", *(pytest.param(by, marks=pytest.mark.heavy) for by in ("column", "copy", "move"))]
 )
+@pytest.mark.one_kind
 def test_a_waiter_is_woken_by_the_commit_itself(url, by):
     """Two processes take turns. If each only looked again now and then, they would need many minutes."""
     turns = 600

@@ -187,7 +187,7 @@ def test_attributes_may_be_megabytes_but_not_past_the_limit(store):
         stored(store, "x" * (64 * MIB))
 
 
-@pytest.mark.parametrize("opening, closing", [("[", "]"), ('{"a": ', "}")])
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a": ', "}")])
 def test_an_attribute_nests_to_the_limit(store, opening, closing):
     deepest, deeper = (json.loads(opening * depth + "1" + closing * depth) for depth in (128, 129))
 

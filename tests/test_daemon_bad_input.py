@@ -2,7 +2,6 @@
 
 import contextlib
 import fcntl
-import json
 import mmap
 import os
 import random

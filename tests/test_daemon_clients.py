@@ -153,6 +153,12 @@ def test_a_client_that_never_reads_its_replies_stalls_nobody_and_costs_bounded_m
     assert_served(served.url)
 
 
+def test_few_sessions_may_have_huge_pages(daemon, connect):
+    daemon.configure(daemon={"memory": 128})
+    clients = [connect(daemon.start().url), connect(daemon.url), connect(daemon.url)]
+    assert [client.ask({"type": "hello"}).text["huge_pages"] for client in clients] == [True, True, False]
+
+
 def test_one_connection_cannot_use_up_the_sessions(daemon, connect):
     daemon.configure(daemon={"connections": 8})
     greedy = connect(daemon.start().url)

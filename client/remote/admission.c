@@ -60,7 +60,8 @@ static shore_status accept_reply(const struct letter *reply, struct offers *offe
         if (offers->pairings[i].network)
             confirm(admission, &offers->pairings[i], json_object_get(text, "data"));
     }
-    region_init(&admission->region, admission->memory.terms.memory, admission->memory.terms.size);
+    region_init(&admission->region, admission->memory.terms.memory, admission->memory.terms.size,
+                json_is_true(json_object_get(text, "huge_pages")));
     if (!admission->carrier.network)
         return fail(SHORE_BAD_CONFIG, "the daemon has none of this client's \"networks.data\" that carry cells");
     return SHORE_OK;

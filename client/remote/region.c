@@ -9,10 +9,11 @@
 #include "core/cells.h"
 #include "core/thread.h"
 
-void region_init(struct region *region, char *memory, size_t size)
+void region_init(struct region *region, char *memory, size_t size, bool huge_pages)
 {
     *region = (struct region){.count = MIN(size / REGION_GRANULE, REGION_GRANULES), .mutex = PTHREAD_MUTEX_INITIALIZER};
     region->memory = memory;
+    region->enlarged = huge_pages ? 0 : UINT32_MAX;
 }
 
 /* At least region->count if the buffer lies elsewhere. */

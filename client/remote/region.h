@@ -16,14 +16,14 @@ struct region {
     char *memory; /* NULL if there is none */
     size_t count; /* of granules */
     pthread_mutex_t mutex;
-    _Atomic uint32_t enlarged; /* a bit for each huge page */
+    _Atomic uint32_t enlarged; /* a bit for each huge page that is not to be made, or made again */
     struct {
         uint16_t length; /* of the block that starts here, in granules; 0 if none does */
         bool abandoned;
     } blocks[REGION_GRANULES];
 };
 
-void region_init(struct region *region, char *memory, size_t size);
+void region_init(struct region *region, char *memory, size_t size, bool huge_pages);
 
 /* NULL if there is no room. The lowest block is taken, since its pages are the likeliest to be there already. */
 char *region_take(struct region *region, size_t size);

@@ -25,9 +25,10 @@ static shore_status welcome(struct exchange *exchange)
         return status;
 
     json_auto_t *header = answer_header(request, SHORE_OK);
-    json_auto_t *reply = json_pack("{s:I, s:s, s:s, s:O, s:o}", "session", (json_int_t)exchange->session->token,
-                                   "version", SHORE_VERSION, "boot", daemon->host->boot, "data", answers, "options",
-                                   workflows_list_options(workflows));
+    json_auto_t *reply =
+        json_pack("{s:I, s:s, s:s, s:b, s:O, s:o}", "session", (json_int_t)exchange->session->token, "version",
+                  SHORE_VERSION, "boot", daemon->host->boot, "huge_pages", exchange->session->huge_pages, "data",
+                  answers, "options", workflows_list_options(workflows));
     return reply ? answer_send(daemon, request, header, reply, (shore_bytes){0}) : fail_memory();
 }
 

@@ -9,6 +9,9 @@
 /* Tokens fit a double, for the sake of clients whose JSON has no other numbers. */
 #define TOKEN_MASK (((uint64_t)1 << 53) - 1)
 
+/* Touching a part of a huge page maps all of it, which the budget does not see. So few sessions may have them. */
+#define MEMORY_FOR_HUGE_PAGES SHORE_MIB(64)
+
 static void destroy(struct daemon *daemon, struct session *session)
 {
     budget_give(&daemon->mappings, session->mapped);
@@ -93,6 +96,7 @@ static bool try_to_enlist(struct daemon *daemon, struct session *session, const 
     add_peer(daemon, session, peer);
     LIST_INSERT_HEAD(&daemon->sessions, session, link);
     daemon->session_count++;
+    session->huge_pages = daemon->session_count <= daemon->settings.memory / MEMORY_FOR_HUGE_PAGES;
     return true;
 }
 

@@ -16,6 +16,7 @@ struct session {
     uint64_t drafts; /* the catalogue's number for it */
     struct pairing memory;
     struct pairing carrier;
+    bool huge_pages; /* its client may make them of its memory */
     atomic_bool drafted;
 
     LIST_ENTRY(session) link;

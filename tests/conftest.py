@@ -11,6 +11,7 @@ import inspect
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,9 @@ def installation():
 
 
 def pytest_configure():
+    # A shell starts a background job with Ctrl+C ignored, which the programs that the tests interrupt would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
     package = next(installation().glob("lib/python3*/dist-packages/shore"), None)
     if package is None:
         raise pytest.UsageError(f"SHORE_PREFIX={installation()} holds no Python package; run `meson install`")

@@ -2,6 +2,7 @@
  * that it could see or disturb. */
 #include "batcher.h"
 #include "core/error.h"
+#include "core/options.h"
 #include "readahead.h"
 #include "reply.h"
 #include "request.h"
@@ -23,13 +24,6 @@ static shore_status check_arguments(const shore_ref *at, const shore_cells *cell
     if (cells && (cells->reserved[0] | cells->reserved[1] | cells->reserved[2] | cells->reserved[3]))
         return fail(SHORE_INVALID, "the field `reserved` of the cells must be zero");
     return SHORE_OK;
-}
-
-static bool is_buffered(json_t *dictionary)
-{
-    const char *ack = json_string_value(json_object_get(dictionary, "ack"));
-
-    return ack && strcmp(ack, "buffered") == 0;
 }
 
 /* The first buffered put to a column comes this way too, so that whatever is wrong with it is reported at once. */
@@ -54,7 +48,7 @@ static shore_status put_as_task(struct session *session, const shore_ref *at, co
         return status;
 
     *first_row = (uint64_t)json_integer_value(json_object_get(reply, "row"));
-    if (!cells || !is_buffered(dictionary))
+    if (!cells || !options_say(dictionary, "ack", "buffered"))
         return SHORE_OK;
     if (!json_object_get(dictionary, "request_id"))
         batcher_admit(session->batcher, at, cells, options, dictionary);

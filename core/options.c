@@ -35,6 +35,13 @@ shore_status options_parse(const char *text, json_t **options)
     return SHORE_OK;
 }
 
+bool options_say(json_t *options, const char *key, const char *text)
+{
+    const char *value = json_string_value(json_object_get(options, key));
+
+    return value && strcmp(value, text) == 0;
+}
+
 shore_status options_seconds(json_t *options, const char *key, double *seconds)
 {
     json_t *value = json_object_get(options, key);

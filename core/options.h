@@ -7,6 +7,9 @@
 /* Parses the `options` argument of a call into a new object, or into NULL if there is none. */
 shore_status options_parse(const char *text, json_t **options);
 
+/* Whether the key has this text as its value. */
+bool options_say(json_t *options, const char *key, const char *text);
+
 /* Leaves *seconds alone if the key is absent. */
 shore_status options_seconds(json_t *options, const char *key, double *seconds);
 

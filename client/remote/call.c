@@ -51,10 +51,9 @@ static void classify(struct call *call, const char *operation)
 {
     static const char *const syncing[] = {"flush", "copy", "move", "snapshot"};
     const struct admission *admission = call->remote->admission;
-    const char *ack = json_string_value(json_object_get(call->job->dictionary, "ack"));
 
     call->changes = options_apply(admission->options, "request_id", operation);
-    call->durable = ack && strcmp(ack, "durable") == 0;
+    call->durable = options_say(call->job->dictionary, "ack", "durable");
     for (size_t i = 0; call->durable && i < SHORE_COUNT(syncing); i++)
         call->syncs |= strcmp(operation, syncing[i]) == 0;
 }

@@ -37,7 +37,7 @@ void freshness_adopt(struct job *job, json_t *header, shore_counters counters)
 
 void freshness_count(struct freshness *freshness, json_t *dictionary)
 {
-    if (strcmp(json_string_value(json_object_get(dictionary, "operation")), "put") == 0) {
+    if (options_say(dictionary, "operation", "put")) {
         ++*counter_of(freshness, json_object_get(dictionary, "column"));
         return;
     }

@@ -29,7 +29,7 @@ static shore_status send_about(struct transfer *transfer, json_t *header, shore_
 {
     struct exchange *exchange = transfer->exchange;
 
-    scheduler_expect(exchange, transfer->largest_letter);
+    scheduler_expect(exchange, transfer->path.area ? 0 : transfer->stream.piece_size);
     transfer->begun++;
     return answer_send(exchange->daemon, &exchange->request, header, NULL, attachment);
 }
@@ -217,7 +217,7 @@ static shore_status use_carrier(struct transfer *transfer, uint64_t size)
     if (transfer->enclosed && size > WIRE_INLINE)
         return fail(SHORE_TOO_LARGE, "at most 256 KiB of cells can come with a task; the daemon asks for larger ones");
     transfer->stream.depth = WIRE_DEPTH;
-    transfer->stream.piece_size = transfer->largest_letter = piece_size;
+    transfer->stream.piece_size = piece_size;
 
     shore_status status = charge(transfer, transfer->enclosed ? piece_size : (WIRE_DEPTH + 1) * piece_size);
     if (status != SHORE_OK)

@@ -17,7 +17,6 @@ struct transfer {
     char *buffer; /* for one piece, where there is no area */
     uint64_t charged;
     uint64_t allowed;
-    uint64_t largest_letter;
     uint64_t begun; /* counts of pieces */
     uint64_t ended;
 

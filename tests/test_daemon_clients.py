@@ -60,7 +60,8 @@ def start_transfers(url, count):
 
 def test_dead_clients_leave_nothing_behind(served):
     with shore.open(served.url) as store:
-        before = holdings(served, store)
+        # A request holds its memory until just after its reply, so one look may still count the hello.
+        before = min((holdings(served, store) for _ in range(20)), key=lambda held: held["memory"])
         children = start_transfers(served.url, 3)
         assert holdings(served, store)["sessions"] == before["sessions"] + 3
         for child in children:

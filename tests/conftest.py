@@ -27,6 +27,7 @@ pytest.register_assert_rewrite("arrays", "daemons", "wire", "workers")
 
 import daemons  # noqa: E402 - its assertions are rewritten only if it is imported now
 import wire  # noqa: E402
+from arrays import MIB  # noqa: E402
 
 
 def installation():
@@ -190,6 +191,14 @@ def connect():
     yield connect
     for client in clients:
         client.close()
+
+
+@pytest.fixture
+def local_client(daemon, connect):
+    """Such a client with shared memory."""
+    client = connect(daemon.start().url)
+    client.answer = client.share_memory(area_size=MIB)
+    return client
 
 
 @pytest.fixture

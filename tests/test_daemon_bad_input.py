@@ -339,16 +339,9 @@ def test_strangers_on_tcp_cannot_lock_the_owner_out(dual_daemon):
         assert_serves(ipc)
 
 
-@pytest.fixture
-def sharing(daemon, connect):
-    client = connect(daemon.start().url)
-    client.answer = client.share_memory(area_size=MIB)
-    return client
-
-
-def test_a_client_cannot_resize_its_shared_memory_or_write_the_counters(sharing):
-    memory, counters = sharing.files
-    for size in (0, 2 * sharing.answer["size"]):
+def test_a_client_cannot_resize_its_shared_memory_or_write_the_counters(local_client):
+    memory, counters = local_client.files
+    for size in (0, 2 * local_client.answer["size"]):
         with pytest.raises(PermissionError):
             os.ftruncate(memory, size)
     with pytest.raises(PermissionError):
@@ -358,26 +351,26 @@ def test_a_client_cannot_resize_its_shared_memory_or_write_the_counters(sharing)
     with pytest.raises(OSError, match="Invalid argument"):
         os.ftruncate(counters, 0)
 
-    sharing.put("obs", "A", sample((100, KIB)))
-    sharing.memory.madvise(mmap.MADV_REMOVE)
-    assert_same(sharing.get("obs", "A"), sample((100, KIB)))
+    local_client.put("obs", "A", sample((100, KIB)))
+    local_client.memory.madvise(mmap.MADV_REMOVE)
+    assert_same(local_client.get("obs", "A"), sample((100, KIB)))
 
 
-def test_a_client_cannot_point_outside_its_shared_memory(sharing):
-    size = sharing.answer["size"]
+def test_a_client_cannot_point_outside_its_shared_memory(local_client):
+    size = local_client.answer["size"]
     piece = {"offset": 0, "size": 16, "checksum": wire.checksum(bytes(16))}
     for area in ([size, 4096], [size - 4096, 8192], [2**62, 2**62], [1, 4096], [0, 0], [0, size], [-4096, 8192], 5):
-        assert sharing.ask(CELLS | {"area": area}, PUT).is_refusal(wire.INVALID, '"area" must be')
+        assert local_client.ask(CELLS | {"area": area}, PUT).is_refusal(wire.INVALID, '"area" must be')
     for at in (MIB - 8, 2**62, -8, None):
-        assert sharing.ask(CELLS | {"piece": piece | {"at": at}}, PUT).is_refusal(
+        assert local_client.ask(CELLS | {"piece": piece | {"at": at}}, PUT).is_refusal(
             wire.INVALID, "within its task's area"
         )
-    assert sharing.ask(CELLS, PUT).is_refusal(wire.INVALID, 'needs a "checksum"')
+    assert local_client.ask(CELLS, PUT).is_refusal(wire.INVALID, 'needs a "checksum"')
 
 
-def test_a_client_that_scribbles_on_its_shared_memory_stores_nothing_wrong(sharing, daemon):
+def test_a_client_that_scribbles_on_its_shared_memory_stores_nothing_wrong(local_client, daemon):
     def scribble():
-        area, generator = np.frombuffer(sharing.memory, "uint8", MIB), np.random.default_rng(0)
+        area, generator = np.frombuffer(local_client.memory, "uint8", MIB), np.random.default_rng(0)
         while not done.is_set():
             area[generator.integers(MIB, size=50_000)] = generator.integers(256, size=50_000)
 
@@ -390,10 +383,10 @@ def test_a_client_that_scribbles_on_its_shared_memory_stores_nothing_wrong(shari
         scribbling, statuses = in_thread(scribble), []
         try:
             for column, cells in list(columns.items()) * 5:
-                statuses.append(sharing.put("obs", column, cells, row=0).status)
-                sharing.begin_get("obs", column)
-                while sharing.receive().type == "piece":
-                    sharing.send({"type": "taken"})
+                statuses.append(local_client.put("obs", column, cells, row=0).status)
+                local_client.begin_get("obs", column)
+                while local_client.receive().type == "piece":
+                    local_client.send({"type": "taken"})
         finally:
             done.set()
             scribbling.result(DEADLINE_SECONDS)

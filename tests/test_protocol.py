@@ -25,14 +25,6 @@ def store(served):
         yield handle
 
 
-@pytest.fixture
-def local_client(daemon, connect):
-    """It has shared memory."""
-    client = connect(daemon.start().url)
-    client.answer = client.share_memory(area_size=MIB)
-    return client
-
-
 def types(headers):
     return [header["type"] for header in headers]
 

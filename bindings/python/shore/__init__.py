@@ -8,6 +8,7 @@ with shore.open("my-store") as store:
 from ._errors import (
     BadConfigError,
     BusyError,
+    ChangedError,
     ClosedError,
     DamagedError,
     DeniedError,
@@ -31,6 +32,7 @@ from ._store import Store, last_reply, open  # noqa: A004 - the name that gzip a
 __all__ = [
     "BadConfigError",
     "BusyError",
+    "ChangedError",
     "ClosedError",
     "DamagedError",
     "DeniedError",

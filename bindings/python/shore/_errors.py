@@ -85,6 +85,10 @@ class DeniedError(Error):
     """No permission."""
 
 
+class ChangedError(Error):
+    """An attribute is not what the option `expect` says."""
+
+
 BY_STATUS: dict[int, type[Error]] = {
     1: InvalidError,
     2: NotFoundError,
@@ -103,4 +107,5 @@ BY_STATUS: dict[int, type[Error]] = {
     15: BadConfigError,
     16: UnsupportedError,
     17: DeniedError,
+    18: ChangedError,
 }

@@ -29,6 +29,7 @@ typedef enum {
     SHORE_BAD_CONFIG = 15,  /* a configuration file, workflow or plugin cannot be used */
     SHORE_UNSUPPORTED = 16, /* well formed, but this installation cannot do it */
     SHORE_DENIED = 17,      /* no permission */
+    SHORE_CHANGED = 18,     /* an attribute is not what the option `expect` says */
 } shore_status;
 
 typedef enum {

@@ -46,7 +46,7 @@ shore_status shore_flush(shore_t *store, const char *options);
 shore_status shore_close(shore_t *store);
 
 /* Writes at->rows cells, and creates the object and the column if they are missing. With no cells it sets attributes;
- * with neither column nor cells, and SHORE_APPEND, it reserves rows across the object. *first_row, unless NULL, is
+ * with neither column nor cells it also reserves those rows across the object. *first_row, unless NULL, is
  * where the rows went, or SHORE_APPEND after a buffered append. */
 shore_status shore_put(shore_t *store, const shore_ref *at, const shore_cells *cells, uint64_t *first_row,
                        const char *options);

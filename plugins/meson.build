@@ -50,6 +50,7 @@ shared_module(
   'catalog/sqlite/extents.c',
   'catalog/sqlite/find.c',
   'catalog/sqlite/follow.c',
+  'catalog/sqlite/gaps.c',
   'catalog/sqlite/garbage.c',
   'catalog/sqlite/growth.c',
   'catalog/sqlite/loans.c',

@@ -56,9 +56,10 @@ class Store:
         first = self._put(at, cells, options)
         return None if first == APPEND else first
 
-    def reserve(self, doid: str, rows: SupportsIndex, **options: object) -> int:
-        """Takes the next rows of all the object's columns, and returns the first, at which to put each column."""
-        return self._put(reference(doid, None, APPEND, row_number(rows, "rows")), None, options)
+    def reserve(self, doid: str, rows: SupportsIndex, row: SupportsIndex | None = None, **options: object) -> int:
+        """Takes rows of all the object's columns, by default the next, and returns the first, at which to put each."""
+        first = APPEND if row is None else row_number(row, "row")
+        return self._put(reference(doid, None, first, row_number(rows, "rows")), None, options)
 
     def get(
         self,
@@ -80,12 +81,20 @@ class Store:
             at.rows = len(out)
         return patiently(lambda step: self._get(at, out, step), options, lambda array: rows is None and not len(array))
 
-    def query(self, doid: str | None = None, column: str | None = None, **options: object) -> Report:
-        """Describes a column, an object or the store."""
+    def query(
+        self,
+        doid: str | None = None,
+        column: str | None = None,
+        row: SupportsIndex = 0,
+        rows: SupportsIndex | None = None,
+        **options: object,
+    ) -> Report:
+        """Describes a column, an object or the store. The rows are those that `written` lists and `wait` waits for."""
+        at = _rows_reference(doid, column, row, rows)
         description = patiently(
-            lambda step: self._report(library.shore_query, reference(doid, column), options=step),
+            lambda step: self._report(library.shore_query, at, options=step),
             _with_defaults(options, wait=self._wait),
-            lambda _: False,
+            lambda report: column is not None and rows is not None and report["rows"] < at.row + at.rows,
         )
         decode_attributes(description)
         return description
@@ -241,7 +250,7 @@ def _encode_url(url: Url) -> bytes | None:
     return encoded
 
 
-def _rows_reference(doid: str, column: str | None, row: SupportsIndex, rows: SupportsIndex | None) -> Ref:
+def _rows_reference(doid: str | None, column: str | None, row: SupportsIndex, rows: SupportsIndex | None) -> Ref:
     return reference(doid, column, row_number(row, "row"), ALL_ROWS if rows is None else row_number(rows, "rows"))
 
 

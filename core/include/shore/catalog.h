@@ -2,6 +2,9 @@
  *
  * Each callback is one transaction. Its results live in the arena that it is given, or are new JSON references. A
  * catalogue has the thread model SHORE_THREADS_PARALLEL, and every callback is required.
+ *
+ * `expect` is NULL, or the values that attributes of the named object must have, with null for those that it must lack.
+ * Otherwise the transaction fails with SHORE_CHANGED, unless it repeats a change that was made.
  */
 #ifndef SHORE_CATALOG_H
 #define SHORE_CATALOG_H
@@ -74,7 +77,7 @@ typedef struct {
     size_t count;
 } shore_written;
 
-/* A put. With no column it is the object that gets the attributes, and an append reserves rows. */
+/* A put. With no column it is the object that gets the attributes, and the rows are reserved. */
 typedef struct {
     shore_name name;
     const shore_layout *layout; /* NULL: the column must exist */
@@ -88,6 +91,9 @@ typedef struct {
     json_t *dimensions;
     shore_receipt receipt;
     bool durable;
+    json_t *expect;
+    /* The cells are whole, and go only to rows of which nothing is written, by this put's earlier placements either. */
+    bool only_gaps;
 } shore_put_record;
 
 /* A copy or a move. */
@@ -104,6 +110,7 @@ typedef struct {
     /* If not NULL, the cells of the run were written anew with this layout, and take the place of the source's. */
     const shore_layout *layout;
     shore_written written;
+    json_t *expect; /* move: of the source */
 } shore_transfer;
 
 typedef struct {
@@ -245,6 +252,16 @@ typedef struct {
     /* The ranges of a file that must be kept, in order. SHORE_BUSY while its lease lasts. */
     shore_status (*file_ranges)(void *instance, shore_arena *arena, const shore_location *file, shore_locator **ranges,
                                 size_t *count);
+
+    /* Further ways to read and write. */
+
+    /* As find and remove, on a condition. */
+    shore_status (*find_if)(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
+                            shore_view *view);
+    shore_status (*remove_if)(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
+                              bool durable, shore_outcome *outcome);
+    /* As describe for a column, with the `ranges` that are written within the run in place of what it stores. */
+    shore_status (*describe_written)(void *instance, const shore_name *name, shore_run run, json_t *reply);
 } shore_catalog;
 
 #endif

@@ -40,6 +40,27 @@ void attributes_merge(struct transaction *transaction, int64_t owner, json_t *va
     }
 }
 
+void attributes_expect(struct transaction *transaction, const shore_name *name, json_t *expect)
+{
+    int64_t object = expect ? names_object(transaction, name, IF_ABSENT_ZERO) : 0;
+    const char *key;
+    json_t *expected;
+
+    json_object_foreach(expect, key, expected) {
+        sqlite3_stmt *row = sql_first(transaction, "SELECT value FROM attributes WHERE owner = ?1 AND name = ?2",
+                                      VALUES(INTEGER(object), TEXT(key)));
+        json_auto_t *found = row ? transaction_need(transaction, field_json(row, 0)) : json_null();
+
+        if (json_equal(found, expected))
+            continue;
+        if (row)
+            transaction_fail(transaction, SHORE_CHANGED, "the attribute \"%s\" of the object is not as expected", key);
+        else
+            transaction_fail(transaction, SHORE_CHANGED, "the attribute \"%s\" is expected, but %s", key,
+                             object ? "the object lacks it" : "there is no such object");
+    }
+}
+
 void attributes_copy(struct transaction *transaction, int64_t from, int64_t to)
 {
     sql_run(transaction,

@@ -2,10 +2,13 @@
 #ifndef SHORE_SQLITE_ATTRIBUTES_H
 #define SHORE_SQLITE_ATTRIBUTES_H
 
-#include "transaction.h"
+#include "names.h"
 
 /* Any of the three may be NULL. */
 void attributes_merge(struct transaction *transaction, int64_t owner, json_t *values, json_t *types, json_t *removed);
+
+/* Fails the transaction unless the name's object, its column aside, is as expected. `expect` may be NULL. */
+void attributes_expect(struct transaction *transaction, const shore_name *name, json_t *expect);
 
 void attributes_copy(struct transaction *transaction, int64_t from, int64_t to);
 

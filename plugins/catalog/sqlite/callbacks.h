@@ -8,6 +8,8 @@
 shore_status catalog_pin(void *instance, uint64_t *pin);
 void catalog_unpin(void *instance, uint64_t pin);
 shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
+shore_status catalog_find_if(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
+                             shore_view *view);
 
 /* follow.c */
 shore_counters catalog_counters(void *instance);
@@ -17,6 +19,7 @@ void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadlin
 
 /* describe.c */
 shore_status catalog_describe(void *instance, const shore_name *name, json_t *reply);
+shore_status catalog_describe_written(void *instance, const shore_name *name, shore_run run, json_t *reply);
 
 /* put.c */
 shore_status catalog_put(void *instance, const shore_put_record *put, shore_outcome *outcome);
@@ -29,6 +32,8 @@ shore_status catalog_snapshot(void *instance, const shore_name *name, shore_rece
 /* remove.c */
 shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
                             shore_outcome *outcome);
+shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
+                               bool durable, shore_outcome *outcome);
 
 /* sessions.c */
 shore_status catalog_begin_session(void *instance, uint64_t *session);

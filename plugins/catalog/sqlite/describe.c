@@ -1,7 +1,7 @@
 /* Answers queries about the store, an object or a column. */
 #include "attributes.h"
 #include "callbacks.h"
-#include "names.h"
+#include "gaps.h"
 #include "schema.h"
 
 static json_t *number(uint64_t value)
@@ -31,7 +31,7 @@ static void describe_storage(struct transaction *transaction, int64_t column, js
     answer_add(transaction, answer, "extents", number(extents));
 }
 
-static void describe_column(struct transaction *transaction, const shore_column *column, json_t *answer)
+static void describe_cells(struct transaction *transaction, const shore_column *column, json_t *answer)
 {
     answer_add(transaction, answer, "rows", number(column->rows));
     answer_add(transaction, answer, "datatype", json_string(shore_datatype_name(column->layout.datatype)));
@@ -42,6 +42,11 @@ static void describe_column(struct transaction *transaction, const shore_column 
     if (row)
         answer_add(transaction, answer, "dimensions", field_json(row, 0));
     attributes_describe(transaction, column->id, answer);
+}
+
+static void describe_column(struct transaction *transaction, const shore_column *column, json_t *answer)
+{
+    describe_cells(transaction, column, answer);
     describe_storage(transaction, column->id, answer);
 }
 
@@ -105,5 +110,25 @@ shore_status catalog_describe(void *instance, const shore_name *name, json_t *re
         describe_children(&transaction, object, reply);
         describe_snapshots(&transaction, reply);
     }
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_describe_written(void *instance, const shore_name *name, shore_run run, json_t *reply)
+{
+    struct transaction transaction;
+    json_t *ranges = json_array();
+
+    transaction_read(&transaction, instance);
+    int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
+    struct column column = names_column(&transaction, &transaction.scratch, object, name->column, IF_ABSENT_FAIL);
+    describe_cells(&transaction, &column.public, reply);
+
+    if (run.rows == SHORE_ALL_ROWS)
+        run.rows = SHORE_ROW_LIMIT - run.row;
+    struct runs written = gaps_written(&transaction, &column, run);
+    for (size_t i = 0; i < written.count; i++)
+        answer_add(&transaction, ranges, NULL,
+                   json_pack("[o, o]", number(written.all[i].row), number(written.all[i].rows)));
+    answer_add(&transaction, reply, "ranges", ranges);
     return transaction_end(&transaction);
 }

@@ -120,7 +120,15 @@ void extents_view(struct transaction *transaction, shore_arena *arena, const str
     }
 }
 
-static int64_t insert_extent(struct transaction *transaction, const shore_extent *extent, int64_t put)
+int64_t extents_begin_put(struct transaction *transaction, const shore_written *written)
+{
+    if (written->count > 0 &&
+        !sql_integer(transaction, "SELECT NOT ended FROM writers WHERE id = ?1", VALUES(INTEGER(written->writer))))
+        transaction_fail(transaction, SHORE_BUSY, "this process has lost its locks on the store; open it again");
+    return transaction_next_id(transaction);
+}
+
+int64_t extents_record(struct transaction *transaction, const shore_extent *extent, int64_t put)
 {
     const shore_locator *at = &extent->locator;
     int64_t id = transaction_next_id(transaction);
@@ -145,32 +153,35 @@ static unsigned level_of(uint64_t rows)
     return level;
 }
 
+void extents_place(struct transaction *transaction, struct column *column, struct placed placed)
+{
+    unsigned level = level_of(placed.run.rows);
+    uint64_t sequence = placed.sequence ? placed.sequence : (uint64_t)transaction_next_id(transaction);
+
+    sql_run(transaction, "INSERT INTO placements VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            VALUES(INTEGER(column->public.id), INTEGER(level), INTEGER(placed.run.row), INTEGER(sequence),
+                   INTEGER(placed.extent), INTEGER(placed.run.rows), INTEGER(placed.skip)));
+    column->levels |= UINT64_C(1) << level;
+}
+
 void extents_insert(struct transaction *transaction, struct column *column, const shore_written *written,
                     uint64_t shift)
 {
-    int64_t put = transaction_next_id(transaction);
+    int64_t put = extents_begin_put(transaction, written);
     int64_t extent = 0;
-
-    if (written->count > 0 &&
-        !sql_integer(transaction, "SELECT NOT ended FROM writers WHERE id = ?1", VALUES(INTEGER(written->writer))))
-        transaction_fail(transaction, SHORE_BUSY, "this process has lost its locks on the store; open it again");
 
     for (size_t i = 0; i < written->count; i++) {
         const shore_placement *placement = &written->placements[i];
-        unsigned level = level_of(placement->rows);
+        shore_run run = {placement->row + shift, placement->rows};
 
         if (placement->skip == 0)
-            extent = insert_extent(transaction, placement->extent, put);
-        uint64_t sequence = placement->sequence ? placement->sequence : (uint64_t)transaction_next_id(transaction);
-        sql_run(transaction, "INSERT INTO placements VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-                VALUES(INTEGER(column->public.id), INTEGER(level), INTEGER(placement->row + shift), INTEGER(sequence),
-                       INTEGER(extent), INTEGER(placement->rows), INTEGER(placement->skip)));
-        column->levels |= UINT64_C(1) << level;
+            extent = extents_record(transaction, placement->extent, put);
+        extents_place(transaction, column, (struct placed){extent, run, placement->skip, placement->sequence});
     }
 }
 
-/* An extent whose count falls to 0 becomes garbage, by a trigger. */
-static void add_placed_rows(struct transaction *transaction, int64_t extent, int64_t rows)
+/* A trigger makes the garbage. */
+void extents_add_placed_rows(struct transaction *transaction, int64_t extent, int64_t rows)
 {
     if (rows != 0)
         sql_run(transaction, "UPDATE extents SET placed_rows = placed_rows + ?2 WHERE id = ?1",
@@ -193,14 +204,14 @@ static void count_placements(struct transaction *transaction, int64_t column, in
         size_t slot = (uint64_t)extent % OPEN_SUMS;
 
         if (sums[slot].extent != extent) {
-            add_placed_rows(transaction, sums[slot].extent, sums[slot].rows);
+            extents_add_placed_rows(transaction, sums[slot].extent, sums[slot].rows);
             sums[slot].extent = extent;
             sums[slot].rows = 0;
         }
         sums[slot].rows += sign * sqlite3_column_int64(row, 1);
     }
     for (size_t slot = 0; slot < OPEN_SUMS; slot++)
-        add_placed_rows(transaction, sums[slot].extent, sums[slot].rows);
+        extents_add_placed_rows(transaction, sums[slot].extent, sums[slot].rows);
 }
 
 void extents_share(struct transaction *transaction, int64_t from, int64_t to)
@@ -221,7 +232,7 @@ void extents_unplace(struct transaction *transaction, int64_t column, const shor
         VALUES(INTEGER(column), INTEGER(level_of(placement->rows)), INTEGER(placement->row),
                INTEGER(placement->sequence), INTEGER(placement->extent->id)));
 
-    add_placed_rows(transaction, placement->extent->id, -removed * (int64_t)placement->rows);
+    extents_add_placed_rows(transaction, placement->extent->id, -removed * (int64_t)placement->rows);
 }
 
 void extents_unplace_all(struct transaction *transaction, int64_t column)

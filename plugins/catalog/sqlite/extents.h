@@ -20,6 +20,14 @@
     "block_size,"                                                                                            \
     " box, checksums, encoding FROM extents "
 
+/* A placement as the catalogue records it. */
+struct placed {
+    int64_t extent;
+    shore_run run;
+    uint64_t skip;
+    uint64_t sequence; /* 0: it goes on top */
+};
+
 /* Reads a row of SELECT_EXTENT. */
 shore_extent extents_read(struct transaction *transaction, shore_arena *arena, sqlite3_stmt *row);
 
@@ -31,6 +39,15 @@ void extents_view(struct transaction *transaction, shore_arena *arena, const str
  * Adds to column->levels, which the caller stores. */
 void extents_insert(struct transaction *transaction, struct column *column, const shore_written *written,
                     uint64_t shift);
+
+/* The steps of that. The first checks the lease, and returns the id that the put's extents share. The second returns
+ * the id of the extent, all of whose rows count as placed. The third adds to column->levels, but to no such count. */
+int64_t extents_begin_put(struct transaction *transaction, const shore_written *written);
+int64_t extents_record(struct transaction *transaction, const shore_extent *extent, int64_t put);
+void extents_place(struct transaction *transaction, struct column *column, struct placed placed);
+
+/* Corrects the count of an extent's placed rows. At 0 it becomes garbage. */
+void extents_add_placed_rows(struct transaction *transaction, int64_t extent, int64_t rows);
 
 /* Gives a column with no placements those that another had when it was made. */
 void extents_share(struct transaction *transaction, int64_t from, int64_t to);

@@ -1,6 +1,7 @@
 /* Finds the extents that a reader needs, and keeps them from the collector meanwhile. */
 #include <sys/param.h>
 
+#include "attributes.h"
 #include "callbacks.h"
 #include "extents.h"
 #include "loans.h"
@@ -20,9 +21,16 @@ void catalog_unpin(void *instance, uint64_t pin)
 
 shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view)
 {
+    return catalog_find_if(instance, arena, name, NULL, run, view);
+}
+
+shore_status catalog_find_if(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
+                             shore_view *view)
+{
     struct transaction transaction;
 
     transaction_read(&transaction, instance);
+    attributes_expect(&transaction, name, expect);
     int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
     struct column column = names_column(&transaction, arena, object, name->column, IF_ABSENT_FAIL);
     if (run.rows == SHORE_ALL_ROWS)

@@ -60,6 +60,17 @@ uint64_t growth_claim(struct transaction *transaction, struct column *column, ui
     return row;
 }
 
+void growth_count_piece(struct column *column, uint64_t size)
+{
+    column->fragments += size < SHORE_SMALL_EXTENT;
+}
+
+void growth_count_dead(struct column *column, uint64_t size)
+{
+    column->overwritten += size;
+    column->fragments += size > 0 ? FRAGMENTS_PER_OVERWRITE : 0;
+}
+
 void growth_add(struct transaction *transaction, struct column *column, const shore_written *written, uint64_t shift)
 {
     uint64_t end = 0;
@@ -72,12 +83,10 @@ void growth_add(struct transaction *transaction, struct column *column, const sh
         /* A batch can also overwrite its own rows. */
         bool repeats = placement->skip > 0 && run.row < end;
         end = MAX(end, run.row + run.rows);
-        column->fragments += size < SHORE_SMALL_EXTENT;
+        growth_count_piece(column, size);
         if (repeats || (run.row < column->rows_before &&
-                        sql_first(transaction, "SELECT 1" FROM_PLACEMENTS_IN_ROWS, VALUES(ROWS_OF(column, run))))) {
-            column->overwritten += size;
-            column->fragments += FRAGMENTS_PER_OVERWRITE;
-        }
+                        sql_first(transaction, "SELECT 1" FROM_PLACEMENTS_IN_ROWS, VALUES(ROWS_OF(column, run)))))
+            growth_count_dead(column, size);
     }
     extents_insert(transaction, column, written, shift);
 }

@@ -19,6 +19,10 @@ void growth_check_rows(struct transaction *transaction, uint64_t row, uint64_t r
 /* Puts new extents on top of the column, `shift` rows on from where their placements say. */
 void growth_add(struct transaction *transaction, struct column *column, const shore_written *written, uint64_t shift);
 
+/* Counts a new placement of so many bytes, and bytes that stay stored though they no longer show. */
+void growth_count_piece(struct column *column, uint64_t size);
+void growth_count_dead(struct column *column, uint64_t size);
+
 /* Counts placements that a copy has added, which may lie over earlier rows. */
 void growth_count_copies(struct column *column, uint64_t count, bool overwriting);
 

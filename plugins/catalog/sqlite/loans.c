@@ -8,20 +8,29 @@ void loans_add(struct transaction *transaction, int64_t lender, int64_t borrower
     sql_run(transaction, "INSERT INTO loans VALUES (?1, ?2)", VALUES(INTEGER(borrower), INTEGER(lender)));
 }
 
-void loans_view(struct transaction *transaction, shore_arena *arena, const struct column *column, shore_run run,
-                shore_view *view)
+struct column loans_source(struct transaction *transaction, const struct column *column, uint64_t *below)
 {
     int64_t id = column->public.id;
     int64_t lender = sql_integer(transaction, "SELECT lender FROM loans WHERE borrower = ?1", VALUES(INTEGER(id)));
     struct column source = *column;
-    size_t kept = 0;
 
     source.public.id = lender ? lender : id;
+    *below = lender ? (uint64_t)id : INT64_MAX;
+    return source;
+}
+
+void loans_view(struct transaction *transaction, shore_arena *arena, const struct column *column, shore_run run,
+                shore_view *view)
+{
+    uint64_t below;
+    struct column source = loans_source(transaction, column, &below);
+    size_t kept = 0;
+
     extents_view(transaction, arena, &source, run, view);
-    view->column.id = id;
+    view->column.id = column->public.id;
 
     for (size_t i = 0; i < view->count; i++) {
-        if (!lender || view->placements[i].sequence < (uint64_t)id)
+        if (view->placements[i].sequence < below)
             view->placements[kept++] = view->placements[i];
     }
     view->count = kept;

@@ -12,6 +12,10 @@
 /* The borrower is new, has no placements, and is never written. */
 void loans_add(struct transaction *transaction, int64_t lender, int64_t borrower);
 
+/* The column whose placements this one shows: its lender, or itself. They are those with a sequence number below
+ * *below. */
+struct column loans_source(struct transaction *transaction, const struct column *column, uint64_t *below);
+
 /* As extents_view, for a column that may be a borrower. */
 void loans_view(struct transaction *transaction, shore_arena *arena, const struct column *column, shore_run run,
                 shore_view *view);

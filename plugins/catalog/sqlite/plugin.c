@@ -100,4 +100,7 @@ SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .untidy_writers = catalog_untidy_writers,
     .forget_writers = catalog_forget_writers,
     .file_ranges = catalog_file_ranges,
+    .find_if = catalog_find_if,
+    .remove_if = catalog_remove_if,
+    .describe_written = catalog_describe_written,
 };

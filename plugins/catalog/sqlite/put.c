@@ -1,6 +1,7 @@
 /* Commits a put. */
 #include "attributes.h"
 #include "callbacks.h"
+#include "gaps.h"
 #include "growth.h"
 #include "receipts.h"
 
@@ -9,14 +10,10 @@ static void put_object(struct transaction *transaction, const shore_put_record *
     int64_t object = names_object(transaction, &put->name, IF_ABSENT_CREATE);
 
     attributes_merge(transaction, object, put->attributes, put->attribute_types, put->remove_attributes);
-    outcome->row = put->row;
-    if (put->row != SHORE_APPEND)
-        return;
-
-    outcome->row = names_object_rows(transaction, object);
+    outcome->row = put->row == SHORE_APPEND ? names_object_rows(transaction, object) : put->row;
     growth_check_rows(transaction, outcome->row, put->rows);
     if (put->rows > 0)
-        sql_run(transaction, "UPDATE objects SET reserved = ?2 WHERE id = ?1",
+        sql_run(transaction, "UPDATE objects SET reserved = max(reserved, ?2) WHERE id = ?1",
                 VALUES(INTEGER(object), INTEGER(outcome->row + put->rows)));
 }
 
@@ -40,7 +37,10 @@ static void put_column(struct transaction *transaction, const shore_put_record *
     growth_keep_backend(transaction, &column, put->backend);
 
     outcome->row = growth_claim(transaction, &column, put->row, put->rows);
-    growth_add(transaction, &column, &put->written, outcome->row);
+    if (put->only_gaps)
+        gaps_fill(transaction, &column, &put->written, outcome->row);
+    else
+        growth_add(transaction, &column, &put->written, outcome->row);
     outcome->urgency = growth_save(transaction, &column);
 }
 
@@ -53,6 +53,7 @@ shore_status catalog_put(void *instance, const shore_put_record *put, shore_outc
     if (receipts_find(&transaction, put->receipt, outcome))
         return transaction_end(&transaction);
 
+    attributes_expect(&transaction, &put->name, put->expect);
     if (put->name.column)
         put_column(&transaction, put, outcome);
     else

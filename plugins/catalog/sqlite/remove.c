@@ -1,10 +1,17 @@
 /* Removes what a user deletes. */
+#include "attributes.h"
 #include "callbacks.h"
 #include "receipts.h"
 #include "tree.h"
 
 shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
                             shore_outcome *outcome)
+{
+    return catalog_remove_if(instance, name, NULL, receipt, durable, outcome);
+}
+
+shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
+                               bool durable, shore_outcome *outcome)
 {
     struct transaction transaction;
 
@@ -15,6 +22,7 @@ shore_status catalog_remove(void *instance, const shore_name *name, shore_receip
 
     if (!name->doid && !name->snapshot)
         transaction_fail(&transaction, SHORE_INVALID, "nothing is named");
+    attributes_expect(&transaction, name, expect);
     tree_delete(&transaction, names_find(&transaction, name, IF_ABSENT_FAIL));
     receipts_add(&transaction, receipt, 0);
     return transaction_end(&transaction);

@@ -133,6 +133,7 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
     if (receipts_find(&transaction, transfer->receipt, outcome))
         return transaction_end(&transaction);
 
+    attributes_expect(&transaction, &transfer->from, transfer->expect);
     receipts_add(&transaction, transfer->receipt, 0);
     transaction.changed = EVERY_COLUMN;
     transaction.named = true;

@@ -26,14 +26,15 @@ static shore_status fit_box(shore_task *task, const shore_layout *layout)
     return SHORE_OK;
 }
 
-static shore_status find(shore_task *task, shore_run run)
+static shore_status find(shore_task *task, json_t *expect, shore_run run)
 {
     const shore_core *core = task->core;
 
     shore_view *view = task->host->allocate(task->arena, sizeof *view);
     if (!view)
         return SHORE_NO_MEMORY;
-    shore_status status = core->catalog->find(core->catalog_instance, task->arena, &task->request->name, run, view);
+    shore_status status =
+        core->catalog->find_if(core->catalog_instance, task->arena, &task->request->name, expect, run, view);
     if (status == SHORE_OK)
         task->view = view;
     return status;
@@ -47,7 +48,7 @@ static shore_status find_source(void *instance, shore_task *task)
     shore_status status = core->catalog->pin(core->catalog_instance, &task->pin);
     task->pinned = status == SHORE_OK;
     if (status == SHORE_OK)
-        status = find(task, task->request->run);
+        status = find(task, json_object_get(task->dictionary, "expect"), task->request->run);
     if (status == SHORE_OK && task->patient && task->request->run.rows == SHORE_ALL_ROWS && task->view->run.rows == 0)
         return task->host->fail(SHORE_UNWRITTEN, "there are no rows yet");
     return status == SHORE_OK ? fit_box(task, &task->view->column.layout) : status;
@@ -62,15 +63,11 @@ static shore_status find_copied(void *instance, shore_task *task)
 }
 
 /* Refuses cells that do not fit before they are written. The commit checks again, for a column made meanwhile. */
-static shore_status find_target(void *instance, shore_task *task)
+static shore_status fit_cells(shore_task *task)
 {
     shore_request *request = task->request;
 
-    (void)instance;
-    if (!task->cells)
-        return SHORE_OK;
-
-    shore_status status = find(task, (shore_run){0});
+    shore_status status = find(task, NULL, (shore_run){0});
     if (status == SHORE_NOT_FOUND && !request->has_layout)
         return task->host->fail(status, "%s; to create it with a slice, give the whole cell's shape in \"cell_shape\"",
                                 task->host->error());
@@ -93,6 +90,23 @@ static shore_status find_target(void *instance, shore_task *task)
     return SHORE_OK;
 }
 
+/* `expect` is left to the commit, which knows a repeat from a new put. But it comes before a misfit that it explains.
+ */
+static shore_status find_target(void *instance, shore_task *task)
+{
+    json_t *expect = json_object_get(task->dictionary, "expect");
+
+    (void)instance;
+    shore_status status = task->cells ? fit_cells(task) : SHORE_OK;
+    if (status == SHORE_OK || !expect)
+        return status;
+
+    SHORE_AUTO_FREE char *misfit = strdup(task->host->error());
+    if (find(task, expect, (shore_run){0}) == SHORE_CHANGED)
+        return SHORE_CHANGED;
+    return misfit ? task->host->fail(status, "%s", misfit) : shore_out_of_memory(task);
+}
+
 /* `key` leads from an entry of the list to its doid, unless the entry is the doid. */
 static void hide_forbidden(const shore_task *task, json_t *list, const char *key)
 {
@@ -111,7 +125,7 @@ static shore_status await_rows(const shore_task *task, shore_run run)
 {
     uint64_t rows = (uint64_t)json_integer_value(json_object_get(task->reply, "rows"));
 
-    if (run.row == SHORE_APPEND || run.rows == SHORE_ALL_ROWS || rows >= run.row + run.rows)
+    if (!task->patient || run.row == SHORE_APPEND || run.rows == SHORE_ALL_ROWS || rows >= run.row + run.rows)
         return SHORE_OK;
     return task->host->fail(SHORE_UNWRITTEN, "there are too few rows yet");
 }
@@ -122,7 +136,10 @@ static shore_status query(void *instance, shore_task *task)
     const shore_name *name = &task->request->name;
 
     (void)instance;
-    shore_status status = core->catalog->describe(core->catalog_instance, name, task->reply);
+    shore_status status =
+        shore_flag(task, "written")
+            ? core->catalog->describe_written(core->catalog_instance, name, task->request->run, task->reply)
+            : core->catalog->describe(core->catalog_instance, name, task->reply);
     if (status != SHORE_OK)
         return status;
     if (name->column)

@@ -65,6 +65,8 @@ static shore_status put(void *instance, shore_task *task)
         .remove_attributes = json_object_get(task->dictionary, "remove_attributes"),
         .dimensions = json_object_get(task->dictionary, "dimensions"),
         .durable = request->durable,
+        .expect = json_object_get(task->dictionary, "expect"),
+        .only_gaps = shore_flag(task, "only_gaps"),
     };
 
     (void)instance;
@@ -73,9 +75,12 @@ static shore_status put(void *instance, shore_task *task)
         status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)
         status = core->catalog->put(core->catalog_instance, &record, &outcome);
-    if (status == SHORE_OK && outcome.repeated && request->durable)
+    status = conclude(task, status, &outcome);
+
+    /* In these cases it is the cells of earlier puts that make up the rows. */
+    if (status == SHORE_OK && request->durable && (outcome.repeated || record.only_gaps))
         status = core->settle(core, 0);
-    return conclude(task, status, &outcome);
+    return status;
 }
 
 typedef shore_status transfer_callback(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
@@ -96,6 +101,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .durable = request->durable,
         .layout = task->writing ? &request->layout : NULL,
         .written = task->writing ? task->writing->written : (shore_written){0},
+        .expect = json_object_get(task->dictionary, "expect"),
     };
 
     /* What replaces an object must be as durable as that may have been. */
@@ -130,8 +136,9 @@ static shore_status remove_named(void *instance, shore_task *task)
     (void)instance;
     shore_status status = scope_receipt(task, &receipt);
     if (status == SHORE_OK)
-        status = core->catalog->remove(core->catalog_instance, &task->request->name, receipt, task->request->durable,
-                                       &outcome);
+        status = core->catalog->remove_if(core->catalog_instance, &task->request->name,
+                                          json_object_get(task->dictionary, "expect"), receipt, task->request->durable,
+                                          &outcome);
     return conclude(task, status, &outcome);
 }
 

@@ -13,6 +13,15 @@ static shore_status read_draft(shore_task *task, uint64_t *session)
     return status;
 }
 
+static shore_status check_expect(shore_task *task)
+{
+    json_t *expect = json_object_get(task->dictionary, "expect");
+
+    if (!expect || json_is_object(expect))
+        return SHORE_OK;
+    return task->host->fail(SHORE_INVALID, "the option \"expect\" must be a JSON object of attributes");
+}
+
 /* What every operation may have. */
 static shore_status read_request(shore_task *task)
 {
@@ -36,6 +45,8 @@ static shore_status read_request(shore_task *task)
         status = read_backend(task, &request->backend);
     if (status == SHORE_OK)
         status = read_slice(task, request);
+    if (status == SHORE_OK)
+        status = check_expect(task);
     if (status == SHORE_OK && request->name.column && !request->name.doid)
         return task->host->fail(SHORE_INVALID, "a column is named, but no doid");
     return status;
@@ -58,9 +69,16 @@ static shore_status correct_object(void *instance, shore_task *task)
 
 static shore_status correct_query(void *instance, shore_task *task)
 {
-    shore_status status = correct_any(instance, task);
+    bool written = false;
 
-    return status == SHORE_OK && task->patient ? read_run(task, &task->request->run) : status;
+    shore_status status = correct_any(instance, task);
+    if (status == SHORE_OK)
+        status = read_flag(task, "written", &written);
+    if (status == SHORE_OK && (task->patient || written))
+        status = read_run(task, &task->request->run);
+    if (status == SHORE_OK && written && (!task->request->name.column || task->request->run.row == SHORE_APPEND))
+        return task->host->fail(SHORE_INVALID, "the option \"written\" needs a column, and a numbered row");
+    return status;
 }
 
 static shore_status correct_get(void *instance, shore_task *task)
@@ -92,6 +110,17 @@ static shore_status read_layouts(shore_task *task, shore_request *request)
     return cell_shape ? read_shape(task, cell_shape, "the option \"cell_shape\"", &request->layout) : SHORE_OK;
 }
 
+static shore_status check_only_gaps(shore_task *task)
+{
+    bool only_gaps = false;
+
+    shore_status status = read_flag(task, "only_gaps", &only_gaps);
+    if (status == SHORE_OK && only_gaps && task->cells &&
+        (task->request->sliced || task->request->run.row == SHORE_APPEND))
+        return task->host->fail(SHORE_INVALID, "the option \"only_gaps\" takes whole cells at a numbered row");
+    return status;
+}
+
 static shore_status correct_put(void *instance, shore_task *task)
 {
     shore_status status = correct_object(instance, task);
@@ -100,12 +129,16 @@ static shore_status correct_put(void *instance, shore_task *task)
         status = read_run(task, &request->run);
     if (status == SHORE_OK)
         status = check_annotations(task);
+    if (status == SHORE_OK)
+        status = check_only_gaps(task);
     if (status != SHORE_OK)
         return status;
 
     if (task->cells && !request->name.column)
         return task->host->fail(SHORE_INVALID, "cells are given, but no column");
-    if (!task->cells && (request->name.column || request->run.row != SHORE_APPEND)) {
+
+    bool reserves = !request->name.column && (request->run.row == SHORE_APPEND || request->run.rows != SHORE_ALL_ROWS);
+    if (!task->cells && !reserves) {
         request->run.rows = 0;
         return SHORE_OK;
     }
@@ -232,12 +265,15 @@ static const shore_option options[] = {
     {"cell_shape", "put"},
     {"dimensions", "put"},
     {"draft", "put get query delete copy move snapshot drop_snapshot"},
+    {"expect", "put get move delete"},
     {"name", "snapshot drop_snapshot"},
+    {"only_gaps", "put"},
     {"overwrite", "copy move"},
     {"remove_attributes", "put"},
     {"request_id", "put delete copy move snapshot drop_snapshot"},
     {"request_serial", "put delete copy move snapshot drop_snapshot"},
     {"slice", "put get copy"},
+    {"written", "query"},
     {NULL},
 };
 

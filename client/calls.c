@@ -122,12 +122,17 @@ SHORE_EXPORT shore_status shore_get(shore_t *store, const shore_ref *at, shore_c
     return request_blame(status, "get", at, NULL);
 }
 
-/* What these make would pass for complete, so like a put of the whole store they fail while lost rows are unreported.
+/* What these make would pass for complete, or have other row numbers, so like a put of the whole store they fail while
+ * lost rows are unreported.
  */
 static shore_status await_buffered(struct batcher *batcher, const char *operation)
 {
-    if (strcmp(operation, "copy") == 0 || strcmp(operation, "move") == 0 || strcmp(operation, "snapshot") == 0)
-        return batcher_await_put(batcher, &(shore_ref){0});
+    static const char *const strict[] = {"copy", "move", "snapshot", "remove_rows"};
+
+    for (size_t i = 0; i < SHORE_COUNT(strict); i++) {
+        if (strcmp(operation, strict[i]) == 0)
+            return batcher_await_put(batcher, &(shore_ref){0});
+    }
     return batcher_await_all(batcher);
 }
 

@@ -40,7 +40,7 @@ static shore_status open_catalog(struct store *store)
     shore_catalog *catalog = &store->catalog;
 
     shore_status status = loader_load(store->config.plugin_path, "catalog", plugin, catalog, sizeof *catalog);
-    if (status == SHORE_OK && (catalog->plugin.threads != SHORE_THREADS_PARALLEL || !catalog->describe_written))
+    if (status == SHORE_OK && (catalog->plugin.threads != SHORE_THREADS_PARALLEL || !catalog->remove_rows))
         status =
             fail(SHORE_BAD_CONFIG, "the catalog plugin \"%s\" must be thread-safe and have every callback", plugin);
     if (status == SHORE_OK)

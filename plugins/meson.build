@@ -9,7 +9,7 @@ stages = {
   'catalog': [],
   'commit': [],
   'control': [],
-  'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c'),
+  'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c', 'stage/corrector/ranges.c'),
   'doctor': [],
   'go_ahead': [],
   'maintenance': files('stage/maintenance/collect.c', 'stage/maintenance/compact.c'),
@@ -24,7 +24,7 @@ foreach name, more_sources : stages
     'stage_' + name,
     'stage' / name / name + '.c',
     more_sources,
-    dependencies: plugin_api,
+    dependencies: name == 'commit' ? [plugin_api, xxhash] : plugin_api,
     kwargs: plugin_settings,
   )
 endforeach
@@ -62,6 +62,7 @@ shared_module(
   'catalog/sqlite/reach.c',
   'catalog/sqlite/receipts.c',
   'catalog/sqlite/remove.c',
+  'catalog/sqlite/remove_rows.c',
   'catalog/sqlite/schema.c',
   'catalog/sqlite/sessions.c',
   'catalog/sqlite/shared.c',

@@ -1,5 +1,6 @@
 /* Sends a task until the daemon has answered it. A change carries a receipt, so it is made once however often it is
  * sent. */
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "attempt.h"
@@ -30,6 +31,26 @@ static int add_runs(json_t *dictionary, const struct job *job)
     return failed;
 }
 
+/* Parsed, a list takes ten times as much of the daemon's memory as a string. A malformed one is the daemon's to refuse.
+ */
+static int pack_ranges(json_t *dictionary, json_t *list)
+{
+    SHORE_AUTO_FREE char *text = malloc(json_array_size(list) * sizeof " 9223372036854775807 9223372036854775807");
+    size_t length = 0;
+    size_t index;
+    json_t *pair;
+
+    if (!text)
+        return -1;
+    json_array_foreach(list, index, pair) {
+        shore_run range;
+        if (!shore_run_from_json(pair, &range))
+            return 0;
+        length += (size_t)sprintf(text + length, "%s%" PRIu64 " %" PRIu64, index ? " " : "", range.row, range.rows);
+    }
+    return json_object_set_new_nocheck(dictionary, "ranges", json_stringn_nocheck(text, length));
+}
+
 static int add_receipt(json_t *dictionary, struct line *line)
 {
     return json_object_set_new_nocheck(dictionary, "request_id", json_string_nocheck(line->request_id)) ||
@@ -39,9 +60,12 @@ static int add_receipt(json_t *dictionary, struct line *line)
 static shore_status write_dictionary(struct call *call)
 {
     const struct job *job = call->job;
+    json_t *ranges = json_object_get(job->dictionary, "ranges");
 
     call->dictionary = json_copy(job->dictionary);
     int failed = !call->dictionary || (job->runs && add_runs(call->dictionary, job));
+    if (!failed && json_array_size(ranges) > 0)
+        failed = pack_ranges(call->dictionary, ranges);
     if (!failed && call->changes && !json_object_get(call->dictionary, "request_id"))
         failed = add_receipt(call->dictionary, call->conversation.line);
     return failed ? fail_memory() : SHORE_OK;

@@ -40,6 +40,13 @@ def _encode(options: Options) -> bytes:
     return encode_text(json.dumps(plain(options), ensure_ascii=False))
 
 
+def pack_ranges(ranges: object) -> object:
+    """Spells an array of pairs as one string, which is far quicker than lists. The library judges anything else."""
+    if isinstance(ranges, np.ndarray) and ranges.dtype.kind in "iu" and ranges.shape[1:] == (2,):
+        return " ".join(map(str, ranges.ravel().tolist()))
+    return ranges
+
+
 def resolve_slice(selection: object, cell_shape: Callable[[], Sequence[int]]) -> object:
     """Replaces NumPy's notation by [start, stop, step]. Asks for the cell's shape only if the result depends on it."""
     axes = (selection,) if isinstance(selection, slice) or selection is ... or _is_index(selection) else selection

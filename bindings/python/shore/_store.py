@@ -14,7 +14,7 @@ from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
 from ._errors import InvalidError
 from ._handle import Handle
 from ._library import ALL_ROWS, APPEND, Cells, Ref, library, reference, row_number
-from ._options import Options, encode_options, resolve_slice
+from ._options import Options, encode_options, pack_ranges, resolve_slice
 from ._waiting import patiently
 
 Report = dict[str, Any]
@@ -125,6 +125,10 @@ class Store:
     def delete(self, doid: str, column: str | None = None, **options: object) -> None:
         """Removes a column, or an object with its sub-objects."""
         self._handle.call(library.shore_delete, reference(doid, column), encode_options(options))
+
+    def remove_rows(self, doid: str, ranges: ArrayLike, **options: object) -> None:
+        """Takes sorted, disjoint pairs (first, rows) out of every column of an object, and renumbers the later rows."""
+        self._manage(b"remove_rows", options | {"ranges": pack_ranges(ranges)}, reference(doid, None))
 
     def snapshot(self, name: str, doid: str | None = None, **options: object) -> None:
         """Keeps the present state of an object, or of all, for the option as_of."""

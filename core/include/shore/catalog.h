@@ -113,6 +113,18 @@ typedef struct {
     json_t *expect; /* move: of the source */
 } shore_transfer;
 
+/* Rows that leave every column of an object, whose later rows close up. */
+typedef struct {
+    shore_name name;
+    const shore_run *ranges; /* in order; none is empty, and none overlaps another */
+    size_t count;
+    json_t *expect;
+    json_t *attributes; /* for the object */
+    json_t *attribute_types;
+    shore_receipt receipt;
+    bool durable;
+} shore_row_removal;
+
 typedef struct {
     uint64_t row;  /* where a put or a copy went */
     bool repeated; /* the request was applied before, so these extents were not committed */
@@ -238,7 +250,8 @@ typedef struct {
      * first cut to a few thousand placements, if there are more. SHORE_NOT_FOUND if the column is gone, or needs a
      * backend that is out of reach. */
     shore_status (*window)(void *instance, shore_arena *arena, int64_t column, shore_run *window, shore_view *view);
-    /* Adds placements with the sequence numbers that they carry and drops others, with no change to the content. */
+    /* Adds placements with the sequence numbers that they carry and drops others, with no change to the content.
+     * SHORE_NOT_FOUND if the column is gone, or its rows were renumbered during the visit. */
     shore_status (*replace)(void *instance, int64_t column, const shore_written *added, const shore_placement *dropped,
                             size_t count);
     /* Deletes the drafts of sessions that have ended, and forgets old receipts. */
@@ -262,6 +275,7 @@ typedef struct {
                               bool durable, shore_outcome *outcome);
     /* As describe for a column, with the `ranges` that are written within the run in place of what it stores. */
     shore_status (*describe_written)(void *instance, const shore_name *name, shore_run run, json_t *reply);
+    shore_status (*remove_rows)(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
 } shore_catalog;
 
 #endif

@@ -154,6 +154,17 @@ static inline shore_status shore_match_layout(const shore_host *host, const shor
                       shore_name_layout(held).text);
 }
 
+/* Whether the value is a pair [row, rows] of whole numbers, not below 0. */
+static inline bool shore_run_from_json(json_t *pair, shore_run *run)
+{
+    json_t *row = json_array_get(pair, 0);
+    json_t *rows = json_array_get(pair, 1);
+
+    *run = (shore_run){(uint64_t)json_integer_value(row), (uint64_t)json_integer_value(rows)};
+    return json_array_size(pair) == 2 && json_is_integer(row) && json_is_integer(rows) &&
+           json_integer_value(row) >= 0 && json_integer_value(rows) >= 0;
+}
+
 /* A shape as a new JSON list, or NULL if memory ran out. */
 static inline json_t *shore_shape_to_json(const uint64_t *shape, uint32_t ndim)
 {

@@ -28,6 +28,8 @@ typedef struct {
     shore_receipt receipt;
     bool durable;
     bool overwrite;
+    const shore_run *ranges; /* remove_rows: as in shore_row_removal */
+    size_t range_count;
 } shore_request;
 
 /* Extents on their way to a commit. The owner sets the first three fields, and must call end_writing. */

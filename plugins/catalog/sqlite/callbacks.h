@@ -35,6 +35,9 @@ shore_status catalog_remove(void *instance, const shore_name *name, shore_receip
 shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
                                bool durable, shore_outcome *outcome);
 
+/* remove_rows.c */
+shore_status catalog_remove_rows(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
+
 /* sessions.c */
 shore_status catalog_begin_session(void *instance, uint64_t *session);
 void catalog_end_session(void *instance, uint64_t session);

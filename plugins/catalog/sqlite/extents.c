@@ -224,6 +224,16 @@ void extents_share(struct transaction *transaction, int64_t from, int64_t to)
     count_placements(transaction, to, 1);
 }
 
+void extents_take_out(struct transaction *transaction, const struct column *column, uint64_t row)
+{
+    for (uint64_t level = 0; column->levels >> level; level++) {
+        sql_run(transaction,
+                "DELETE FROM placements WHERE column = ?1 AND level = ?2 AND row > ?3 - (1 << (2 * ?2))"
+                " AND row + rows > ?3",
+                VALUES(INTEGER(column->public.id), INTEGER(level), INTEGER(row)));
+    }
+}
+
 void extents_unplace(struct transaction *transaction, int64_t column, const shore_placement *placement)
 {
     int64_t removed = sql_run(

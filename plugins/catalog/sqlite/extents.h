@@ -52,6 +52,9 @@ void extents_add_placed_rows(struct transaction *transaction, int64_t extent, in
 /* Gives a column with no placements those that another had when it was made. */
 void extents_share(struct transaction *transaction, int64_t from, int64_t to);
 
+/* Deletes the placements that reach a row or lie after it, and leaves the counts of their extents to the caller. */
+void extents_take_out(struct transaction *transaction, const struct column *column, uint64_t row);
+
 /* An extent that loses its last placement becomes garbage. */
 void extents_unplace(struct transaction *transaction, int64_t column, const shore_placement *placement);
 void extents_unplace_all(struct transaction *transaction, int64_t column);

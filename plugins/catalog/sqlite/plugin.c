@@ -103,4 +103,5 @@ SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .find_if = catalog_find_if,
     .remove_if = catalog_remove_if,
     .describe_written = catalog_describe_written,
+    .remove_rows = catalog_remove_rows,
 };

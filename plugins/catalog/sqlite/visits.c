@@ -112,6 +112,8 @@ shore_status catalog_replace(void *instance, int64_t id, const shore_written *ad
     struct column column = names_column_by_id(&transaction, &transaction.scratch, id);
     if (!column.public.id)
         transaction_fail(&transaction, SHORE_NOT_FOUND, "the column has been deleted");
+    if (sql_integer(&transaction, "SELECT cursor ISNULL FROM columns WHERE id = ?1", VALUES(INTEGER(id))))
+        transaction_fail(&transaction, SHORE_NOT_FOUND, "the column's rows have been renumbered");
 
     loans_end(&transaction, id);
     extents_insert(&transaction, &column, added, 0);

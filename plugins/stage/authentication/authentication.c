@@ -130,6 +130,7 @@ static const shore_role roles[] = {
     {"get", NULL, "rights", require_read},
     {"query", NULL, "rights", check_query},
     {"delete", NULL, "rights", require_write},
+    {"remove_rows", NULL, "rights", require_write},
     {"copy", NULL, "rights", check_copy},
     {"move", NULL, "rights", check_move},
     {"flush", NULL, "rights", require_nothing},

@@ -1,7 +1,14 @@
 /* The commit stage: makes a task's change in one catalogue transaction. */
 #include <sys/param.h>
+#include <xxhash.h>
 
 #include <shore/stage.h>
+
+/* There may be millions, so a digest stands for them. */
+static json_t *digest_ranges(const shore_request *request)
+{
+    return json_integer((json_int_t)XXH3_64bits(request->ranges, request->range_count * sizeof *request->ranges));
+}
 
 /* A caller's own id stands for one change, so it is joined with what the task names. An id with a serial stands for a
  * connection, whatever that changes. */
@@ -20,6 +27,9 @@ static shore_status scope_receipt(shore_task *task, shore_receipt *receipt)
         json_t *value = json_object_get(task->dictionary, keys[i]);
         failed |= json_array_append(scope, value && !json_is_false(value) ? value : json_null());
     }
+    if (json_object_get(task->dictionary, "ranges"))
+        failed |= json_array_append_new(scope, digest_ranges(task->request));
+
     SHORE_AUTO_FREE char *text = failed ? NULL : json_dumps(scope, JSON_COMPACT);
     receipt->id = text ? task->host->duplicate(task->arena, text, strlen(text) + 1) : NULL;
     return receipt->id ? SHORE_OK : shore_out_of_memory(task);
@@ -142,6 +152,28 @@ static shore_status remove_named(void *instance, shore_task *task)
     return conclude(task, status, &outcome);
 }
 
+static shore_status remove_rows(void *instance, shore_task *task)
+{
+    const shore_core *core = task->core;
+    const shore_request *request = task->request;
+    shore_outcome outcome = {.urgency = SHORE_MAINTAIN_SOON};
+    shore_row_removal removal = {
+        .name = request->name,
+        .ranges = request->ranges,
+        .count = request->range_count,
+        .expect = json_object_get(task->dictionary, "expect"),
+        .attributes = json_object_get(task->dictionary, "attributes"),
+        .attribute_types = json_object_get(task->dictionary, "attribute_types"),
+        .durable = request->durable,
+    };
+
+    (void)instance;
+    shore_status status = scope_receipt(task, &removal.receipt);
+    if (status == SHORE_OK)
+        status = core->catalog->remove_rows(core->catalog_instance, &removal, &outcome);
+    return conclude(task, status, &outcome);
+}
+
 /* Serves flush, whose batches the client has sent ahead as puts. */
 static shore_status make_durable(void *instance, shore_task *task)
 {
@@ -168,6 +200,7 @@ static const shore_role roles[] = {
     {"copy", "extents", "result", copy},
     {"move", "request", "result", move},
     {"delete", "request", "result", remove_named},
+    {"remove_rows", "request", "result", remove_rows},
     {"flush", "request", "result", make_durable},
     {"snapshot", "request", "result", snapshot},
     {"drop_snapshot", "request", "result", remove_named},

@@ -1,6 +1,7 @@
 /* The corrector stage: refuses a task that makes no sense, and gives later stages its request in typed form. */
 #include "annotations.h"
 #include "arguments.h"
+#include "ranges.h"
 
 static shore_status read_draft(shore_task *task, uint64_t *session)
 {
@@ -219,6 +220,17 @@ static shore_status correct_move(void *instance, shore_task *task)
     return status;
 }
 
+static shore_status correct_remove_rows(void *instance, shore_task *task)
+{
+    shore_status status = correct_object(instance, task);
+
+    if (status == SHORE_OK && task->request->name.column)
+        return task->host->fail(SHORE_INVALID, "rows are removed from a whole object, not from one column");
+    if (status == SHORE_OK)
+        status = check_annotations(task);
+    return status == SHORE_OK ? read_ranges(task, task->request) : status;
+}
+
 static shore_status correct_snapshot(void *instance, shore_task *task)
 {
     shore_status status = correct_any(instance, task);
@@ -250,6 +262,7 @@ static const shore_role roles[] = {
     {"delete", NULL, "request", correct_object},
     {"copy", NULL, "request", correct_copy},
     {"move", NULL, "request", correct_move},
+    {"remove_rows", NULL, "request", correct_remove_rows},
     {"snapshot", NULL, "request", correct_snapshot},
     {"drop_snapshot", NULL, "request", correct_drop_snapshot},
     {NULL, NULL, "request", correct_any},
@@ -257,21 +270,22 @@ static const shore_role roles[] = {
 };
 
 static const shore_option options[] = {
-    {"ack", "put flush delete copy move snapshot drop_snapshot"},
+    {"ack", "put flush delete copy move snapshot drop_snapshot remove_rows"},
     {"as_of", "get query copy"},
-    {"attribute_types", "put"},
-    {"attributes", "put"},
+    {"attribute_types", "put remove_rows"},
+    {"attributes", "put remove_rows"},
     {"backend", "put copy move"},
     {"cell_shape", "put"},
     {"dimensions", "put"},
-    {"draft", "put get query delete copy move snapshot drop_snapshot"},
-    {"expect", "put get move delete"},
+    {"draft", "put get query delete copy move snapshot drop_snapshot remove_rows"},
+    {"expect", "put get move delete remove_rows"},
     {"name", "snapshot drop_snapshot"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},
+    {"ranges", "remove_rows"},
     {"remove_attributes", "put"},
-    {"request_id", "put delete copy move snapshot drop_snapshot"},
-    {"request_serial", "put delete copy move snapshot drop_snapshot"},
+    {"request_id", "put delete copy move snapshot drop_snapshot remove_rows"},
+    {"request_serial", "put delete copy move snapshot drop_snapshot remove_rows"},
     {"slice", "put get copy"},
     {"written", "query"},
     {NULL},

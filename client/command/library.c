@@ -1,58 +1,22 @@
-/* Calls libshore with JSON values for options and reports, and makes its errors the command's. */
+/* Finds and opens the store that the command line names. */
 #include "library.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "client/address.h"
 #include "flags.h"
-#include "join.h"
-
-shore_status library_checked(shore_status status)
-{
-    return status == SHORE_OK ? SHORE_OK : fail(status, "%s", shore_error());
-}
-
-/* Takes over `options`. The caller frees *text. */
-static shore_status dump(json_t *options, char **text)
-{
-    json_auto_t *owned = options;
-
-    *text = json_dumps(owned, JSON_COMPACT);
-    return *text ? SHORE_OK : fail(SHORE_INVALID, "a name or an option is not UTF-8, or memory ran out");
-}
-
-static shore_status load(shore_status status, char *text, json_t **report)
-{
-    if (status == SHORE_OK && report) {
-        *report = json_loads(text, JSON_ALLOW_NUL, NULL);
-        status = *report ? SHORE_OK : fail_memory();
-    }
-    shore_free(text);
-    return status;
-}
-
-/* Opening would create the store, and a mistyped path would then look like an empty one. */
-static shore_status require_store(const char *url)
-{
-    if (!url || !*url || strstr(url, "://"))
-        return SHORE_OK;
-
-    SHORE_AUTO_FREE char *marker = join(url, "/", "store.json");
-    if (marker && access(marker, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR))
-        return fail(SHORE_NOT_FOUND, "there is no store at %s; put and import create one", url);
-    return SHORE_OK;
-}
 
 shore_status library_open(struct invocation *invocation, enum store_mode mode)
 {
     const char *url = flag_text(invocation, "url");
-    SHORE_AUTO_FREE char *options = NULL;
+    shore_status status = SHORE_OK;
 
-    shore_status status = mode == STORE_EXISTING ? require_store(url ? url : getenv("SHORE_URL")) : SHORE_OK;
-    if (status == SHORE_OK)
-        status = dump(PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend"), &options);
-    return status == SHORE_OK ? library_checked(shore_open(&invocation->store, url, options)) : status;
+    if (mode == STORE_EXISTING)
+        status = library_require_store(url ? url : getenv("SHORE_URL"), "put and import create one");
+    if (status != SHORE_OK)
+        return status;
+    return library_connect(&invocation->store, url,
+                           PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend"));
 }
 
 const char *library_config_file(const struct invocation *invocation)
@@ -73,65 +37,4 @@ shore_status library_directory(const struct invocation *invocation, char **direc
         status = fail_errno(errno, "cannot find the store %s", url);
     address_clear(&address);
     return status;
-}
-
-shore_status library_put(shore_t *store, const shore_ref *at, const shore_cells *cells, uint64_t *first_row,
-                         json_t *options)
-{
-    SHORE_AUTO_FREE char *text = NULL;
-
-    shore_status status = dump(options, &text);
-    return status == SHORE_OK ? library_checked(shore_put(store, at, cells, first_row, text)) : status;
-}
-
-shore_status library_get(shore_t *store, const shore_ref *at, shore_cells *cells, json_t *options)
-{
-    SHORE_AUTO_FREE char *text = NULL;
-
-    shore_status status = dump(options, &text);
-    return status == SHORE_OK ? library_checked(shore_get(store, at, cells, text)) : status;
-}
-
-shore_status library_query_rows(shore_t *store, const shore_ref *at, json_t **report, json_t *options)
-{
-    SHORE_AUTO_FREE char *text = NULL;
-    char *reply = NULL;
-
-    shore_status status = dump(options, &text);
-    if (status == SHORE_OK)
-        status = library_checked(shore_query(store, at, &reply, text));
-    return load(status, reply, report);
-}
-
-shore_status library_query(shore_t *store, const char *doid, const char *column, json_t **report, json_t *options)
-{
-    return library_query_rows(store, &(shore_ref){doid, column, 0, SHORE_ALL_ROWS}, report, options);
-}
-
-shore_status library_delete(shore_t *store, const char *doid, const char *column, json_t *options)
-{
-    SHORE_AUTO_FREE char *text = NULL;
-
-    shore_status status = dump(options, &text);
-    return status == SHORE_OK ? library_checked(shore_delete(store, &(shore_ref){doid, column}, text)) : status;
-}
-
-shore_status library_manage(shore_t *store, const char *operation, const char *doid, json_t **report, json_t *options)
-{
-    SHORE_AUTO_FREE char *text = NULL;
-    char *reply = NULL;
-
-    shore_status status = dump(options, &text);
-    if (status == SHORE_OK)
-        status = library_checked(shore_manage(store, operation, doid ? &(shore_ref){doid} : NULL, &reply, text));
-    return load(status, reply, report);
-}
-
-shore_status library_transfer(library_transfer_function *call, shore_t *store, const shore_ref *from,
-                              const shore_ref *to, json_t *options)
-{
-    SHORE_AUTO_FREE char *text = NULL;
-
-    shore_status status = dump(options, &text);
-    return status == SHORE_OK ? library_checked(call(store, from, to, text)) : status;
 }

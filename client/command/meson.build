@@ -1,6 +1,5 @@
 executable(
   'shore',
-  '../address.c',
   'arguments.c',
   'flags.c',
   'library.c',
@@ -40,7 +39,7 @@ executable(
   'transfer/target.c',
   'transfer/values.c',
   'transfer/window.c',
-  dependencies: [shore, core, libm],
+  dependencies: [table_directory, libm],
   install: true,
   install_rpath: '$ORIGIN' / libraries_from_programs,
 )

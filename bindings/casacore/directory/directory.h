@@ -104,7 +104,8 @@ enum guard_lock {
 /* Creates the guard if it is missing. SHORE_DENIED if the directory may not be written. */
 shore_status guard_open(const char *directory, int *descriptor);
 
-/* Sets an open file description's lock to F_RDLCK, F_WRLCK or F_UNLCK. SHORE_TIMEOUT after `seconds`, which may be 0. */
+/* Sets an open file description's lock to F_RDLCK, F_WRLCK or F_UNLCK. SHORE_TIMEOUT after `seconds`, which may be 0.
+ */
 shore_status guard_lock(int descriptor, enum guard_lock lock, short type, double seconds);
 
 #ifdef __cplusplus

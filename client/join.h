@@ -1,6 +1,6 @@
 /* Builds names and paths from their parts. */
-#ifndef SHORE_COMMAND_JOIN_H
-#define SHORE_COMMAND_JOIN_H
+#ifndef SHORE_CLIENT_JOIN_H
+#define SHORE_CLIENT_JOIN_H
 
 #include <stdio.h>
 

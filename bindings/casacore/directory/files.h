@@ -1,0 +1,47 @@
+/* Reads, lists and replaces the small files of a table's directory. */
+#ifndef SHORE_CASACORE_FILES_H
+#define SHORE_CASACORE_FILES_H
+
+#include <unistd.h>
+
+#include "directory.h"
+
+/* casacore's description of a table, which every table's directory has. */
+#define TABLE_DAT "table.dat"
+
+/* Declares a descriptor, or -1, that is closed when it goes out of scope. */
+#define AUTO_DESCRIPTOR __attribute__((cleanup(files_close))) int
+
+static inline void files_close(const int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
+
+bool files_exist(const char *directory, const char *name);
+
+/* SHORE_NOT_FOUND if there is no such file. The caller frees *bytes. */
+shore_status files_read(const char *directory, const char *name, char **bytes, size_t *size);
+
+/* Atomic, but not synced. `path` is relative, and its directories are created. Hold GUARD_BRIEF. */
+shore_status files_replace(const char *directory, const char *path, const void *bytes, size_t size);
+
+/* Fails unless the path is relative, and stays in the directory whatever that holds. */
+shore_status files_check_path(const char *directory, const char *path);
+
+/* A new object that maps the encoded name of each entry to its DT_ type, less those that start with a dot. */
+shore_status files_list(const char *directory, json_t **entries);
+
+/* Whether a listing has the files in which casacore's own storage managers keep cells. */
+bool files_hold_stock_data(json_t *entries);
+
+/* Creates a directory with a hidden name beside `path`. The caller frees *sibling. */
+shore_status files_make_sibling(const char *path, char **sibling);
+
+/* Renames a directory, unless `to` exists: SHORE_EXISTS. */
+shore_status files_rename_new(const char *from, const char *to);
+
+/* Removes what it can of a tree, without following links. It may run in a signal handler. */
+void files_remove_tree(const char *path);
+
+#endif

@@ -1,0 +1,84 @@
+/* Gives a copied directory an object of its own. */
+#include "fork.h"
+
+#include "client/json_calls.h"
+#include "homes.h"
+#include "naming.h"
+#include "pins.h"
+#include "survey.h"
+
+/* Names the fork, and copies the state that the table's pointer names there. *report describes that state. */
+static shore_status copy_state(const struct table *table, const struct table *parent, struct table *fork,
+                               json_t **report)
+{
+    json_auto_t *state = NULL;
+
+    shore_status status = pin_find_state(table, &state, report);
+    if (status == SHORE_OK)
+        status = naming_point(fork, parent, json_object_get(table->pointer, "url"), NULL);
+    if (status == SHORE_OK)
+        status = library_transfer(shore_copy, table->store, &(shore_ref){pointer_doid(table)},
+                                  &(shore_ref){pointer_doid(fork)}, json_incref(state));
+    pin_release_state(table->store, state);
+    return status;
+}
+
+/* The subtables that came along are of the moment when their parent was pinned, and not of when they were copied. */
+static shore_status delete_stale(void *store, const char *doid, json_t *report)
+{
+    (void)report;
+    return library_delete(store, doid, NULL, json_object());
+}
+
+/* Where a backup was restored over a home, the subtables that had not changed are still homes, of the former object. */
+static shore_status fork_subtables(const struct table *table, const struct table *fork, json_t *description)
+{
+    json_auto_t *updated = json_copy(description);
+    json_auto_t *subtables = NULL;
+
+    shore_status status = survey_take(fork, home_wrote_pointer(table) ? pointer_doid(table) : NULL, NULL, &subtables);
+    if (status != SHORE_OK || !description || json_equal(subtables, json_object_get(description, "subtables")))
+        return status;
+    if (json_object_set(updated, "subtables", subtables) != 0)
+        return fail_memory();
+    return object_put(fork, json_pack("{s{sO}}", "attributes", TABLE_DESCRIPTION, updated));
+}
+
+/* What lies in subdirectories changes without a new description, so there the copy knows best. */
+static shore_status write_own_files(const char *directory, json_t *files)
+{
+    json_auto_t *own = json_object();
+    const char *path;
+    json_t *content;
+
+    json_object_foreach(files, path, content) {
+        if (!strchr(path, '/') && json_object_set(own, path, content) != 0)
+            return fail_memory();
+    }
+    return table_write_files(directory, own);
+}
+
+shore_status fork_table(struct table *table, const struct table *parent)
+{
+    AUTO_TABLE fork = {table->directory, table->store};
+    json_auto_t *report = NULL;
+
+    shore_status status = copy_state(table, parent, &fork, &report);
+    json_t *description = object_attribute(report, TABLE_DESCRIPTION);
+    if (status == SHORE_OK)
+        status = object_mark(&fork, report);
+    if (status == SHORE_OK)
+        status = object_each_table(fork.store, pointer_doid(&fork), NULL, report, delete_stale, fork.store);
+    if (status == SHORE_OK)
+        status = fork_subtables(table, &fork, description);
+    if (status == SHORE_OK)
+        status = write_own_files(fork.directory, json_object_get(description, "files"));
+    if (status == SHORE_OK)
+        status = pointer_write(&fork);
+    if (status != SHORE_OK)
+        return status;
+
+    pointer_release(table);
+    table->pointer = json_incref(fork.pointer);
+    return SHORE_OK;
+}

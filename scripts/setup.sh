@@ -10,12 +10,13 @@ build_root=$(realpath -m "${SHORE_BUILD_ROOT:-$root/build}")
 python=/usr/bin/python3
 
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
-    liblzf-dev libzmq3-dev python3-numpy)
+    liblzf-dev libzmq3-dev casacore-dev python3-numpy)
+astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
 demo_packages=("${build_packages[@]}" python3-h5py)
 test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
-    strace util-linux)
-bench_packages=("${build_packages[@]}" casacore-dev)
-lint_packages=("${test_packages[@]}" casacore-dev clang-format clang-tidy git python3-venv shellcheck)
+    strace util-linux "${astronomy_packages[@]}")
+bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" mount util-linux)
+lint_packages=("${test_packages[@]}" clang-format clang-tidy git python3-venv shellcheck)
 
 say() {
     printf '== %s\n' "$*" >&2

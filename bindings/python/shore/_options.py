@@ -1,5 +1,6 @@
 """Turns a call's keyword arguments into the JSON options of the library."""
 
+import contextlib
 import functools
 import json
 from collections.abc import Callable, Sequence
@@ -41,9 +42,11 @@ def _encode(options: Options) -> bytes:
 
 
 def pack_ranges(ranges: object) -> object:
-    """Spells an array of pairs as one string, which is far quicker than lists. The library judges anything else."""
-    if isinstance(ranges, np.ndarray) and ranges.dtype.kind in "iu" and ranges.shape[1:] == (2,):
-        return " ".join(map(str, ranges.ravel().tolist()))
+    """Spells pairs of integers as one string, which is far quicker than lists. The library judges anything else."""
+    with contextlib.suppress(ValueError):
+        pairs = np.asarray(ranges)
+        if pairs.dtype.kind in "iu" and pairs.shape[1:] == (2,):
+            return " ".join(map(str, pairs.ravel().tolist()))
     return ranges
 
 

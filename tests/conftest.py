@@ -28,6 +28,7 @@ pytest.register_assert_rewrite("arrays", "daemons", "wire", "workers")
 import daemons  # noqa: E402 - its assertions are rewritten only if it is imported now
 import wire  # noqa: E402
 from arrays import MIB  # noqa: E402
+from stores import add_plugin, configure  # noqa: E402
 
 
 def installation():
@@ -199,6 +200,15 @@ def local_client(daemon, connect):
     client = connect(daemon.start().url)
     client.answer = client.share_memory(area_size=MIB)
     return client
+
+
+@pytest.fixture
+def ledger(prefix, store_path):
+    """The store keeps its cells in a backend that shows which extents were synced."""
+    add_plugin(prefix, store_path, "backend_ledger")
+    backends = {"ledger": {"plugin": "ledger"}}
+    configure(store_path, plugin_path=["plugins"], backends=backends, backend="ledger", maintenance=False)
+    return store_path / "ledger"
 
 
 @pytest.fixture

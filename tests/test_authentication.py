@@ -177,6 +177,7 @@ WRITES = {
     "reserve": lambda store: store.reserve("obs", 5),
     "snapshot": lambda store: store.snapshot("new", "obs"),
     "delete": lambda store: store.delete("obs/raw"),
+    "remove_rows": lambda store: store.remove_rows("obs", [[0, 1]]),
 }
 ADMINISTRATION = {
     "snapshot of all": lambda store: store.snapshot("all"),

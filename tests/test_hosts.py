@@ -55,15 +55,6 @@ def test_a_host_whose_locks_went_unseen_can_no_longer_commit(store, store_path, 
     assert_same(store.get("table", "A"), np.array([1, 2]))
 
 
-@pytest.fixture
-def ledger(prefix, store_path):
-    """The store keeps its cells in a backend that shows which extents were synced."""
-    add_plugin(prefix, store_path, "backend_ledger")
-    backends = {"ledger": {"plugin": "ledger"}}
-    configure(store_path, plugin_path=["plugins"], backends=backends, backend="ledger", maintenance=False)
-    return store_path / "ledger"
-
-
 def unsynced(ledger):
     return [file for file in ledger.iterdir() if file.stat().st_mode & 0o200]
 
@@ -91,6 +82,8 @@ def test_a_put_that_partly_missed_the_disk_is_dropped_whole_and_hides_nothing(st
         assert_same(store.get("table", "A"), OLD)
         assert_same(store.get("table", "B"), np.arange(5))
         assert [(entry["column"], entry["row"], entry["rows"]) for entry in store.check()["damaged"]] == [("A", 2, 4)]
+        store.remove_rows("table", [[1, 2]])
+        assert [(entry["row"], entry["rows"]) for entry in store.check()["damaged"]] == [(1, 3)]
 
 
 def test_dropped_puts_are_reported_until_they_are_acknowledged(store_path, run_shore):
@@ -284,7 +277,13 @@ def replace_something(store):
     store.copy("table", "other", overwrite=True)
 
 
-@pytest.mark.parametrize("step", [flush_durably, compact, copy_durably, snapshot_durably, replace_something])
+def fill_gaps_durably(store):
+    store.put("table", "A", NEW, row=0, only_gaps=True, ack="durable")
+
+
+@pytest.mark.parametrize(
+    "step", [flush_durably, compact, copy_durably, snapshot_durably, replace_something, fill_gaps_durably]
+)
 def test_committed_rows_are_synced_before_anything_durable_depends_on_them(store_path, ledger, step):
     with shore.open(store_path) as store:
         store.put("table", "A", OLD, ack="durable")

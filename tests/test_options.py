@@ -22,6 +22,7 @@ CALLS = {
     "copy": lambda store, **options: store.copy("table", "copy", **options),
     "move": lambda store, **options: store.move("table", "moved", **options),
     "delete": lambda store, **options: store.delete("table", **options),
+    "remove_rows": lambda store, **options: store.remove_rows("table", [[0, 1]], **options),
     "flush": lambda store, **options: store.flush(**options),
     "snapshot": lambda store, **options: store.snapshot("new", **options),
     "drop_snapshot": lambda store, **options: store.drop_snapshot("old", **options),
@@ -32,18 +33,21 @@ CALLS = {
 
 # A valid value for each option, and the calls that take it.
 OPTIONS = {
-    "ack": ("durable", {"put", "flush", "delete", "copy", "move", "snapshot", "drop_snapshot"}),
+    "ack": ("durable", {"put", "flush", "delete", "copy", "move", "snapshot", "drop_snapshot", "remove_rows"}),
     "backend": ("auto", {"put", "copy", "move"}),
     "fill": (0, {"get"}),
-    "attributes": ({"a": 1}, {"put"}),
+    "attributes": ({"a": 1}, {"put", "remove_rows"}),
     "remove_attributes": (["a"], {"put"}),
     "dimensions": (["time"], {"put"}),
-    "request_id": ("once", {"put", "delete", "copy", "move", "snapshot", "drop_snapshot"}),
+    "request_id": ("once", {"put", "delete", "copy", "move", "snapshot", "drop_snapshot", "remove_rows"}),
     "wait": (0.5, {"get", "query"}),
     "max_age": (0.5, {"get"}),
     "as_of": ("old", {"get", "query", "copy"}),
     "overwrite": (True, {"copy", "move"}),
-    "draft": (False, {"put", "get", "query", "delete", "copy", "move", "snapshot", "drop_snapshot"}),
+    "draft": (False, {"put", "get", "query", "delete", "copy", "move", "snapshot", "drop_snapshot", "remove_rows"}),
+    "expect": ({"absent": None}, {"put", "get", "move", "delete", "remove_rows"}),
+    "only_gaps": (False, {"put"}),
+    "written": (False, {"query"}),
     "acknowledge": (True, {"check"}),
     "timeout": (30.5, set(CALLS)),
     "config": ("shore.json", set()),
@@ -82,6 +86,8 @@ def test_a_call_takes_its_own_options_and_names_any_other(filled, call):
         ("put", "remove_attributes", "a"),
         ("put", "request_id", 1),
         ("put", "draft", "yes"),
+        ("put", "only_gaps", "yes"),
+        ("query", "written", "yes"),
         ("get", "as_of", 1),
         ("get", "timeout", -1),
         ("get", "timeout", "long"),
@@ -141,7 +147,7 @@ def test_a_request_id_holds_back_only_the_same_change(store):
     assert store.get("four", "B").tolist() == store.get("two", "A").tolist() == [1]
 
 
-@pytest.mark.parametrize("call", ["put", "copy", "move", "delete", "snapshot", "drop_snapshot"])
+@pytest.mark.parametrize("call", ["put", "copy", "move", "delete", "snapshot", "drop_snapshot", "remove_rows"])
 def test_the_reply_says_when_a_request_was_a_repeat(filled, call):
     CALLS[call](filled, request_id="once")
     assert "repeated" not in shore.last_reply()

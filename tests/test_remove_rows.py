@@ -1,10 +1,13 @@
 """Removing rows from an object, compared with deleting them from NumPy arrays."""
 
+import os
+
 import numpy as np
 import pytest
 
 import shore
 from arrays import KIB
+from workers import DEADLINE_SECONDS, Child, in_thread
 
 pytestmark = pytest.mark.one_kind
 
@@ -39,6 +42,13 @@ def put_somewhere(store, model, random):
     model[column][row : row + rows, start:] = cells
 
 
+@pytest.fixture
+def lists_of_pairs(monkeypatch):
+    """Ranges reach the library as JSON lists, as from C, where Python would make one string of them."""
+    monkeypatch.setattr("shore._store.pack_ranges", lambda ranges: ranges)
+
+
+@pytest.mark.usefixtures("lists_of_pairs")
 @pytest.mark.parametrize("seed", range(3))
 def test_removals_among_puts_snapshots_and_compactions_match_the_model(store, seed):
     random = np.random.default_rng(seed)
@@ -56,7 +66,7 @@ def test_removals_among_puts_snapshots_and_compactions_match_the_model(store, se
 
         edges = np.sort(random.integers(0, 120, 2 * random.integers(8))).reshape(-1, 2)
         ranges = [[first, end - first] for first, end in edges.tolist()]
-        store.remove_rows("table", np.array(ranges, int).reshape(-1, 2) if step % 3 else ranges)
+        store.remove_rows("table", ranges)
         model = {column: without(cells, ranges) for column, cells in model.items()}
         if step % 4 == 3:
             store.gc()
@@ -147,3 +157,44 @@ def test_every_second_row_goes(store):
     store.remove_rows("table", np.column_stack([rows[::2], np.ones_like(rows[::2])]))
 
     assert np.array_equal(store.get("table", "A"), rows[1::2])
+
+
+@pytest.mark.usefixtures("lists_of_pairs")
+def test_a_small_daemon_takes_more_ranges_than_it_could_parse_as_lists(daemon):
+    daemon.configure(daemon={"memory": 64})
+    with shore.open(daemon.start().url) as store:
+        store.put("table", "A", [0, 1, 2, 3])
+        store.remove_rows("table", [[row, 1] for row in range(0, 120_000, 2)])
+
+        assert store.get("table", "A").tolist() == [1, 3]
+
+
+@pytest.mark.usefixtures("ledger")
+def test_a_compaction_under_way_does_not_bring_back_the_old_numbers(store_path):
+    with shore.open(store_path) as store:
+        for row in range(20):
+            store.put("table", "A", [row])
+        os.mkfifo(store_path / "gate")
+
+        compactor = Child(store.gc)
+        with in_thread((store_path / "gate").open, "w").result(DEADLINE_SECONDS):
+            store.remove_rows("table", [[0, 5]])
+        assert compactor.result()["dropped_extents"] == 0
+
+        assert store.get("table", "A", 0, 20, fill=GAP).tolist() == [*range(5, 20), *[GAP] * 5]
+        assert store.gc()["dropped_extents"] == 15
+        assert store.get("table", "A").tolist() == list(range(5, 20))
+        assert store.check()["damaged"] == []
+
+
+def test_rows_keep_their_numbers_until_lost_ones_are_reported(store):
+    options = {"ack": "buffered", "expect": {"epoch": None}}
+    store.put("table", "A", [0], **options)
+    store.put("table", attributes={"epoch": 1})
+    store.put("table", "A", [1], **options)
+
+    with pytest.raises(shore.ChangedError, match="were lost"):
+        store.remove_rows("table", [[0, 1]])
+    with pytest.raises(shore.ChangedError, match="were lost"):
+        store.flush()
+    assert store.get("table", "A").tolist() == [0]

@@ -1,5 +1,6 @@
 /* A backend built outside the tree, with a file for each extent in the store's directory `ledger`. A file is read-only
- * once it has been synced, so a test can tell which ones a power loss could take. */
+ * once it has been synced, so a test can tell which ones a power loss could take. If the store has a FIFO `gate`,
+ * a write first waits there until the test closes it. */
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -31,6 +32,19 @@ static path file_of(const shore_host *host, const shore_locator *locator)
     return file;
 }
 
+static void pass_gate(const shore_host *host)
+{
+    path name;
+
+    snprintf(name.text, sizeof name.text, "%s/gate", host->store);
+    FILE *gate = fopen(name.text, "re");
+    if (gate) {
+        unlink(name.text);
+        (void)fgetc(gate);
+        (void)fclose(gate);
+    }
+}
+
 static shore_status ledger_sync(void *host, const shore_locator *locator)
 {
     chmod(file_of(host, locator).text, 0444);
@@ -41,6 +55,7 @@ static shore_status ledger_write(void *instance, const shore_payload *payload, s
 {
     const shore_host *host = instance;
 
+    pass_gate(host);
     locator->file = payload->identity;
     FILE *file = fopen(file_of(host, locator).text, "we");
     if (!file)

@@ -82,13 +82,14 @@ static shore_status handle_option(const struct table *table, int code, const cha
 shore_status arguments_parse(const struct command *command, int count, char **arguments, struct invocation *invocation)
 {
     struct table table = {0};
+    const char *short_options = command && !command->flags_come_first ? ":h" : "+:h";
     int code;
 
     table_add(&table, command ? command->flags : NULL);
     table_add(&table, shared_flags);
 
     optind = 0;
-    while ((code = getopt_long(count, arguments, command ? ":h" : "+:h", table.options, NULL)) != -1) {
+    while ((code = getopt_long(count, arguments, short_options, table.options, NULL)) != -1) {
         shore_status status = handle_option(&table, code, arguments[optind - 1], invocation->flags);
         if (status != SHORE_OK)
             return status;

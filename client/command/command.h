@@ -19,7 +19,8 @@ struct invocation {
     char **operands; /* followed by NULL */
     int operand_count;
     json_t *flags;
-    shore_t *store; /* once library_open has run; main closes it */
+    shore_t *store;   /* once library_open has run; main closes it */
+    int failure_exit; /* the exit status if the command fails */
 };
 
 struct command {
@@ -27,6 +28,7 @@ struct command {
     const char *operands; /* for the help */
     int fewest_operands;
     int most_operands;
+    bool flags_come_first; /* all that follows the first operand is an operand */
     const char *summary;
     const char *description;
     const struct flag *flags; /* ends with one that has no name */
@@ -36,7 +38,7 @@ struct command {
 
 extern const struct command ls_command, query_command, put_command, get_command, cp_command, mv_command, rm_command,
     snapshot_command, import_command, export_command, check_command, gc_command, doctor_command, workflow_command,
-    keygen_command, daemon_command;
+    keygen_command, daemon_command, run_command;
 
 /* NULL past the last. */
 static inline const char *operand(const struct invocation *invocation, int index)

@@ -1,19 +1,18 @@
 /* The `shore` command: finds the subcommand, runs it, and turns its result into an exit status. */
-#include <signal.h>
-
 #include "arguments.h"
 #include "core/loader.h"
 #include "library.h"
 #include "output.h"
+#include "signals.h"
 
 enum {
     EXIT_USAGE = 2
 };
 
 static const struct command *const commands[] = {
-    &ls_command,     &query_command,    &put_command,    &get_command,      &cp_command,    &mv_command,
-    &rm_command,     &import_command,   &export_command, &snapshot_command, &check_command, &gc_command,
-    &doctor_command, &workflow_command, &keygen_command, &daemon_command,
+    &ls_command, &query_command,  &put_command,      &get_command,    &cp_command,       &mv_command,
+    &rm_command, &import_command, &export_command,   &run_command,    &snapshot_command, &check_command,
+    &gc_command, &doctor_command, &workflow_command, &keygen_command, &daemon_command,
 };
 
 static void print_help(const struct command *command)
@@ -83,18 +82,17 @@ static int run(const struct command *command, struct invocation *invocation)
     if (failure.status == SHORE_OK)
         return EXIT_SUCCESS;
     output_line(stderr, "shore: %s", failure.message);
-    return EXIT_FAILURE;
+    return invocation->failure_exit;
 }
 
 int main(int count, char **arguments)
 {
     json_auto_t *flags = json_object();
-    struct invocation invocation = {.flags = flags};
+    struct invocation invocation = {.flags = flags, .failure_exit = EXIT_FAILURE};
     const struct command *command = NULL;
 
     loader_start_from_program();
-    /* A file size limit is then an error like any other full disk. */
-    signal(SIGXFSZ, SIG_IGN);
+    signals_survive_size_limit();
 
     if (parse(count, arguments, &command, &invocation) == SHORE_OK)
         return run(command, &invocation);

@@ -19,6 +19,7 @@ executable(
   'commands/put.c',
   'commands/query.c',
   'commands/rm.c',
+  'commands/run.c',
   'commands/snapshot.c',
   'commands/workflow.c',
   'transfer/attributes.c',

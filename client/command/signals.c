@@ -27,16 +27,33 @@ static void explain_crash(int number)
     raise(number);
 }
 
-/* The handler runs once, and the signal that it raises again is fatal. What nohup or a sanitizer has set up stays. */
-static void handle_once(const int *numbers, void (*handler)(int))
+static void do_nothing(int number)
 {
-    const struct sigaction action = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
+    (void)number;
+}
+
+/* What nohup or a sanitizer has set up stays. */
+static void handle(const int *numbers, void (*handler)(int), int flags)
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
     struct sigaction before;
 
     for (; *numbers; numbers++) {
         if (sigaction(*numbers, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(*numbers, &action, NULL);
     }
+}
+
+/* The handler runs once, and the signal that it raises again is fatal. */
+static void handle_once(const int *numbers, void (*handler)(int))
+{
+    handle(numbers, handler, (int)SA_RESETHAND);
+}
+
+/* SIG_IGN would outlast an exec. */
+void signals_survive_size_limit(void)
+{
+    handle((const int[]){SIGXFSZ, 0}, do_nothing, SA_RESTART);
 }
 
 void signals_remove_on_interrupt(const char *path)

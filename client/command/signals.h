@@ -2,6 +2,9 @@
 #ifndef SHORE_COMMAND_SIGNALS_H
 #define SHORE_COMMAND_SIGNALS_H
 
+/* Makes a file size limit an error like any other full disk, but not for the programs that this one starts. */
+void signals_survive_size_limit(void);
+
 /* Has Ctrl+C, SIGTERM and SIGHUP remove this file, until the next call. The path must last as long, or be NULL. */
 void signals_remove_on_interrupt(const char *path);
 

@@ -6,6 +6,8 @@ executable(
   'main.c',
   'output.c',
   'signals.c',
+  'tables.c',
+  'commands/attach.c',
   'commands/check.c',
   'commands/cp_mv.c',
   'commands/daemon.c',

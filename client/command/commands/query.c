@@ -1,16 +1,64 @@
-/* `shore query`: prints all that is known of the store, an object or a column. */
+/* `shore query`: prints all that is known of the store, an object, a column, or the table in a directory. */
+#include "bindings/casacore/directory/files.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
+#include "tables.h"
+
+/* An object in the store that --url names goes before a directory of the same name. */
+static bool means_directory(struct invocation *invocation, const char *name)
+{
+    if (!name || !*name || !files_exist(name, TABLE_POINTER))
+        return false;
+    return !flag_value(invocation, "url") || library_open(invocation, STORE_EXISTING) != SHORE_OK ||
+           library_query(invocation->store, name, NULL, NULL, json_object()) != SHORE_OK;
+}
+
+static shore_status query_directory(struct invocation *invocation, json_t **report)
+{
+    json_auto_t *options = PICK_FLAGS(invocation, "as_of", "wait");
+    AUTO_TABLE table = {0};
+
+    shore_status status = tables_open(invocation, operand(invocation, 0), &table.pointer);
+    if (status != SHORE_OK)
+        return status;
+
+    json_t *state = flag_value(invocation, "as_of") ? NULL : pointer_options(&table);
+    if (state && json_object_update(options, state) != 0)
+        return fail_memory();
+    status =
+        library_query(invocation->store, pointer_doid(&table), operand(invocation, 1), report, json_incref(options));
+    if (status != SHORE_OK)
+        return status;
+
+    /* A private snapshot is of the present state, and its name is of no use to others. */
+    json_t *pin = json_object_get(state, "draft") ? NULL : json_object_get(state, "as_of");
+    json_t *names = json_pack("{ss so sO*}", "doid", pointer_doid(&table), "url",
+                              error_to_json(flag_text(invocation, "url")), "as_of", pin);
+    return json_object_update_new(*report, names) == 0 ? SHORE_OK : fail_memory();
+}
+
+static shore_status query_object(struct invocation *invocation, json_t **report)
+{
+    const char *doid = operand(invocation, 0);
+    shore_status status = SHORE_OK;
+
+    if (!invocation->store)
+        status = library_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
+    if (status == SHORE_OK)
+        status = library_query(invocation->store, doid, operand(invocation, 1), report,
+                               PICK_FLAGS(invocation, "as_of", "wait"));
+    if (status != SHORE_OK && doid && files_exist(doid, TABLE_DAT) && !files_exist(doid, TABLE_POINTER))
+        return fail(status, "%s; the directory %s is a casacore table, but not one in SHORE", error_message(), doid);
+    return status;
+}
 
 static shore_status run(struct invocation *invocation)
 {
     json_auto_t *report = NULL;
 
-    shore_status status = library_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
-    if (status == SHORE_OK)
-        status = library_query(invocation->store, operand(invocation, 0), operand(invocation, 1), &report,
-                               PICK_FLAGS(invocation, "as_of", "wait"));
+    shore_status status = means_directory(invocation, operand(invocation, 0)) ? query_directory(invocation, &report)
+                                                                              : query_object(invocation, &report);
     return status == SHORE_OK ? output_json(report) : status;
 }
 
@@ -19,7 +67,8 @@ const struct command query_command = {
     .operands = "[DOID [COLUMN]]",
     .most_operands = 2,
     .summary = "describe the store, an object or a column",
-    .description = "Prints datatypes, shapes, rows, attributes and stored bytes, always as JSON.",
+    .description = "Prints datatypes, shapes, rows, attributes and stored bytes, always as JSON. In place of a DOID\n"
+                   "it takes the directory of a casacore table in SHORE, and then adds its `doid` and `url`.",
     .flags = (const struct flag[]){{FLAG_AS_OF}, {FLAG_WAIT}, {0}},
     .run = run,
 };

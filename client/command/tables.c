@@ -1,0 +1,39 @@
+/* Follows a casacore table's directory to its store and its object. */
+#include "tables.h"
+
+#include <errno.h>
+
+#include "library.h"
+
+shore_status tables_open_store(struct invocation *invocation, json_t *pointer)
+{
+    SHORE_AUTO_FREE char *url = NULL;
+
+    shore_status status = library_checked(shore_close(invocation->store));
+    invocation->store = NULL;
+    if (status == SHORE_OK)
+        status = pointer_url(pointer, &url);
+    if (status != SHORE_OK)
+        return status;
+    if (json_object_set_new(invocation->flags, "url", json_string_nocheck(url)) != 0)
+        return fail_memory();
+    return library_open(invocation, STORE_EXISTING);
+}
+
+shore_status tables_open(struct invocation *invocation, const char *directory, json_t **pointer)
+{
+    SHORE_AUTO_FREE char *path = realpath(directory, NULL);
+    AUTO_TABLE table = {path};
+
+    if (!path)
+        return fail_errno(errno, "cannot resolve %s", directory);
+    shore_status status = table_read_pointer(path, &table.pointer);
+    if (status == SHORE_OK)
+        status = tables_open_store(invocation, table.pointer);
+    table.store = invocation->store;
+    if (status == SHORE_OK)
+        status = table_claim(&table, NULL);
+    if (status == SHORE_OK)
+        *pointer = json_incref(table.pointer);
+    return status;
+}

@@ -103,6 +103,14 @@ shared_module(
   kwargs: plugin_settings,
 )
 
+shared_module(
+  'format_ms',
+  'format/ms/ms.c',
+  include_directories: ['..', '../client'],
+  dependencies: plugin_api,
+  kwargs: plugin_settings,
+)
+
 hdf5 = dependency('hdf5-serial', 'hdf5', version: '>= 1.10.3', include_type: 'system', required: false)
 lzf = dependency('liblzf', include_type: 'system', required: false)
 if hdf5.found() and lzf.found()

@@ -28,6 +28,7 @@ executable(
   'transfer/boxes.c',
   'transfer/datasets.c',
   'transfer/decode.c',
+  'transfer/directories.c',
   'transfer/encode.c',
   'transfer/exporter.c',
   'transfer/formats.c',

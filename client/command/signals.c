@@ -6,17 +6,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "bindings/casacore/directory/files.h"
 #include "core/error.h"
 
 static const char *_Atomic doomed_path;
 static char crash_message[ERROR_MESSAGE_SIZE];
 
-static void remove_file(int number)
+static void remove_doomed(int number)
 {
     const char *path = doomed_path;
 
     if (path)
-        unlink(path);
+        files_remove_tree(path);
     raise(number);
 }
 
@@ -24,7 +25,7 @@ static void explain_crash(int number)
 {
     if (write(STDERR_FILENO, crash_message, strlen(crash_message)) < 0)
         crash_message[0] = '\0';
-    raise(number);
+    remove_doomed(number);
 }
 
 static void do_nothing(int number)
@@ -59,7 +60,7 @@ void signals_survive_size_limit(void)
 void signals_remove_on_interrupt(const char *path)
 {
     doomed_path = path;
-    handle_once((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, remove_file);
+    handle_once((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, remove_doomed);
 }
 
 void signals_blame_crash_on(const char *name)

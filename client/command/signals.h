@@ -5,7 +5,8 @@
 /* Makes a file size limit an error like any other full disk, but not for the programs that this one starts. */
 void signals_survive_size_limit(void);
 
-/* Has Ctrl+C, SIGTERM and SIGHUP remove this file, until the next call. The path must last as long, or be NULL. */
+/* Has Ctrl+C, SIGTERM and SIGHUP remove this file or directory, until the next call. The path must last as long, or be
+ * NULL. */
 void signals_remove_on_interrupt(const char *path);
 
 /* Has a crash name the file that is being read, until this is called with NULL. The libraries behind formats trust

@@ -37,7 +37,7 @@ const struct command export_command = {
     .most_operands = 2,
     .summary = "make a file of an object",
     .description = "Writes an object and its sub-objects, as they are at one moment, in the format that the suffix\n"
-                   "names. The file appears whole or not at all.",
+                   "names. The file, or the directory of a casacore table, appears whole or not at all.",
     .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_AS_OF}, {FLAG_FILL}, {FLAG_LIVE}, {0}},
     .run = run,
 };

@@ -55,10 +55,9 @@ const struct command import_command = {
     .fewest_operands = 2,
     .most_operands = 2,
     .summary = "make an object of a file",
-    .description =
-        "Reads a file, whose content tells its format. A group becomes a sub-object and a dataset a column.\n"
-        "What has no place in SHORE is named in a warning. The object appears whole and durable, or not\n"
-        "at all.",
+    .description = "Reads a file, or the directory of a casacore table. Its content tells its format. A group or a\n"
+                   "subtable becomes a sub-object, and a dataset a column. What has no place in SHORE is named in a\n"
+                   "warning. The object appears whole and durable, or not at all.",
     .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_BACKEND}, {0}},
     .run = run,
 };

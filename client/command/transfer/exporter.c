@@ -3,6 +3,7 @@
 
 #include "attributes.h"
 #include "datasets.h"
+#include "directories.h"
 #include "formats.h"
 #include "join.h"
 #include "library.h"
@@ -113,24 +114,43 @@ static shore_status run_plugin(const struct format *format, const struct window 
     return status;
 }
 
+static shore_status export_file(const struct format *format, const struct window *window, const char *path,
+                                bool overwrite)
+{
+    AUTO_TARGET target = {0};
+
+    shore_status status = target_open(&target, path, overwrite);
+    if (status == SHORE_OK)
+        status = run_plugin(format, window, target.file);
+    return status == SHORE_OK ? target_publish(&target) : status;
+}
+
+/* A shell completes the name of a directory with a slash. */
+static char *without_trailing_slashes(const char *path)
+{
+    size_t length = strlen(path);
+
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return strndup(path, length);
+}
+
 shore_status exporter_run(const struct invocation *invocation, const struct window *window, const char *path)
 {
     const char *file = strcmp(path, "-") == 0 ? NULL : path;
     const char *name = file ? file : "standard output";
+    bool overwrite = flag_value(invocation, "overwrite");
+    SHORE_AUTO_FREE char *trimmed = without_trailing_slashes(path);
     const struct format *format = NULL;
     AUTO_FORMATS formats = {0};
-    AUTO_TARGET target = {0};
 
-    shore_status status = formats_open(&formats);
+    shore_status status = trimmed ? formats_open(&formats) : fail_memory();
     if (status == SHORE_OK)
-        status = formats_pick_writer(&formats, flag_text(invocation, "format"), file, &format);
-    if (status == SHORE_OK)
-        status = target_open(&target, file, flag_value(invocation, "overwrite"));
+        status = formats_pick_writer(&formats, flag_text(invocation, "format"), file ? trimmed : NULL, &format);
 
     output_set_subject(name);
     if (status == SHORE_OK)
-        status = run_plugin(format, window, target.file);
-    if (status == SHORE_OK)
-        status = target_publish(&target);
+        status = format->descriptor.export_directory ? directories_export(format, window, trimmed, overwrite)
+                                                     : export_file(format, window, file, overwrite);
     return status == SHORE_OK ? SHORE_OK : fail(status, "export to %s: %s", name, error_message());
 }

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "core/host.h"
 #include "core/loader.h"
@@ -32,7 +33,7 @@ static shore_status open_format(struct format *format, json_t *path, json_t *con
     shore_status status = loader_load(path, "format", format->name, descriptor, sizeof *descriptor);
     if (status != SHORE_OK)
         return status;
-    if (!descriptor->suffixes || !descriptor->recognize || !descriptor->import_file)
+    if (!descriptor->suffixes || !descriptor->recognize || !descriptor->import_file == !descriptor->import_directory)
         return fail(SHORE_BAD_CONFIG, "the format plugin \"%s\" is incomplete", format->name);
 
     host = host_services;
@@ -122,8 +123,17 @@ static const struct format *pick(const struct formats *formats, const char *name
     return best;
 }
 
+static bool is_directory(const shore_file *file)
+{
+    struct stat facts;
+
+    return fstat(file->descriptor, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 static int score_content(const struct format *format, const void *file)
 {
+    if (is_directory(file) != (format->descriptor.import_directory != NULL))
+        return 0;
     return format->descriptor.recognize(format->instance, file);
 }
 
@@ -133,13 +143,15 @@ shore_status formats_pick_reader(const struct formats *formats, const char *name
     *format = pick(formats, name, score_content, file);
     if (*format)
         return SHORE_OK;
-    return refuse(formats, name ? "it is not of the format that --format names" : "it is of no known format");
+    if (name)
+        return refuse(formats, "it is not of the format that --format names");
+    return refuse(formats, is_directory(file) ? "it is a directory of no known format" : "it is of no known format");
 }
 
 /* Without a path it asks for a format that streams, and with an empty one for any that writes. */
 static int score_path(const struct format *format, const void *path)
 {
-    if (!format->descriptor.export_file)
+    if (!format->descriptor.export_file && !format->descriptor.export_directory)
         return 0;
     if (!path)
         return format->descriptor.streams;

@@ -3,6 +3,7 @@
 
 #include "attributes.h"
 #include "boxes.h"
+#include "directories.h"
 #include "join.h"
 #include "library.h"
 #include "origin.h"
@@ -127,6 +128,9 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
 
 shore_status importer_run(const struct source *source, shore_t *store, const char *doid, size_t *columns)
 {
+    if (source->format->descriptor.import_directory)
+        return directories_import(source, store, doid, columns);
+
     json_auto_t *draft = json_pack("{sb}", "draft", true);
     struct import import = {
         .table = {sizeof import.table, source->file, output_warning, put_object, put_dataset, attribute_add},

@@ -29,14 +29,18 @@ static shore_status copy_to_end(int from, int to, const char *directory)
     return size == 0 ? SHORE_OK : fail_errno(errno, "cannot read it");
 }
 
-/* Formats seek, and a stream that breaks off must not have put anything, so it goes to an unnamed file first. */
-static shore_status spool(struct source *source)
+/* Unlike /tmp, /var/tmp is never in memory. */
+const char *source_temporary_directory(void)
 {
     const char *directory = getenv("TMPDIR");
 
-    /* Unlike /tmp, this is never in memory. */
-    if (!directory || !*directory)
-        directory = "/var/tmp";
+    return directory && *directory ? directory : "/var/tmp";
+}
+
+/* Formats seek, and a stream that breaks off must not have put anything, so it goes to an unnamed file first. */
+static shore_status spool(struct source *source)
+{
+    const char *directory = source_temporary_directory();
 
     SHORE_AUTO_FREE char *path = join(directory, "/", "shore-XXXXXX");
     int copy = path ? mkostemp(path, O_CLOEXEC) : -1;
@@ -60,7 +64,7 @@ static shore_status open_file(struct source *source, const char *path)
     if (source->file.descriptor < 0 || fstat(source->file.descriptor, &file) != 0)
         return fail_errno(errno, "cannot open it");
     if (S_ISDIR(file.st_mode))
-        return fail(SHORE_INVALID, "it is a directory");
+        return standard ? fail(SHORE_INVALID, "it is a directory") : SHORE_OK;
     if (isatty(source->file.descriptor))
         return fail(SHORE_INVALID, "it is a terminal; name a file, or pipe one in");
 

@@ -83,7 +83,7 @@ static int rename_into_place(const struct target *target)
 }
 
 /* A directory that may be written but not read cannot be synced, which is no reason to fail. */
-static shore_status sync_directory(const char *path)
+shore_status target_sync_name(const char *path)
 {
     SHORE_AUTO_FREE char *copy = strdup(path);
     int directory = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -109,7 +109,7 @@ shore_status target_publish(struct target *target)
 
     if (rename_into_place(target) != 0)
         return errno == EEXIST ? refuse_existing() : fail_errno(errno, "cannot name it");
-    return sync_directory(target->path);
+    return target_sync_name(target->path);
 }
 
 void target_close(struct target *target)

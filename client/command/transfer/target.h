@@ -19,6 +19,9 @@ struct target {
 shore_status target_open(struct target *target, const char *path, bool overwrite);
 shore_status target_publish(struct target *target);
 
+/* Syncs the directory that holds `path`. */
+shore_status target_sync_name(const char *path);
+
 /* Removes the file unless it was published. */
 void target_close(struct target *target);
 

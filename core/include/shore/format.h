@@ -108,6 +108,19 @@ struct shore_exporter {
     shore_status (*each_attribute)(json_t *metadata, const char *owner, shore_attribute_function *visit, void *context);
 };
 
+/* One import or export of a format whose files are directories. Such a plugin calls libshore itself, and warns through
+ * the host's log. The paths are absolute. */
+typedef struct {
+    size_t size;
+    struct shore *store;
+    const char *doid;      /* import writes the handle's draft of this name, which the command publishes */
+    const char *directory; /* export creates it, and the command syncs it and gives it its name */
+    const char *scratch;   /* an empty directory, which the command removes */
+    json_t *description;   /* export: the query of the object */
+    const char *options;   /* export: JSON for every read, which keeps them all in one state */
+    size_t columns;        /* import: the plugin sets it to the number that it wrote */
+} shore_directory_transfer;
+
 typedef struct {
     shore_plugin plugin;
     const char *const *suffixes; /* such as ".h5", then NULL: the files that export gives to this format */
@@ -119,6 +132,10 @@ typedef struct {
     shore_status (*import_file)(void *instance, shore_importer *importer);
     /* Optional. The command syncs the file and names it. */
     shore_status (*export_file)(void *instance, shore_exporter *exporter);
+
+    /* A format of directories has these two in place of the two above, and is asked to recognize only directories. */
+    shore_status (*import_directory)(void *instance, shore_directory_transfer *transfer);
+    shore_status (*export_directory)(void *instance, shore_directory_transfer *transfer);
 } shore_format;
 
 /* The bytes that a node of a type takes, with all its elements; SIZE_MAX if that overflows. */

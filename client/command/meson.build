@@ -2,6 +2,7 @@ executable(
   'shore',
   'arguments.c',
   'flags.c',
+  'gc_tables.c',
   'library.c',
   'main.c',
   'output.c',

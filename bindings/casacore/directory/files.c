@@ -160,7 +160,7 @@ shore_status table_write_files(const char *directory, json_t *files)
     return SHORE_OK;
 }
 
-static int entry_type(DIR *stream, const struct dirent *entry)
+int files_entry_type(DIR *stream, const struct dirent *entry)
 {
     struct stat facts;
 
@@ -180,7 +180,7 @@ shore_status files_list(const char *directory, json_t **entries)
     for (const struct dirent *entry; complete && (entry = readdir(stream));) {
         SHORE_AUTO_FREE char *key = name_encode(entry->d_name);
         if (entry->d_name[0] != '.')
-            complete = json_object_set_new(*entries, key, json_integer(entry_type(stream, entry))) == 0;
+            complete = json_object_set_new(*entries, key, json_integer(files_entry_type(stream, entry))) == 0;
     }
     closedir(stream);
     return complete ? SHORE_OK : fail_memory();

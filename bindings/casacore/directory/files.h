@@ -2,6 +2,7 @@
 #ifndef SHORE_CASACORE_FILES_H
 #define SHORE_CASACORE_FILES_H
 
+#include <dirent.h>
 #include <unistd.h>
 
 #include "directory.h"
@@ -28,6 +29,9 @@ shore_status files_replace(const char *directory, const char *path, const void *
 
 /* Fails unless the path is relative, and stays in the directory whatever that holds. */
 shore_status files_check_path(const char *directory, const char *path);
+
+/* The DT_ type of an entry, also where the file system does not give it. */
+int files_entry_type(DIR *stream, const struct dirent *entry);
 
 /* A new object that maps the encoded name of each entry to its DT_ type, less those that start with a dot. */
 shore_status files_list(const char *directory, json_t **entries);

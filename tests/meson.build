@@ -15,3 +15,17 @@ executable(
 foreach plugin : ['backend_ledger', 'data_network_spool', 'message_network_alias', 'stage_meeting', 'stage_probe']
   shared_module(plugin, 'plugins' / plugin + '.c', dependencies: plugin_api, build_by_default: false)
 endforeach
+
+# It knows only casacore, which is not under test, so it is built as quickly as can be.
+if add_languages('cpp', native: false, required: false)
+  probe_libraries = []
+  foreach name : ['images', 'coordinates', 'lattices', 'measures', 'scimath', 'tables', 'casa']
+    probe_libraries += meson.get_compiler('cpp').find_library('casa_' + name, required: false, disabler: true)
+  endforeach
+  executable(
+    'tables_probe',
+    'casacore/tables_probe.cpp',
+    dependencies: probe_libraries,
+    override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'],
+  )
+endif

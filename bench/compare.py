@@ -9,7 +9,7 @@ from pathlib import Path
 
 from report import report
 from runner import Runner
-from workloads import CONTENDERS, WORKLOADS, Opening, Race, Workload
+from workloads import CONTENDERS, WORKLOADS, DropIn, MeasurementSet, Opening, Race, Workload
 
 DEFAULT_RUNS = 7
 DEFAULT_WARM_MB = 2800
@@ -53,7 +53,8 @@ def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str
     """Only a race means anything without all of its contenders."""
 
     def can_run(workload: Workload) -> bool:
-        return isinstance(workload, Race) or {"shore", *(job.contender for job in workload.jobs())} <= set(contenders)
+        needed = {"shore", *(job.contender for job in workload.jobs())}
+        return isinstance(workload, Race | DropIn) or needed <= set(contenders)
 
     return {name: WORKLOADS[name] for name in names or WORKLOADS if can_run(WORKLOADS[name])}
 
@@ -61,9 +62,12 @@ def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str
 def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[str]) -> None:
     """Runs each job once. Workloads that need the same table of the same contender share its put."""
     jobs = [job for workload in workloads for job in workload.jobs() if job.contender in contenders]
-    with_get = {(job.contender, job.table) for job in jobs if job.action == "get"}
     for contender, table in dict.fromkeys((job.contender, job.table) for job in jobs):
-        runner.run_table(contender, table, (contender, table) in with_get)
+        actions = {job.action for job in jobs if (job.contender, job.table) == (contender, table)}
+        if isinstance(table, MeasurementSet):
+            runner.run_set(contender, table, actions)
+        else:
+            runner.run_table(contender, table, "get" in actions)
 
     for workload in workloads:
         if isinstance(workload, Opening):

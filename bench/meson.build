@@ -58,3 +58,14 @@ executable(
   install: true,
   install_dir: bench_dir,
 )
+
+executable(
+  'measurement-set',
+  'drop_in/measurement_set.cpp',
+  'drop_in/observation.cpp',
+  dependencies: [cpp.find_library('casa_ms'), cpp.find_library('casa_tables'), cpp.find_library('casa_casa')],
+  link_with: instruments,
+  override_options: ['cpp_std=c++17'],
+  install: true,
+  install_dir: bench_dir,
+)

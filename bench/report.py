@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import median
 
 from runner import Runner, Sample
-from workloads import PEERS, RACERS, Crowd, Memory, Opening, Race, RoundTrip, Stream, Workload, Writers
+from workloads import PEERS, RACERS, SET_LAYOUTS, Crowd, DropIn, Memory, Opening, Race, RoundTrip, Stream, Workload, Writers
 
 ABSENT = "-"
 MEBIBYTE = 1 << 20
@@ -52,6 +52,17 @@ def race_row(race: Race, runner: Runner) -> list[str]:
     return [*cells, f"{ratio:.2f}x {fastest}", *at_least(ratio, race.target)]
 
 
+def drop_in_row(drop_in: DropIn, runner: Runner) -> list[str]:
+    shore, *stock = (speeds(runner.samples[job]) for job in drop_in.jobs())
+    cells = [speed_cell(speed) for speed in (shore, *stock)]
+    if not shore or not all(stock):
+        return [*cells, ABSENT, ABSENT, ABSENT]
+
+    fastest, layout = max(zip(map(max, stock), SET_LAYOUTS, strict=True))
+    ratio = max(shore) / fastest
+    return [*cells, f"{ratio:.2f}x {layout}", *at_least(ratio, drop_in.target)]
+
+
 def pair_row(pair: Writers | Stream, runner: Runner) -> list[str]:
     first, second = (speeds(runner.samples[job]) for job in pair.jobs())
     ratio = max(second) / max(first)
@@ -81,7 +92,7 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Race():
             return ("MB/s, best (median)", *RACERS, "to the fastest peer"), race_row(workload, runner)
         case Writers():
-            counts = (f"{job.table.writers} writing" for job in workload.jobs())
+            counts = (f"{count} writing" for count in workload.counts)
             return ("MB/s, best (median)", *counts, "ratio"), pair_row(workload, runner)
         case Memory():
             return ("MiB, worst", "put", "get"), memory_row(workload, runner)
@@ -94,6 +105,8 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("µs, best (median)", "zeromq", "shore", "ratio"), round_trip_row(workload, runner)
         case Crowd():
             return ("MiB of the daemon, worst", "ipc", "tcp"), crowd_row(workload, runner)
+        case DropIn():
+            return ("MB/s, best (median)", "shore", *SET_LAYOUTS, "to the fastest"), drop_in_row(workload, runner)
 
 
 def markdown(rows: list[list[str]]) -> str:

@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import serving
-from workloads import Job, Table
+from workloads import Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
 
@@ -31,6 +33,7 @@ class Runner:
         self.samples: dict[Job, list[Sample]] = defaultdict(list)
         self.server_memory: dict[Job, list[int]] = defaultdict(list)
         self.openings: dict[int, list[Sample]] = defaultdict(list)
+        self.digests: dict[str, str] = {}
 
     def run_table(self, contender: str, table: Table, with_get: bool) -> None:
         """Puts the table, gets it if asked, verifies it and removes it."""
@@ -52,6 +55,25 @@ class Runner:
                 self.samples[Job(contender, action, table)].append(sample)
             self._call(contender, "verify", *arguments, environment=server.environment)
         self.server_memory[Job(contender, "put", table)].append(server.memory)
+        shutil.rmtree(path)
+
+    def run_set(self, contender: str, table: MeasurementSet, actions: Collection[str]) -> None:
+        """Makes the set, verifies it, does the other actions to it and removes it."""
+        path = self.directory / "set"
+        path.mkdir()
+        with serving(self.programs, contender, table.route, self.directory / "served") as server:
+            launcher = []
+            if contender == "shore":
+                store = server.options or [f"--url={path.resolve()}/store"]
+                launcher = [str(self.programs.resolve().parents[2] / "bin" / "shore"), *store, "run", "--"]
+            program = SetProgram(self.programs, launcher, path, SLOTS // self.shrink, self.warm_size)
+
+            self.samples[Job(contender, "put", table)].append(Sample(**program.fill(table)))
+            for action in (action for action in READINGS if action in actions):
+                measured, digest = program.read(action)
+                self.samples[Job(contender, action, table)].append(Sample(**measured))
+                if self.digests.setdefault(action, digest) != digest:
+                    raise SystemExit(f"bench/run: {action} gave another result for {contender} on {table}")
         shutil.rmtree(path)
 
     def run_opening(self, extents: int) -> None:

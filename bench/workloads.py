@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 PEERS = ("hdf5", "casacore", "adios2")
 RACERS = ("shore", *PEERS, "plain")
 CONTENDERS = (*RACERS, "zeromq")
+SET_LAYOUTS = ("standard", "tiled-column", "tiled-shape")
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,21 @@ class Table:
 
 
 @dataclass(frozen=True)
+class MeasurementSet:
+    """A set that the program `measurement-set` makes. `filling` is the action that makes it."""
+
+    layout: str
+    filling: str
+    route: str | None = None
+
+
+@dataclass(frozen=True)
 class Job:
     """One timed action of one contender."""
 
     contender: str
     action: str
-    table: Table
+    table: Table | MeasurementSet
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,10 @@ class Writers:
 
     table: Table
     target: float = 0.9
+    counts: tuple[int, int] = (1, 8)
 
     def jobs(self) -> list[Job]:
-        return [Job("shore", "put", replace(self.table, writers=count)) for count in (1, 8)]
+        return [Job("shore", "put", replace(self.table, writers=count)) for count in self.counts]
 
 
 @dataclass(frozen=True)
@@ -110,7 +121,23 @@ class Crowd:
         return [Job("shore", "put", Table(self.layout, writers=256, percent=800, route=way)) for way in ("ipc", "tcp")]
 
 
-Workload = Race | Writers | Memory | Opening | Stream | RoundTrip | Crowd
+@dataclass(frozen=True)
+class DropIn:
+    """A casacore program under `shore run` against each stock layout. The target is the least ratio to the fastest."""
+
+    action: str
+    filling: str = "sized"
+    target: float | None = None
+    route: str | None = None
+
+    def jobs(self) -> list[Job]:
+        # Explicit locks exclude each other in SHORE too. It is stock casacore that cannot do without them.
+        filling = "no-turns" if self.filling.endswith("-turns") else self.filling
+        stock = [Job("casacore", self.action, MeasurementSet(layout, self.filling)) for layout in SET_LAYOUTS]
+        return [Job("shore", self.action, MeasurementSet("tiled-shape", filling, self.route)), *stock]
+
+
+Workload = Race | Writers | Memory | Opening | Stream | RoundTrip | Crowd | DropIn
 
 
 def buffered(layout: str, route: str) -> Table:
@@ -119,6 +146,17 @@ def buffered(layout: str, route: str) -> Table:
 
 SYNCED_AT_END = Table("slices", sync="--sync-at-end")
 SYNCED_EACH_PUT = Table("slices", sync="--sync-each-put")
+
+DROP_IN = {
+    "ms-write": DropIn("put", "growing", 1.2),
+    "ms-write-sized": DropIn("put", "sized", 1.2),
+    "ms-rows": DropIn("rows", target=1),
+    "ms-columns": DropIn("columns", target=1),
+    "ms-wsclean": DropIn("wsclean", target=1),
+    "ms-aoflagger": DropIn("aoflagger", target=1),
+    "ms-writers": DropIn("put", "slot-turns", 3),
+    "ms-writers-once": DropIn("put", "writer-turns"),
+}
 
 WORKLOADS: dict[str, Workload] = {
     "slices-put": Race("put", Table("slices"), 1.4),
@@ -146,4 +184,6 @@ WORKLOADS: dict[str, Workload] = {
     "round-trip": RoundTrip(),
     "slices-crowd": Crowd("slices"),
     "rows-crowd": Crowd("rows"),
+    **DROP_IN,
+    **{f"local-{name}": replace(workload, target=None, route="ipc") for name, workload in DROP_IN.items()},
 }

@@ -1,6 +1,7 @@
 """Runs the chosen workloads, with the contenders interleaved, and prints the results as Markdown."""
 
 import argparse
+import fnmatch
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from report import report
 from runner import Runner
-from workloads import CONTENDERS, WORKLOADS, DropIn, MeasurementSet, Opening, Race, Workload
+from workloads import CONTENDERS, WORKLOADS, DropIn, Interruption, MeasurementSet, Opening, Race, Workload
 
 DEFAULT_RUNS = 7
 DEFAULT_WARM_MB = 2800
@@ -17,10 +18,12 @@ DEFAULT_WARM_MB = 2800
 
 def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
-        for name in text.split(","):
-            if name not in known:
-                raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(known)}")
-        return text.split(",")
+        names = []
+        for pattern in text.split(","):
+            if not (matches := fnmatch.filter(known, pattern)):
+                raise argparse.ArgumentTypeError(f"'{pattern}' is not one of {', '.join(known)}")
+            names += matches
+        return names
 
     return parse
 
@@ -28,7 +31,7 @@ def names_among(known: Collection[str]) -> Callable[[str], list[str]]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     for name, known in (("workloads", WORKLOADS), ("contenders", CONTENDERS)):
-        summary = f"some of {', '.join(known)}"
+        summary = f"some of {', '.join(known)}; * matches any text"
         parser.add_argument(f"-{name[0]}", f"--{name}", type=names_among(known), metavar="NAME,...", help=summary)
     parser.add_argument("-r", "--runs", type=int, default=DEFAULT_RUNS, help="of each contender (%(default)s)")
     parser.add_argument("-d", "--directory", type=Path, required=True, help="on the file system to measure (build/)")
@@ -50,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str, Workload]:
-    """Only a race means anything without all of its contenders."""
+    """Only a race or a drop-in means anything without all of its contenders."""
 
     def can_run(workload: Workload) -> bool:
         needed = {"shore", *(job.contender for job in workload.jobs())}
@@ -85,6 +88,9 @@ def main() -> None:
         for run in range(runs):
             print(f"== Run {run + 1} of {runs}", file=sys.stderr)
             run_round(runner, workloads.values(), arguments.contenders)
+        for workload in workloads.values():
+            if isinstance(workload, Interruption):
+                runner.run_interruptions(workload.cause)
 
     results = report(workloads, runner)
     print("Every contender read back what it put." if arguments.trial else results)

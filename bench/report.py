@@ -3,8 +3,23 @@
 from collections.abc import Callable
 from statistics import median
 
+from interruptions import OUTCOMES
 from runner import Runner, Sample
-from workloads import PEERS, RACERS, SET_LAYOUTS, Crowd, DropIn, Memory, Opening, Race, RoundTrip, Stream, Workload, Writers
+from workloads import (
+    PEERS,
+    RACERS,
+    SET_LAYOUTS,
+    Crowd,
+    DropIn,
+    Interruption,
+    Memory,
+    Opening,
+    Race,
+    RoundTrip,
+    Stream,
+    Workload,
+    Writers,
+)
 
 ABSENT = "-"
 MEBIBYTE = 1 << 20
@@ -63,6 +78,12 @@ def drop_in_row(drop_in: DropIn, runner: Runner) -> list[str]:
     return [*cells, f"{ratio:.2f}x {layout}", *at_least(ratio, drop_in.target)]
 
 
+def interruption_row(interruption: Interruption, runner: Runner) -> list[str]:
+    shore, stock = runner.outcomes[interruption.cause]
+    cells = [f"{shore[outcome]} / {stock[outcome]}" for outcome in OUTCOMES]
+    return [*cells, *verdict("all intact", set(shore) == {"intact"})]
+
+
 def pair_row(pair: Writers | Stream, runner: Runner) -> list[str]:
     first, second = (speeds(runner.samples[job]) for job in pair.jobs())
     ratio = max(second) / max(first)
@@ -107,6 +128,8 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("MiB of the daemon, worst", "ipc", "tcp"), crowd_row(workload, runner)
         case DropIn():
             return ("MB/s, best (median)", "shore", *SET_LAYOUTS, "to the fastest"), drop_in_row(workload, runner)
+        case Interruption():
+            return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
 
 
 def markdown(rows: list[list[str]]) -> str:

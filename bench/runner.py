@@ -3,11 +3,12 @@
 import json
 import shutil
 import subprocess
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import serving
 from workloads import Job, MeasurementSet, Table
@@ -34,6 +35,7 @@ class Runner:
         self.server_memory: dict[Job, list[int]] = defaultdict(list)
         self.openings: dict[int, list[Sample]] = defaultdict(list)
         self.digests: dict[str, str] = {}
+        self.outcomes: dict[str, list[Counter[str]]] = {}
 
     def run_table(self, contender: str, table: Table, with_get: bool) -> None:
         """Puts the table, gets it if asked, verifies it and removes it."""
@@ -62,10 +64,7 @@ class Runner:
         path = self.directory / "set"
         path.mkdir()
         with serving(self.programs, contender, table.route, self.directory / "served") as server:
-            launcher = []
-            if contender == "shore":
-                store = server.options or [f"--url={path.resolve()}/store"]
-                launcher = [str(self.programs.resolve().parents[2] / "bin" / "shore"), *store, "run", "--"]
+            launcher = self._shore_run(path, server.options) if contender == "shore" else []
             program = SetProgram(self.programs, launcher, path, SLOTS // self.shrink, self.warm_size)
 
             self.samples[Job(contender, "put", table)].append(Sample(**program.fill(table)))
@@ -76,6 +75,11 @@ class Runner:
                     raise SystemExit(f"bench/run: {action} gave another result for {contender} on {table}")
         shutil.rmtree(path)
 
+    def run_interruptions(self, cause: str) -> None:
+        """Counts the outcomes under `shore run`, and then on stock storage."""
+        launchers = (self._shore_run(self.directory, []), [])
+        self.outcomes[cause] = [interrupt(cause, ROUNDS // self.shrink, self.directory, each) for each in launchers]
+
     def run_opening(self, extents: int) -> None:
         """Times opening a store of that many extents, which is built on the first call."""
         path = self.directory / f"extents-{extents}"
@@ -83,6 +87,10 @@ class Runner:
         if not path.exists():
             self._call("extents", "create", path, count)
         self.openings[extents].append(self._measure("extents", "open", path, count, self.warm_size))
+
+    def _shore_run(self, directory: Path, server_options: list[str]) -> list[str]:
+        store = server_options or [f"--url={directory.resolve()}/store"]
+        return [str(self.programs.resolve().parents[2] / "bin" / "shore"), *store, "run", "--"]
 
     def _call(self, program: str, *arguments: object, environment: dict[str, str] | None = None) -> str:
         command = [str(word) for word in (self.programs / program, *arguments)]

@@ -137,7 +137,17 @@ class DropIn:
         return [Job("shore", self.action, MeasurementSet("tiled-shape", filling, self.route)), *stock]
 
 
-Workload = Race | Writers | Memory | Opening | Stream | RoundTrip | Crowd | DropIn
+@dataclass(frozen=True)
+class Interruption:
+    """What is left of a table when `taql update` meets this `cause`. The target is that it is intact every time."""
+
+    cause: str
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
+Workload = Race | Writers | Memory | Opening | Stream | RoundTrip | Crowd | DropIn | Interruption
 
 
 def buffered(layout: str, route: str) -> Table:
@@ -146,17 +156,6 @@ def buffered(layout: str, route: str) -> Table:
 
 SYNCED_AT_END = Table("slices", sync="--sync-at-end")
 SYNCED_EACH_PUT = Table("slices", sync="--sync-each-put")
-
-DROP_IN = {
-    "ms-write": DropIn("put", "growing", 1.2),
-    "ms-write-sized": DropIn("put", "sized", 1.2),
-    "ms-rows": DropIn("rows", target=1),
-    "ms-columns": DropIn("columns", target=1),
-    "ms-wsclean": DropIn("wsclean", target=1),
-    "ms-aoflagger": DropIn("aoflagger", target=1),
-    "ms-writers": DropIn("put", "slot-turns", 3),
-    "ms-writers-once": DropIn("put", "writer-turns"),
-}
 
 WORKLOADS: dict[str, Workload] = {
     "slices-put": Race("put", Table("slices"), 1.4),
@@ -184,6 +183,16 @@ WORKLOADS: dict[str, Workload] = {
     "round-trip": RoundTrip(),
     "slices-crowd": Crowd("slices"),
     "rows-crowd": Crowd("rows"),
-    **DROP_IN,
-    **{f"local-{name}": replace(workload, target=None, route="ipc") for name, workload in DROP_IN.items()},
+    "ms-write": DropIn("put", "growing", 1.2),
+    "ms-write-sized": DropIn("put", "sized", 1.2),
+    "ms-rows": DropIn("rows", target=1),
+    "ms-columns": DropIn("columns", target=1),
+    "ms-wsclean": DropIn("wsclean", target=1),
+    "ms-aoflagger": DropIn("aoflagger", target=1),
+    "ms-writers": DropIn("put", "slot-turns", 3),
+    "ms-writers-eager": DropIn("put", "eager-turns"),
+    "local-ms-write": DropIn("put", "growing", route="ipc"),
+    "local-ms-rows": DropIn("rows", route="ipc"),
+    "ms-kill": Interruption("kill"),
+    "ms-full-disk": Interruption("full-disk"),
 }

@@ -14,7 +14,7 @@ build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libs
 astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
 demo_packages=("${build_packages[@]}" python3-h5py)
 test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
-    strace util-linux "${astronomy_packages[@]}")
+    mount strace util-linux wcslib-dev "${astronomy_packages[@]}")
 bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" mount util-linux)
 lint_packages=("${test_packages[@]}" clang-format clang-tidy git python3-venv shellcheck)
 

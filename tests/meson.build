@@ -18,7 +18,7 @@ endforeach
 
 # It knows only casacore, which is not under test, so it is built as quickly as can be.
 if add_languages('cpp', native: false, required: false)
-  probe_libraries = []
+  probe_libraries = [dependency('wcslib', required: false, disabler: true)]
   foreach name : ['images', 'coordinates', 'lattices', 'measures', 'scimath', 'tables', 'casa']
     probe_libraries += meson.get_compiler('cpp').find_library('casa_' + name, required: false, disabler: true)
   endforeach

@@ -6,8 +6,6 @@ extern "C" {
 #include "instruments.h"
 }
 
-#include <casacore/tables/DataMan/TSMOption.h>
-
 #include <err.h>
 #include <filesystem>
 #include <functional>
@@ -22,6 +20,7 @@ namespace
 {
 
 constexpr size_t writers = 4;
+constexpr useconds_t eager_microseconds = 1000;
 
 struct Run {
     std::string action;
@@ -84,42 +83,55 @@ void in_processes(size_t count, const std::function<void(size_t)> &work)
         errx(EXIT_FAILURE, "a process failed");
 }
 
-/* A writer holds the table's lock for `turn_rows` rows at a time. With 0 it leaves locking to casacore's default. */
-void write_share(const Run &run, Observation &observation, size_t writer, size_t turn_rows)
+enum class Turns {
+    none,  /* casacore's default locking */
+    slot,  /* the lock is taken for each time slot */
+    eager, /* the lock is taken once, as soon as it is free */
+};
+
+void take_turn(Table &table, Turns turns)
 {
-    Table table(run.path, TableLock(turn_rows ? TableLock::UserNoReadLocking : TableLock::DefaultLocking),
+    if (turns == Turns::slot)
+        table.lock();
+
+    /* Left to itself, casacore tries once a second. */
+    while (turns == Turns::eager && !table.lock(FileLocker::Write, 1))
+        usleep(eager_microseconds);
+}
+
+void write_share(const Run &run, Observation &observation, size_t writer, Turns turns)
+{
+    Table table(run.path, TableLock(turns == Turns::none ? TableLock::DefaultLocking : TableLock::UserNoReadLocking),
                 Table::Update);
     Columns columns(table);
     Row row;
 
     size_t end = run.rows * (writer + 1) / writers;
     for (size_t number = run.rows * writer / writers; number < end;) {
-        size_t turn_end = turn_rows ? std::min(number + turn_rows, end) : end;
-        if (turn_rows)
-            table.lock();
+        size_t turn_end = turns == Turns::slot ? std::min(number + slot_rows, end) : end;
+        take_turn(table, turns);
         for (; number < turn_end; number++) {
             observation.describe(number, row);
             columns.put(number, row);
         }
-        if (turn_rows)
+        if (turns != Turns::none)
             table.unlock();
     }
 }
 
-void time_writers(const Run &run, size_t turn_rows)
+void time_writers(const Run &run, Turns turns)
 {
     Observation observation(run.rows);
 
     time_work(run, [&] {
         in_processes(1, [&](size_t) { create_set(run.path, run.layout, run.rows); });
-        in_processes(writers, [&](size_t writer) { write_share(run, observation, writer, turn_rows); });
+        in_processes(writers, [&](size_t writer) { write_share(run, observation, writer, turns); });
     });
 }
 
 Table open_set(const Run &run)
 {
-    Table table(run.path, TableLock(TableLock::PermanentLocking), Table::Old,
-                TSMOption(getenv("MM") ? TSMOption::MMap : TSMOption::Cache));
+    Table table(run.path, TableLock(TableLock::PermanentLocking));
     if (table.nrow() != run.rows)
         errx(EXIT_FAILURE, "%s does not have %zu rows", run.path.c_str(), run.rows);
     return table;
@@ -224,7 +236,7 @@ void time_program(const Run &run, char **command)
 {
     fprintf(stderr,
             "usage: %s ACTION SET [--layout standard|tiled-column|tiled-shape] [--slots COUNT] [--warm BYTES]\n"
-            "to make SET: growing, sized, slot-turns, writer-turns or no-turns\n"
+            "to make SET: growing, sized, slot-turns, eager-turns or no-turns\n"
             "to read it: rows, columns, verify or flags; `time SET -- COMMAND...` times another program\n",
             program_invocation_name);
     exit(2);
@@ -266,9 +278,9 @@ try {
     const std::map<std::string, std::function<void()>> actions = {
         {"growing", [&] { time_write(run, true); }},
         {"sized", [&] { time_write(run, false); }},
-        {"slot-turns", [&] { time_writers(run, slot_rows); }},
-        {"writer-turns", [&] { time_writers(run, run.rows); }},
-        {"no-turns", [&] { time_writers(run, 0); }},
+        {"slot-turns", [&] { time_writers(run, Turns::slot); }},
+        {"eager-turns", [&] { time_writers(run, Turns::eager); }},
+        {"no-turns", [&] { time_writers(run, Turns::none); }},
         {"rows", [&] { time_rows(run); }},
         {"columns", [&] { time_columns(run); }},
         {"verify", [&] { verify(run); }},

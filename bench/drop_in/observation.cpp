@@ -21,8 +21,8 @@ using namespace casacore;
 namespace
 {
 
-constexpr std::array<const char *, 11> integer_names = {"ANTENNA1", "ANTENNA2", "SCAN_NUMBER",    "ARRAY_ID",
-                                                        "FEED1",    "FEED2",    "DATA_DESC_ID",   "FIELD_ID",
+constexpr std::array<const char *, 11> integer_names = {"ANTENNA1",       "ANTENNA2", "SCAN_NUMBER",  "ARRAY_ID",
+                                                        "FEED1",          "FEED2",    "DATA_DESC_ID", "FIELD_ID",
                                                         "OBSERVATION_ID", "STATE_ID", "PROCESSOR_ID"};
 constexpr std::array<const char *, 4> real_names = {"TIME", "TIME_CENTROID", "INTERVAL", "EXPOSURE"};
 
@@ -61,7 +61,7 @@ template <typename Element> bool same(const Array<Element> &one, const Array<Ele
 TableDesc describe_set(bool direct)
 {
     TableDesc description = MS::requiredTableDesc();
-    int option = direct ? ColumnDesc::Direct : ColumnDesc::FixedShape;
+    auto option = direct ? ColumnDesc::Direct : ColumnDesc::FixedShape;
 
     description.removeColumn("FLAG");
     for (auto column : {MS::DATA, MS::FLAG, MS::WEIGHT_SPECTRUM})

@@ -223,9 +223,14 @@ void put_planes()
 int main(int argc, char **argv)
 try {
     const std::map<std::string, void (*)()> scenarios = {
-        {"empty-cells", empty_cells}, {"accessors", accessors},     {"rows-out-of-range", rows_out_of_range},
-        {"paged-array", paged_array}, {"paged-image", paged_image}, {"create-cube", create_cube},
-        {"put-planes", put_planes},   {"print-cube", [] { print_cube(PagedImage<Float>("t")); }},
+        {"empty-cells", empty_cells},
+        {"accessors", accessors},
+        {"rows-out-of-range", rows_out_of_range},
+        {"paged-array", paged_array},
+        {"paged-image", paged_image},
+        {"create-cube", create_cube},
+        {"put-planes", put_planes},
+        {"print-cube", [] { print_cube(PagedImage<Float>("t")); }},
     };
 
     scenarios.at(argc == 2 ? argv[1] : "")();

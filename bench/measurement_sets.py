@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ READINGS = ("rows", "columns", "wsclean", "aoflagger")
 
 # Both do as little arithmetic as they can, which would be the same on any storage.
 TOOLS = {
-    "wsclean": "-j 1 -size 256 256 -scale 10asec -gridmode nn -nwlayers 1 -name set".split(),
+    "wsclean": shlex.split("-j 1 -size 256 256 -scale 10asec -gridmode nn -nwlayers 1 -name set"),
     "aoflagger": ["-j", "1", "-strategy", str(Path(__file__).resolve().parent / "drop_in" / "strategy.lua")],
 }
 

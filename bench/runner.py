@@ -77,7 +77,7 @@ class Runner:
 
     def run_interruptions(self, cause: str) -> None:
         """Counts the outcomes under `shore run`, and then on stock storage."""
-        launchers = (self._shore_run(self.directory, []), [])
+        launchers = [self._shore_run(self.directory, []), []]
         self.outcomes[cause] = [interrupt(cause, ROUNDS // self.shrink, self.directory, each) for each in launchers]
 
     def run_opening(self, extents: int) -> None:

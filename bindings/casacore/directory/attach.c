@@ -10,6 +10,7 @@
 #include "files.h"
 #include "guard.h"
 #include "homes.h"
+#include "pins.h"
 #include "survey.h"
 
 enum {
@@ -39,6 +40,23 @@ static shore_status find_described(const struct place *place, json_t **report)
 }
 
 /* The id alone counts, so that a directory can follow an object that was renamed, or a store that was moved. */
+static shore_status check_pointer(const struct place *place, const struct table *present, json_t *report)
+{
+    if (!object_matches(report, present))
+        return fail(SHORE_EXISTS, "%s is another table, %s", place->path, pointer_doid(present));
+    if (home_find(present, report) || pointer_options(present))
+        return SHORE_OK;
+
+    if (pointer_version(present) < object_version(report))
+        return fail(SHORE_EXISTS,
+                    "%s is a copy of an earlier version of this table, which it would lose; `shore query %s` gives it "
+                    "an object of its own",
+                    place->path, place->path);
+    if (place->warn && place->depth == 0 && !home_wrote_pointer(present))
+        place->warn("%s was a copy; what is written through it now changes %s itself", place->path, place->doid);
+    return SHORE_OK;
+}
+
 static shore_status check_directory(const struct place *place, json_t *report)
 {
     AUTO_TABLE present = {place->table.directory};
@@ -46,8 +64,8 @@ static shore_status check_directory(const struct place *place, json_t *report)
     struct identity identity;
 
     shore_status status = table_read_pointer(present.directory, &present.pointer);
-    if (status == SHORE_OK && !object_matches(report, &present))
-        return fail(SHORE_EXISTS, "%s is another table, %s", place->path, pointer_doid(&present));
+    if (status == SHORE_OK)
+        return check_pointer(place, &present, report);
     if (status != SHORE_NOT_FOUND && status != SHORE_DAMAGED)
         return status;
 
@@ -70,8 +88,11 @@ static shore_status become_home(struct place *place, json_t **report)
     for (;;) {
         json_int_t version = object_version(*report);
 
-        shore_status status =
-            pointer_make(&place->table, place->url, place->doid, object_id(*report), version, place->options);
+        shore_status status = place->options
+                                  ? SHORE_OK
+                                  : pin_skip_versions(place->table.store, place->doid, object_id(*report), &version);
+        if (status == SHORE_OK)
+            status = pointer_make(&place->table, place->url, place->doid, object_id(*report), version, place->options);
         if (status == SHORE_OK && !place->options)
             status = home_record(&place->table, *report, place->path, version);
         if (status != SHORE_CHANGED)

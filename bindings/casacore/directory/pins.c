@@ -29,6 +29,22 @@ shore_status pin_create(shore_t *store, const char *doid, json_t *report)
     return status == SHORE_EXISTS ? SHORE_OK : status;
 }
 
+shore_status pin_skip_versions(shore_t *store, const char *doid, const char *id, json_int_t *version)
+{
+    json_auto_t *report = NULL;
+    struct pinned pinned;
+    size_t index;
+    json_t *snapshot;
+
+    shore_status status = library_query(store, NULL, NULL, &report, json_object());
+    json_array_foreach(json_object_get(report, "snapshots"), index, snapshot) {
+        if (pin_parse(member_text(snapshot, "name"), doid, &pinned) && strcmp(pinned.id, id) == 0 &&
+            pinned.version >= *version && pinned.version < INT64_MAX)
+            *version = pinned.version + 1;
+    }
+    return status;
+}
+
 void pin_release_state(shore_t *store, json_t *options)
 {
     json_auto_t *drop = json_pack("{sO sb}", "name", json_object_get(options, "as_of"), "draft", true);

@@ -11,6 +11,7 @@
 #include "guard.h"
 #include "homes.h"
 #include "pins.h"
+#include "survey.h"
 
 /* Replaces *report. table_advance writes the pointer before the object, so a directory is only taken for a copy if its
  * pointer is the same after the query as before. */
@@ -42,6 +43,30 @@ static void catch_up(struct table *table, json_t *report)
         home_record(table, report, NULL, pointer_version(table));
 }
 
+void claim_announce(const struct table *table, const struct table *parent)
+{
+    json_auto_t *report = NULL;
+    AUTO_GUARD guard = -1;
+
+    if (!parent->pointer || pointer_options(parent) || pointer_options(table))
+        return;
+    if (object_find(parent->store, pointer_doid(parent), NULL, &report) != SHORE_OK ||
+        !survey_misses(parent, report, table))
+        return;
+    if (guard_hold(parent->directory, &guard) == SHORE_OK &&
+        object_find(parent->store, pointer_doid(parent), NULL, &report) == SHORE_OK && home_find(parent, report))
+        survey_save(parent, NULL, report);
+}
+
+static void announce_move(const struct table *table)
+{
+    SHORE_AUTO_FREE char *directory = NULL;
+    AUTO_TABLE parent = {0};
+
+    if (claim_parent(table, json_object_get(table->pointer, "url"), &parent, &directory) == SHORE_OK)
+        claim_announce(table, &parent);
+}
+
 /* A table stays readable where neither its directory nor the store can be written, so nothing here is a failure. */
 static void settle(struct table *table, json_t *report)
 {
@@ -49,8 +74,10 @@ static void settle(struct table *table, json_t *report)
         catch_up(table, report);
 
     json_t *home = home_find(table, report);
-    if (home && !home_is_in_place(member_text(table->pointer, "home"), home))
+    if (home && !home_is_in_place(member_text(table->pointer, "home"), home)) {
         home_record(table, report, NULL, member_integer(home, "version"));
+        announce_move(table);
+    }
 }
 
 static shore_status read_only(struct table *table)
@@ -129,9 +156,11 @@ static shore_status claim_copy(struct table *table)
         return read_only(table);
 
     shore_status status = claim_parent(table, json_object_get(table->pointer, "url"), &parent, &directory);
-    if (status != SHORE_OK)
-        return status;
-    return claim_below(table, parent.pointer && !pointer_options(&parent) ? &parent : NULL, NULL);
+    if (status == SHORE_OK)
+        status = claim_below(table, parent.pointer && !pointer_options(&parent) ? &parent : NULL, NULL);
+    if (status == SHORE_OK)
+        claim_announce(table, &parent);
+    return status;
 }
 
 static shore_status query_again(const struct table *table, json_t **report)

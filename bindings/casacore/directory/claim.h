@@ -8,6 +8,10 @@
  * sub-objects. Otherwise parent->pointer stays NULL. The caller releases it, and frees *directory. */
 shore_status claim_parent(const struct table *table, json_t *url, struct table *parent, char **directory);
 
+/* Has the description of a claimed parent lead to the table, which is new in its directory. Otherwise attach and export
+ * would not see it until the parent changes. That is also what mends a failure here. Hold no guard. */
+void claim_announce(const struct table *table, const struct table *parent);
+
 /* Like table_claim, for a caller that has claimed `parent`, or knows that there is none. Unless `abandoned` is NULL, a
  * table below that doid forks even if the directory is its home. */
 shore_status claim_below(struct table *table, const struct table *parent, const char *abandoned);

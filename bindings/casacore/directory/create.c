@@ -35,5 +35,10 @@ shore_status table_create(struct table *table, const char *url, const char *doid
     if (status == SHORE_CHANGED)
         return fail(SHORE_EXISTS, "cannot create %s: the object %s is a table already", table->directory,
                     pointer_doid(table));
-    return status == SHORE_OK ? pointer_write(table) : status;
+    if (status == SHORE_OK)
+        status = pointer_write(table);
+    guard_release(&guard);
+    if (status == SHORE_OK)
+        claim_announce(table, &parent);
+    return status;
 }

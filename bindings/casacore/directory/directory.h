@@ -6,6 +6,8 @@
  * changes, and the copy gets an object of its own, from that state, when it is first used.
  *
  * Functions fail with fail(), and keep no argument. Threads may call them for different `struct table`s.
+ * table_create, table_claim, table_advance and table_attach take GUARD_BRIEF themselves, and the first two may take
+ * that of the tables around the directory, so their caller holds neither.
  */
 #ifndef SHORE_CASACORE_DIRECTORY_H
 #define SHORE_CASACORE_DIRECTORY_H

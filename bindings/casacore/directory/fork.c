@@ -30,20 +30,6 @@ static shore_status delete_stale(void *store, const char *doid, json_t *report)
     return library_delete(store, doid, NULL, json_object());
 }
 
-/* Where a backup was restored over a home, the subtables that had not changed are still homes, of the former object. */
-static shore_status fork_subtables(const struct table *table, const struct table *fork, json_t *description)
-{
-    json_auto_t *updated = json_copy(description);
-    json_auto_t *subtables = NULL;
-
-    shore_status status = survey_take(fork, home_wrote_pointer(table) ? pointer_doid(table) : NULL, NULL, &subtables);
-    if (status != SHORE_OK || !description || json_equal(subtables, json_object_get(description, "subtables")))
-        return status;
-    if (json_object_set(updated, "subtables", subtables) != 0)
-        return fail_memory();
-    return object_put(fork, json_pack("{s{sO}}", "attributes", TABLE_DESCRIPTION, updated));
-}
-
 /* What lies in subdirectories changes without a new description, so there the copy knows best. */
 static shore_status write_own_files(const char *directory, json_t *files)
 {
@@ -69,8 +55,9 @@ shore_status fork_table(struct table *table, const struct table *parent)
         status = object_mark(&fork, report);
     if (status == SHORE_OK)
         status = object_each_table(fork.store, pointer_doid(&fork), NULL, report, delete_stale, fork.store);
+    /* Where a backup was restored over a home, the subtables that had not changed are homes of the former object. */
     if (status == SHORE_OK)
-        status = fork_subtables(table, &fork, description);
+        status = survey_save(&fork, home_wrote_pointer(table) ? pointer_doid(table) : NULL, report);
     if (status == SHORE_OK)
         status = write_own_files(fork.directory, json_object_get(description, "files"));
     if (status == SHORE_OK)

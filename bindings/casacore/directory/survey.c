@@ -166,6 +166,36 @@ shore_status survey_take(const struct table *table, const char *abandoned, json_
     return status == SHORE_OK ? visit_entries(&survey, NULL, table->directory, entries) : status;
 }
 
+shore_status survey_save(const struct table *table, const char *abandoned, json_t *report)
+{
+    json_t *description = object_attribute(report, TABLE_DESCRIPTION);
+    json_auto_t *updated = json_copy(description);
+    json_auto_t *subtables = NULL;
+
+    shore_status status = survey_take(table, abandoned, NULL, &subtables);
+    if (status != SHORE_OK || !description || json_equal(subtables, json_object_get(description, "subtables")))
+        return status;
+    if (json_object_set(updated, "subtables", subtables) != 0)
+        return fail_memory();
+    return object_put(table, json_pack("{s{sO} s{sO?}}", "attributes", TABLE_DESCRIPTION, updated, "expect",
+                                       TABLE_REVISION, object_attribute(report, TABLE_REVISION)));
+}
+
+bool survey_misses(const struct table *parent, json_t *report, const struct table *subtable)
+{
+    const struct survey survey = {parent};
+    json_t *description = object_attribute(report, TABLE_DESCRIPTION);
+    SHORE_AUTO_FREE char *path = realpath(subtable->directory, NULL);
+    SHORE_AUTO_FREE char *key = path ? name_encode(strrchr(path, '/') + 1) : NULL;
+
+    if (!description || !key)
+        return false;
+    json_t *subtables = json_object_get(description, "subtables");
+    return is_sub_object_of_its_name(&survey, key, subtable)
+               ? json_object_get(subtables, key) != NULL
+               : strcmp(member_text(subtables, key), link_to(&survey, subtable)) != 0;
+}
+
 char *survey_resolve(const char *doid, json_t *link)
 {
     const char *text = json_string_value(link);

@@ -11,6 +11,8 @@ executable(
   dependencies: [shore, cmocka, threads],
 )
 
+executable('table_user', 'c/table_user.c', dependencies: table_directory)
+
 # The tests build these against an installation, as a user would. They are listed here for the linter's sake.
 foreach plugin : ['backend_ledger', 'data_network_spool', 'message_network_alias', 'stage_meeting', 'stage_probe']
   shared_module(plugin, 'plugins' / plugin + '.c', dependencies: plugin_api, build_by_default: false)

@@ -574,7 +574,8 @@ def test_what_is_no_table_is_refused_and_leaves_nothing(refusal, imported, store
 
 @pytest.mark.embedded
 @pytest.mark.parametrize(
-    ("command", "sign"), [(["import", "in.ms", "new"], "temporary/*"), (["export", "obs", "out.ms"], "here/.*/*/table*")]
+    ("command", "sign"),
+    [(["import", "in.ms", "new"], "temporary/*"), (["export", "obs", "out.ms"], "here/.*/*/table*")],
 )
 def test_an_interrupt_leaves_nothing(prefix, url, imported, store, here, command, sign):
     with subprocess.Popen([prefix / "bin/shore", "--url", url, *command]) as process:

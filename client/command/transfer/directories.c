@@ -171,7 +171,10 @@ shore_status directories_export(const struct format *format, const struct window
 
     SHORE_AUTO_FREE char *absolute = realpath(workspace, NULL);
     SHORE_AUTO_FREE char *made = absolute ? join(absolute, "/", "export") : NULL;
-    status = made ? run_export(format, window, made, absolute) : fail_errno(errno, "cannot resolve %s", workspace);
+    if (!made)
+        return fail_errno(errno, "cannot resolve %s", workspace);
+
+    status = run_export(format, window, made, absolute);
     if (status == SHORE_OK)
         status = sync_tree(made);
     if (status == SHORE_OK)

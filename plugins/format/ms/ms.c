@@ -23,6 +23,7 @@ static int ms_recognize(void *instance, const shore_file *file)
     return faccessat(file->descriptor, TABLE_DAT, F_OK, 0) == 0;
 }
 
+/* *function stays NULL if it fails. */
 static shore_status find_function(const shore_host *host, const char *name, void **function)
 {
     Dl_info plugin;
@@ -48,7 +49,7 @@ static shore_status ms_import(void *instance, shore_directory_transfer *transfer
     void *function = NULL;
 
     shore_status status = find_function(host, "shore_casacore_import", &function);
-    if (status != SHORE_OK)
+    if (!function)
         return status;
 
     __typeof__(&shore_casacore_import) import = function;
@@ -69,7 +70,7 @@ static shore_status ms_export(void *instance, shore_directory_transfer *transfer
                           "has made is one",
                           transfer->doid);
     shore_status status = find_function(host, "shore_casacore_export", &function);
-    if (status != SHORE_OK)
+    if (!function)
         return status;
 
     __typeof__(&shore_casacore_export) export = function;

@@ -258,5 +258,5 @@ Table create_set(const std::string &path, const std::string &layout, size_t rows
     MeasurementSet set(setup, TableLock(TableLock::PermanentLocking), rows);
     set.createDefaultSubtables(Table::New);
     fill_subtables(set);
-    return std::move(set);
+    return set;
 }

@@ -8,6 +8,7 @@ CI               "true" turns every skip into a failure
 """
 
 import inspect
+import itertools
 import os
 import random
 import shutil
@@ -78,7 +79,8 @@ def pytest_collection_modifyitems(config, items):
         return config.getoption("--all-kinds") or not sampled or is_on_its_chosen_kind(item)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
-    items[:] = filter(is_wanted, items)
+    # A worker takes tests in long runs, so heavy ones near the end would keep it busy long after the others.
+    items[:] = sorted(filter(is_wanted, items), key=lambda item: not item.get_closest_marker("heavy"))
 
 
 def refuse_skip_in_ci(report):
@@ -97,10 +99,17 @@ def pytest_make_collect_report():
     refuse_skip_in_ci((yield).get_result())
 
 
+@pytest.fixture(scope="session")
+def new_directory(tmp_path_factory):
+    """Pytest's own numbering lists all earlier directories. No name comes twice, since dlopen knows plugins by path."""
+    numbers = itertools.count()
+    return lambda name: tmp_path_factory.mktemp(f"{next(numbers)}-{name}", numbered=False)
+
+
 @pytest.fixture(autouse=True)
-def private_environment(monkeypatch, tmp_path_factory):
+def private_environment(monkeypatch, new_directory):
     """Keeps every test away from the user's own store and configuration."""
-    home = tmp_path_factory.mktemp("home")
+    home = new_directory("home")
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     for name in ("SHORE_URL", "SHORE_CONFIG", "SHORE_KEY", "SHORE_SERVER_KEY"):
@@ -110,11 +119,11 @@ def private_environment(monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
-def tmp_path(tmp_path):
+def tmp_path(new_directory):
     """Pytest keeps its last three runs, which for stores with preallocated files is gigabytes."""
-    yield tmp_path
-    shutil.rmtree(tmp_path, ignore_errors=True)
-    tmp_path.mkdir(exist_ok=True)  # Its name must not be used again, since dlopen knows plugins by their paths.
+    directory = new_directory("test")
+    yield directory
+    shutil.rmtree(directory, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")
@@ -146,9 +155,9 @@ def keys(prefix, tmp_path_factory):
 
 
 @pytest.fixture
-def daemon(prefix, store_path, tmp_path_factory):
+def daemon(prefix, store_path, new_directory):
     """A daemon for the test's store, which has yet to be started."""
-    daemon = daemons.Daemon(prefix, store_path, tmp_path_factory.mktemp("daemon"))
+    daemon = daemons.Daemon(prefix, store_path, new_directory("daemon"))
     yield daemon
     daemon.stop()
 

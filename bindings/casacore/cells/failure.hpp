@@ -1,0 +1,31 @@
+// Turns a status of SHORE into an exception that casacore programs catch.
+#pragma once
+
+#include <casacore/tables/DataMan/DataManError.h>
+
+#include <string>
+
+extern "C" {
+#include "core/error.h"
+}
+
+namespace dropin {
+
+class Failure : public casacore::DataManError {
+  public:
+    Failure(shore_status cause, const std::string &text) : status(cause)
+    {
+        setMessage("SHORE: " + text);
+    }
+
+    shore_status status;
+};
+
+// For functions that fail with fail().
+inline void check(shore_status status)
+{
+    if (status != SHORE_OK)
+        throw Failure(status, error_message());
+}
+
+} // namespace dropin

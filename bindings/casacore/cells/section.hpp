@@ -1,0 +1,37 @@
+// A strided part of a cell. Shapes here are in casacore's order, in which the first axis varies fastest.
+#pragma once
+
+#include <casacore/casa/Arrays/IPosition.h>
+#include <casacore/casa/Arrays/Slicer.h>
+
+#include <string>
+
+#include "elements.hpp"
+
+namespace dropin {
+
+using Shape = casacore::IPosition;
+
+struct Section {
+    // Throws unless the slicer lies within the cell.
+    Section(const casacore::Slicer &slicer, const Shape &cell_shape);
+
+    // Copies between a whole cell and the section's elements, which are packed.
+    void extract(const ElementType &type, char *part, const char *whole) const;
+    void insert(const ElementType &type, char *whole, const char *part) const;
+
+    // As SHORE's option `slice`.
+    std::string option() const;
+
+    size_t count() const
+    {
+        return length.product();
+    }
+
+    Shape cell;
+    Shape start;
+    Shape stride;
+    Shape length;
+};
+
+} // namespace dropin

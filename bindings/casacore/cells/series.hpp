@@ -1,0 +1,78 @@
+// One column of the object, with the buffers that make a program which goes row by row fast.
+#pragma once
+
+#include "transfer.hpp"
+
+namespace dropin {
+
+// Small cells are read in blocks, and written in runs. Larger ones are left to libshore's read-ahead and batches. What
+// was written is read back at once; what others write is seen after forget().
+class Series {
+  public:
+    Series(Object &object, const std::string &name, const ElementType &type, const Shape &shape, bool exists);
+
+    void create(const Json &attributes);
+
+    // A null section is the whole cell.
+    void read(Row row, Row rows, const Section *section, char *to);
+    void write(Row row, Row rows, const Section *section, const char *from);
+
+    // Writes the rows that nobody has written.
+    void write_gaps(Row row, Row rows, const char *from);
+
+    // A small cell, which stays there until the next call.
+    const char *cell(Row row);
+
+    // Holds at least `row`, if any process had written it before the last forget().
+    const RowSet &written(Row row)
+    {
+        if (!written_is_known_ && !written_.contains(row))
+            find_written();
+        return written_;
+    }
+
+    // Hands the run to libshore.
+    void send();
+    void forget();
+
+    const Transfer &column() const
+    {
+        return transfer_;
+    }
+
+  private:
+    struct Block {
+        bool holds(Row row) const
+        {
+            return row - first < rows;
+        }
+
+        Row first = 0;
+        Row rows = 0;
+        Row capacity = 0;
+        Elements cells;
+    };
+
+    bool is_small(Row rows) const;
+    char *at(Block &block, Row row) const;
+    void reserve(Block &block, Row rows) const;
+    Block &block_of(Row row);
+    void copy_overlap(Block &block, Row row, Row rows, const Section *section, const char *from) const;
+    void update_blocks(Row row, Row rows, const Section *section, const char *from);
+    void append_to_run(Row row, const char *from);
+    void send_overlap(Row row, Row rows);
+    void read_sections_of_cells(Row row, Row rows, const Section &section, char *to);
+    void write_sections_of_text(Row row, Row rows, const Section &section, const char *from);
+    void find_written();
+
+    Object &object_;
+    Transfer transfer_;
+    unsigned block_shift_;      // a block has 2^block_shift_ rows
+    std::vector<Block> blocks_; // each block has one place, by its number; empty for large cells
+    bool has_blocks_ = false;
+    Block run_;
+    RowSet written_;
+    bool written_is_known_;
+};
+
+} // namespace dropin

@@ -33,6 +33,7 @@ extern "C" {
 #define TABLE_HOMES "_casacore_homes"             /* by the directory's identity: `host`, `path` and `version` */
 #define TABLE_EPOCH "_casacore_epoch"             /* random; changes when row numbers or column names change meaning */
 #define TABLE_REVISION "_casacore_revision"       /* counts descriptions, from 0 for none */
+#define TABLE_APPENDER "_casacore_appender"       /* true while the only home may number new rows by itself */
 #define TABLE_DESCRIPTION "_casacore_description" /* `files`, `subtables`, and the manager's own `managers` */
 
 /* The object below which tables get a doid when nobody names one. Only those are ever collected. */
@@ -100,7 +101,9 @@ enum {
 enum guard_lock {
     GUARD_BRIEF,   /* while the pointer or the description is changed */
     GUARD_WRITERS, /* shared while a process has changes that it has not flushed */
-    GUARD_CREATORS /* shared while a process has a table open that it created */
+    GUARD_CREATORS, /* shared while a process has a table open that it created */
+    GUARD_CHANGERS, /* shared while a process has a table open that it has changed */
+    GUARD_APPENDERS /* shared while a process numbers new rows with the guard's counter */
 };
 
 /* Creates the guard if it is missing. SHORE_DENIED if the directory may not be written. */

@@ -5,9 +5,6 @@
 #include "client/json_calls.h"
 #include "homes.h"
 
-/* The storage manager's note of who last added rows. */
-#define APPENDER "_casacore_appender"
-
 bool doid_is_below(const char *doid, const char *ancestor)
 {
     size_t length = strlen(ancestor);
@@ -78,5 +75,5 @@ shore_status object_mark(const struct table *table, json_t *former)
                                        TABLE_FORMAT, "id", pointer_id(table), TABLE_VERSION, pointer_version(table),
                                        TABLE_HOMES, homes, TABLE_EPOCH, epoch, TABLE_REVISION,
                                        json_integer_value(object_attribute(former, TABLE_REVISION)),
-                                       "remove_attributes", APPENDER, "expect", object_unchanged(former)));
+                                       "remove_attributes", TABLE_APPENDER, "expect", object_unchanged(former)));
 }

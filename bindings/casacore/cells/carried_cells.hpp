@@ -1,0 +1,35 @@
+// IncrementalStMan's way: a row that was never put has the cell of the last one before it that was.
+#pragma once
+
+#include "cells.hpp"
+
+namespace dropin {
+
+// A put at or past the last row put thus reaches all later rows at no cost. Any other put changes its own rows alone.
+class CarriedCells final : public Cells {
+  public:
+    // `put_end`, one past the last row put, is the caller's, since it lasts for as long as the table is open.
+    CarriedCells(std::unique_ptr<StoredCells> stored, const Destination &destination, Row &put_end);
+
+    const Shape *shape(Row row) override;
+    void set_shape(Row row, const Shape &shape) override;
+    void read(const Request &request, char *to) override;
+    void write(const Request &request, const char *from) override;
+    void create() override;
+    void send() override;
+    void forget() override;
+    void before_removal(const RowSet &rows) override;
+    void complete() override;
+
+  private:
+    Row source(Row row);
+    void store(Row row, Row end);
+    void before_put(Row row, Row end);
+
+    std::unique_ptr<StoredCells> stored_;
+    const Object &object_;
+    ElementType type_;
+    Row &put_end_;
+};
+
+} // namespace dropin

@@ -34,12 +34,6 @@ const char *zero_of(shore_datatype datatype)
 
 } // namespace
 
-std::string explain_change(const std::string &doid, const std::string &message)
-{
-    return "another process has removed rows or columns of the table " + doid +
-           ", or added rows through another directory; open it again (" + message + ")";
-}
-
 Object::Object(Store &store, std::string doid, Json options)
     : store_(&store), doid_(std::move(doid)), options_(std::move(options))
 {
@@ -76,8 +70,16 @@ Json Object::change_options(const Json &more) const
 
 void Object::check_call(shore_status status, const char *message) const
 {
+    if (status == SHORE_CHANGED)
+        throw_changed(message);
     if (status != SHORE_OK)
-        throw Failure(status, status == SHORE_CHANGED ? explain_change(doid_, message) : message);
+        throw Failure(status, message);
+}
+
+void Object::throw_changed(const std::string &sign) const
+{
+    throw Failure(SHORE_CHANGED, "another process has removed rows or columns of the table " + doid_ +
+                                     ", or added rows through another directory; open it again (" + sign + ")");
 }
 
 void Object::put_buffered(const std::string &column, Row row, Row rows, const shore_cells &cells,

@@ -35,6 +35,9 @@ class Object {
     void move_column(const std::string &from, const std::string &to);
     void remove();
 
+    // Says that the object's rows or columns are no longer those that this process knows.
+    [[noreturn]] void throw_changed(const std::string &sign) const;
+
     // The rows that the table has. Nothing is read ahead beyond them.
     Row table_rows = 0;
 
@@ -51,8 +54,5 @@ class Object {
     std::string put_options_;
     std::array<std::string, SHORE_BYTES + 1> get_options_; // by datatype
 };
-
-// What a user can do about a failure with SHORE_CHANGED.
-std::string explain_change(const std::string &doid, const std::string &message);
 
 } // namespace dropin

@@ -15,10 +15,18 @@ class Failure : public casacore::DataManError {
   public:
     Failure(shore_status cause, const std::string &text) : status(cause)
     {
-        setMessage("SHORE: " + text);
+        setMessage(PREFIX + text);
+    }
+
+    std::string reason() const
+    {
+        return what() + strlen(PREFIX);
     }
 
     shore_status status;
+
+  private:
+    static constexpr const char *PREFIX = "SHORE: ";
 };
 
 // For functions that fail with fail().

@@ -78,18 +78,31 @@ unsigned Store::losses()
     return losses_;
 }
 
-void Store::flush(unsigned known_losses, bool durable)
+void Store::collect_losses(const char *options)
 {
-    const std::lock_guard lock(mutex_);
+    const shore_status status = shore_flush(handle, options);
 
-    const shore_status status = shore_flush(handle, durable ? R"({"ack":"durable"})" : nullptr);
     if (status != SHORE_OK) {
         losses_++;
         last_status_ = status;
         last_loss_ = shore_error();
     }
+}
+
+void Store::flush(unsigned known_losses, bool durable)
+{
+    const std::lock_guard lock(mutex_);
+
+    collect_losses(durable ? R"({"ack":"durable"})" : nullptr);
     if (losses_ != known_losses)
         throw Failure(last_status_, last_loss_);
+}
+
+void Store::drop_losses()
+{
+    const std::lock_guard lock(mutex_);
+
+    collect_losses(nullptr);
 }
 
 bool Store::is_remote() const

@@ -28,12 +28,17 @@ class Store {
     // Commits the buffered puts of all tables. It throws if any were lost since losses() was `known_losses`.
     void flush(unsigned known_losses, bool durable);
 
+    // For a caller that has a failure to report already. Other tables still learn of theirs.
+    void drop_losses();
+
     bool is_remote() const;
 
     shore_t *const handle;
     const std::string url;
 
   private:
+    void collect_losses(const char *options);
+
     std::mutex mutex_;
     unsigned losses_ = 0;
     shore_status last_status_ = SHORE_OK;

@@ -89,7 +89,7 @@ void Column::bind(Session &session, Object &object, const Json &columns)
     session_ = &session;
     name_in_object_ = stored_name(columns, encode_text(columnName()), id);
 
-    const auto attributes = [this] { return session_->column_attributes(*this); };
+    const auto attributes = [this] { return shown_attributes = session_->column_attributes(*this); };
     const Destination destination = {object, name_in_object_, id, type_, columns, attributes};
     std::unique_ptr<StoredCells> stored;
 
@@ -102,6 +102,11 @@ void Column::bind(Session &session, Object &object, const Json &columns)
         cells_ = std::make_unique<CarriedCells>(std::move(stored), destination, put_end);
     else
         cells_ = std::move(stored);
+}
+
+void Column::create()
+{
+    cells_->create();
 }
 
 void Column::setShapeColumn(const Shape &shape)

@@ -17,6 +17,9 @@ class Column final : public casacore::StManColumnBase {
     // Drops whatever was not sent. `columns` is that part of the object's query.
     void bind(Session &session, Object &object, const Json &columns);
 
+    // Makes the column in the object, if its shape is known.
+    void create();
+
     bool is_bound() const
     {
         return bool(cells_);
@@ -34,6 +37,9 @@ class Column final : public casacore::StManColumnBase {
     std::optional<Shape> fixed_shape;
 
     std::string id;
+
+    // What this process last set as the attributes of its column in the object.
+    Json shown_attributes;
 
     // One past the last row put; see CarriedCells.
     Row put_end = 0;

@@ -58,7 +58,7 @@ void write_table(casacore::PlainTable &table, casacore::AipsIO &stream)
         stream << rows;
     else
         stream << casacore::uInt(rows);
-    stream << casacore::uInt(!table.bigEndian_p) << "PlainTable";
+    stream << casacore::uInt(!table.bigEndian_p) << PLAIN_TABLE;
     table.tdescPtr_p->putFile(stream, attributes);
     table.colSetPtr_p->putFile(true, stream, attributes, false);
     stream.putend();
@@ -74,6 +74,20 @@ Json encode_info(const casacore::PlainTable &table)
 }
 
 } // namespace
+
+std::string read_table_kind(casacore::AipsIO &stream)
+{
+    casacore::rownr_t wide_rows = 0;
+    casacore::uInt number = 0;
+    casacore::String kind;
+
+    if (stream.getstart("Table") == WIDE_VERSION)
+        stream >> wide_rows;
+    else
+        stream >> number;
+    stream >> number >> kind;
+    return std::move(kind);
+}
 
 Description Description::reported(const Json &report)
 {
@@ -109,16 +123,8 @@ std::unique_ptr<casacore::TableDesc> Description::columns_and_keywords(const cas
     const std::string bytes = decode_file(files, DAT_FILE);
     casacore::MemoryIO memory(bytes.data(), bytes.size());
     casacore::AipsIO stream(&memory);
-    casacore::rownr_t wide_rows = 0;
-    casacore::uInt number = 0;
-    casacore::String kind;
 
-    if (stream.getstart("Table") == WIDE_VERSION)
-        stream >> wide_rows;
-    else
-        stream >> number;
-    stream >> number >> kind;
-
+    read_table_kind(stream);
     auto desc = std::make_unique<casacore::TableDesc>("", casacore::TableDesc::Scratch);
     desc->getFile(stream, casacore::TableAttr(table.tableName(), table.isWritable(), table.lockOptions()));
     return desc;

@@ -33,6 +33,11 @@ struct Description {
     Json managers;
 };
 
+constexpr const char *PLAIN_TABLE = "PlainTable";
+
+// Reads the start of a table.dat.
+std::string read_table_kind(casacore::AipsIO &stream);
+
 std::string serialize_desc(const casacore::TableDesc &desc, const std::string &directory);
 
 } // namespace dropin

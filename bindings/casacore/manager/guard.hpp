@@ -47,6 +47,8 @@ class Guard {
     // Where the directory may not be written, the state is this process's own and every lock is granted.
     void open(const std::string &directory);
 
+    void close();
+
     void share(enum guard_lock lock);
     bool try_exclusive(enum guard_lock lock, double seconds);
     void release(enum guard_lock lock);
@@ -60,8 +62,6 @@ class Guard {
     }
 
   private:
-    void close();
-
     int descriptor_ = -1;
     int watcher_ = -1;
     pid_t opener_ = 0;

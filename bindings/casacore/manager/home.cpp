@@ -53,6 +53,15 @@ Home Home::create(const std::string &directory)
     return home;
 }
 
+void Home::attach(const Placement &placed)
+{
+    table tie = {placed.directory.c_str(), placed.store.handle};
+
+    const shore_status status = table_attach(&tie, PLACEMENT_URL, placed.doid.c_str(), placed.options.get());
+    json_decref(tie.pointer);
+    check(status);
+}
+
 Home Home::claim(const std::string &directory, Json &report)
 {
     Home home;

@@ -27,6 +27,9 @@ class Home {
 
     static Home create(const std::string &directory);
 
+    // Makes the placement's directory from its object.
+    static void attach(const Placement &placed);
+
     // A copy gets an object of its own. `report` gets the query of the object.
     static Home claim(const std::string &directory, Json &report);
 

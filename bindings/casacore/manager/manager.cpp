@@ -62,7 +62,7 @@ Manager::Manager(const String &name, const Json &described) : Manager(name, sett
 Manager::~Manager()
 {
     if (session_)
-        session_->close();
+        session_->close(false);
 }
 
 bool Manager::can_stand_for(const std::string &type)
@@ -218,7 +218,7 @@ casacore::Bool Manager::canRemoveColumn() const
 
 void Manager::deleteManager()
 {
-    std::exchange(session_, nullptr)->removing_manager();
+    std::exchange(session_, nullptr)->removing_manager(*this);
 }
 
 DataManagerColumn *Manager::makeScalarColumn(const String & /*name*/, int type, const String & /*type_id*/)
@@ -252,7 +252,7 @@ void Manager::settle_columns()
 void Manager::addColumn(DataManagerColumn * /*column*/)
 {
     settle_columns();
-    session_->added_columns();
+    session_->added_columns(*this);
 }
 
 void Manager::removeColumn(DataManagerColumn *column)
@@ -289,10 +289,9 @@ void Manager::create64(casacore::rownr_t /*rows*/)
 
     // casacore destroys a manager that could not be added, which must not close the table.
     try {
-        session_->added_columns();
+        session_->added_columns(*this);
     } catch (...) {
-        if (session_.use_count() > 1)
-            session_.reset();
+        deleteManager();
         throw;
     }
 }
@@ -353,6 +352,14 @@ std::vector<Manager *> managers_of(const casacore::ColumnSet &set)
             managers.push_back(manager);
     }
     return managers;
+}
+
+bool has_stock_managers(const casacore::ColumnSet &set)
+{
+    return std::any_of(set.blockDataMan_p.begin(), set.blockDataMan_p.end(), [](void *any) {
+        const auto *manager = static_cast<const casacore::DataManager *>(any);
+        return !as_manager(any) && manager->isStorageManager() && manager->dataManagerType() != MEMORY_TYPE;
+    });
 }
 
 Session *session_of(const casacore::ColumnSet &set)

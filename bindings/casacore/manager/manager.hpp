@@ -17,6 +17,7 @@ constexpr const char *STOCK_TYPE = "StockType";
 constexpr const char *STANDARD_TYPE = "StandardStMan";
 constexpr const char *INCREMENTAL_TYPE = "IncrementalStMan";
 constexpr const char *AIPSIO_TYPE = "StManAipsIO";
+constexpr const char *MEMORY_TYPE = "MemoryStMan";
 constexpr const char *TILED_CELL_TYPE = "TiledCellStMan";
 constexpr const char *TILED_COLUMN_TYPE = "TiledColumnStMan";
 constexpr const char *TILED_SHAPE_TYPE = "TiledShapeStMan";
@@ -112,6 +113,9 @@ class Manager final : public casacore::DataManager {
 Manager *as_manager(void *manager);
 
 std::vector<Manager *> managers_of(const casacore::ColumnSet &set);
+
+// Whether any cells are in files of the table's directory.
+bool has_stock_managers(const casacore::ColumnSet &set);
 
 // Null unless the table is in SHORE.
 Session *session_of(const casacore::ColumnSet &set);

@@ -32,14 +32,14 @@ bool holds_cells(const casacore::DataManager &manager)
 
 // The type and SPEC that the manager has in the new table.
 void choose_manager(Record &info, const casacore::DataManager &manager, const casacore::TableDesc &desc,
-                    Conversion conversion)
+                    Storage storage)
 {
     Record spec = info.subRecord("SPEC");
 
-    if (conversion == Conversion::stock && spec.isDefined(STOCK_TYPE)) {
+    if (storage == Storage::stock && spec.isDefined(STOCK_TYPE)) {
         info.define("TYPE", spec.asString(STOCK_TYPE));
         spec.removeField(STOCK_TYPE);
-    } else if (conversion != Conversion::stock && manager.dataManagerType() != MANAGER_TYPE) {
+    } else if (storage != Storage::stock && manager.dataManagerType() != MANAGER_TYPE) {
         if (has_twin(manager, desc))
             spec.define(STOCK_TYPE, manager.dataManagerType());
         else
@@ -59,7 +59,7 @@ void move_subtables(casacore::TableRecord &keywords, const String &to, const Str
     }
 }
 
-Table create_like(const Table &source, const String &directory, Conversion conversion)
+Table create_like(const Table &source, const String &directory, Storage storage)
 {
     casacore::TableDesc desc(source.actualTableDesc(), casacore::TableDesc::Scratch);
     Record managers = source.dataManagerInfo();
@@ -70,7 +70,7 @@ Table create_like(const Table &source, const String &directory, Conversion conve
         const casacore::DataManager &manager = *source.findDataManager(columns[0], true);
 
         if (holds_cells(manager))
-            choose_manager(info, manager, desc, conversion);
+            choose_manager(info, manager, desc, storage);
         for (const String &name : columns) {
             casacore::ColumnDesc &column = desc.rwColumnDesc(name);
             const casacore::ColumnDesc &declared = source.tableDesc()[name];
@@ -100,21 +100,21 @@ bool is_plain_table(const files::path &directory)
     return read_table_kind(stream) == PLAIN_TABLE;
 }
 
-size_t convert_entries(const files::path &from, const files::path &to, Conversion conversion, bool is_table);
+size_t convert_entries(const files::path &from, const files::path &to, Storage storage, bool is_table);
 
-size_t convert_directory(const files::path &from, const files::path &to, Conversion conversion)
+size_t convert_directory(const files::path &from, const files::path &to, Storage storage)
 {
     if (is_plain_table(from)) {
         const Table subtable(from.string(), casacore::TableLock::AutoNoReadLocking);
-        if (conversion != Conversion::copy || is_convertible(*as_plain(subtable)))
-            return convert(subtable, to, conversion);
+        if (storage != Storage::shore_if_twinned || is_convertible(*as_plain(subtable)))
+            return convert(subtable, to, storage);
     }
     files::create_directory(to);
-    return convert_entries(from, to, conversion, false);
+    return convert_entries(from, to, storage, false);
 }
 
 // Links are followed, so that the new table is whole wherever it goes.
-size_t convert_entries(const files::path &from, const files::path &to, Conversion conversion, bool is_table)
+size_t convert_entries(const files::path &from, const files::path &to, Storage storage, bool is_table)
 {
     size_t columns = 0;
 
@@ -122,7 +122,7 @@ size_t convert_entries(const files::path &from, const files::path &to, Conversio
         const files::path name = entry.path().filename();
 
         if (entry.is_directory()) {
-            columns += convert_directory(entry, to / name, conversion);
+            columns += convert_directory(entry, to / name, storage);
         } else if (entry.is_regular_file() && !(is_table && name.string().rfind("table.", 0) == 0)) {
             files::copy_file(entry, to / name);
             files::permissions(to / name, files::perms::owner_write, files::perm_options::add);
@@ -144,9 +144,9 @@ bool is_convertible(const casacore::PlainTable &table)
 }
 
 // The description takes note of what the subdirectories hold, so it is saved again once they are there.
-size_t convert(const Table &source, const std::string &directory, Conversion conversion)
+size_t convert(const Table &source, const std::string &directory, Storage storage)
 {
-    Table table = create_like(source, directory, conversion);
+    Table table = create_like(source, directory, storage);
     size_t columns = table.tableDesc().ncolumn();
 
     for (const String &name : table.tableDesc().columnNames()) {
@@ -154,7 +154,7 @@ size_t convert(const Table &source, const std::string &directory, Conversion con
             copy_column(source, table, name);
     }
     if (as_plain(source))
-        columns += convert_entries(source.tableName().c_str(), directory, conversion, true);
+        columns += convert_entries(source.tableName().c_str(), directory, storage, true);
     if (Session *session = session_of(*as_plain(table)->colSetPtr_p))
         session->save_description(true);
     table.flush(false, false);

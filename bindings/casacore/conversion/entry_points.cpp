@@ -42,7 +42,7 @@ shore_status shore_casacore_import(shore_t *store, const char *directory, const 
         const Placement placement(store, directory_in(scratch), doid, Json::parse(R"({"draft": true})"));
         const casacore::Table source(std::filesystem::absolute(directory).string());
 
-        *columns = convert(source, placement.directory, Conversion::import);
+        *columns = convert(source, placement.directory, Storage::shore);
         if (!Home::is_one(placement.directory))
             throw Failure(SHORE_UNSUPPORTED, std::string(directory) + " has no stored column");
     });
@@ -57,6 +57,6 @@ shore_status shore_casacore_export(shore_t *store, const char *doid, const char 
         const Placement placement(store, directory_in(scratch), doid, options ? Json::parse(options) : Json::object());
 
         Home::attach(placement);
-        convert(casacore::Table(placement.directory), std::filesystem::absolute(directory), Conversion::stock);
+        convert(casacore::Table(placement.directory), std::filesystem::absolute(directory), Storage::stock);
     });
 }

@@ -70,7 +70,7 @@ void copy_table(const BaseTable &self, const String &name, int option)
     } else if (is_convertible(*plain)) {
         source.flush(false, true);
         self.prepareCopyRename(target, option);
-        convert(Table(&source), target, Conversion::copy);
+        convert(Table(&source), target, Storage::shore_if_twinned);
     } else {
         stock.copy_table(self, name, option);
         if (Json report; Home::is_one(target))

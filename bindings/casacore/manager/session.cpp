@@ -161,7 +161,7 @@ void Session::follow_rename()
 {
     Json report;
 
-    if (stage_ != Stage::open || home_.directory() == table_.name_p)
+    if (stage_ != Stage::open || home_.directory() == table_.name_p.c_str())
         return;
     if (is_changing_)
         commit();

@@ -1,0 +1,129 @@
+"""The fixtures of the drop-in's tests. To keep them quick, they share one store and one interpreter of each kind."""
+
+import contextlib
+import functools
+import importlib.util
+import os
+import shutil
+import tarfile
+
+import pytest
+
+import daemons
+from interpreter import Interpreter
+from sides import Side
+
+PROGRAMS = ["aoflagger", "readms", "taql", "writems", "wsclean"]
+
+
+def plain_environment(home):
+    """Away from the user's own store and settings."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHORE_", "CASA", "XDG_"))}
+    if daemons.SANITIZED:
+        # The runtime looks for the C++ library as it starts, and without it aborts at the first exception.
+        inherited["LD_PRELOAD"] += ":libstdc++.so.6"
+    return inherited | {"HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Setting:
+    """How a side starts its programs. `command` is `shore` with the options that name the store."""
+
+    def __init__(self, directory, url=None, command=(), **variables):
+        self.directory = directory
+        self.url = url
+        self.command = list(command)
+        self.launcher = [*command, "run", "--"] if command else []
+        self.environment = plain_environment(directory) | variables
+        self.cleanup = contextlib.ExitStack()
+
+    @functools.cached_property
+    def interpreter(self):
+        interpreter = Interpreter(self.launcher, self.environment, self.directory)
+        self.cleanup.callback(interpreter.stop)
+        return interpreter
+
+
+def serve(prefix, kind, directory, keys):
+    daemon = daemons.Daemon(prefix, directory / "store", directory)
+    if kind == "tcp":
+        clients = {"admin": {"key": str(keys / "admin.pub"), "admin": True}}
+        daemon.configure(daemon={"key": str(keys / "server"), "clients": clients}, networks=daemons.NO_SHARED_MEMORY)
+        daemon.urls = [daemons.ANY_PORT]
+    return daemon.start()
+
+
+def make_setting(prefix, name, directory, keys):
+    store = str(directory / "store")
+    if name == "stock":
+        return Setting(directory, LD_PRELOAD="")
+    if name == "manager":
+        return Setting(directory, store, CASACORE_LDPATH=str(prefix / "lib"), SHORE_URL=store)
+
+    command = [prefix / "bin" / "shore", "--url"]
+    if name == "directory":
+        return Setting(directory, store, [*command, store])
+
+    daemon = serve(prefix, name, directory, keys)
+    key_files = {"SHORE_KEY": str(keys / "admin"), "SHORE_SERVER_KEY": str(keys / "server.pub")}
+    setting = Setting(directory, daemon.url, [*command, daemon.url], **(key_files if name == "tcp" else {}))
+    setting.cleanup.callback(daemon.stop)
+    return setting
+
+
+@pytest.fixture(scope="session")
+def drop_in(prefix):
+    """Skips the test unless all is installed."""
+    missing = [program for program in PROGRAMS if not shutil.which(program)]
+    if missing or not importlib.util.find_spec("casacore").origin:
+        pytest.skip(f"{', '.join(missing) or 'python3-casacore'} is not installed")
+    if not (prefix / "lib" / "libcasa_shorestman.so").exists():
+        pytest.skip("SHORE was built without casacore")
+
+
+@pytest.fixture(scope="session")
+def settings_by_name(drop_in, prefix, keys, tmp_path_factory):
+    with contextlib.ExitStack() as cleanup:
+
+        @functools.cache
+        def setting(name):
+            directory = tmp_path_factory.mktemp(name)
+            cleanup.callback(shutil.rmtree, directory)
+            made = make_setting(prefix, name, directory, keys)
+            cleanup.enter_context(made.cleanup)
+            return made
+
+        yield setting
+
+
+@pytest.fixture
+def stock(settings_by_name, tmp_path):
+    with contextlib.closing(Side(settings_by_name("stock"), tmp_path / "stock")) as side:
+        yield side
+
+
+@pytest.fixture
+def under_shore(settings_by_name, kind, tmp_path):
+    with contextlib.closing(Side(settings_by_name(kind), tmp_path / "drop-in")) as side:
+        yield side
+
+
+@pytest.fixture
+def manager_only(settings_by_name, tmp_path):
+    """Without the preload library: casacore only knows where to find ShoreStMan."""
+    with contextlib.closing(Side(settings_by_name("manager"), tmp_path / "manager")) as side:
+        yield side
+
+
+@pytest.fixture
+def unpack(data_dir, tmp_path):
+    """Gives the path of a fresh copy of a public MeasurementSet, on stock storage."""
+
+    def unpack(name):
+        archive = data_dir / "ms" / f"{name}.tar.xz"
+        if not archive.exists():
+            pytest.skip(f"{archive} is missing")
+        with tarfile.open(archive) as members:
+            members.extractall(tmp_path / "sets" / name)
+        return next((tmp_path / "sets" / name).iterdir())
+
+    return unpack

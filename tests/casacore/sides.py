@@ -1,0 +1,91 @@
+"""The two sides of a comparison: casacore programs on stock storage, and the same under `shore run`."""
+
+import inspect
+import json
+import subprocess
+
+from contents import assert_alike, assert_in_shore, facts, facts_of_tables
+from interpreter import Process
+from workers import DEADLINE_SECONDS
+
+
+class Side:
+    """Starts programs and Python processes in a directory of the test's own."""
+
+    def __init__(self, setting, directory):
+        self.setting = setting
+        self.directory = directory
+        self.processes = []
+        directory.mkdir()
+
+    def process(self):
+        self.processes.append(Process(self.setting.interpreter, self.directory))
+        return self.processes[-1]
+
+    def call(self, function, *arguments, **keywords):
+        """In a process that then ends."""
+        process = self.process()
+        result = process.call(function, *arguments, **keywords)
+        process.exit()
+        return result
+
+    def start(self, *command, **keywords):
+        place = {"cwd": self.directory, "env": self.setting.environment}
+        return subprocess.Popen([*self.setting.launcher, *command], stdout=subprocess.PIPE, text=True, **place | keywords)
+
+    def run(self, *command):
+        """What it printed."""
+        return self._output([*self.setting.launcher, *command]).stdout
+
+    def taql(self, statement):
+        """taql exits with 0 after an error too."""
+        result = self._output([*self.setting.launcher, "taql", statement])
+        assert result.stderr == ""
+        return result.stdout
+
+    def shore(self, *arguments):
+        return self._output([*self.setting.command, *arguments]).stdout
+
+    def doid(self, path):
+        return json.loads(self.shore("query", self.directory / path))["doid"]
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+        if (log := self.directory.with_suffix(".log")).exists():
+            print(log.read_text(errors="replace"))
+
+    def _output(self, command):
+        place = {"cwd": self.directory, "env": self.setting.environment}
+        result = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_SECONDS, check=False, **place)
+        assert result.returncode == 0, f"{command} exited with {result.returncode}: {result.stderr}"
+        return result
+
+
+def assert_same_tables(under_shore, stock):
+    assert_in_shore(under_shore.directory)
+    assert_alike(under_shore.call(facts_of_tables), stock.call(facts_of_tables))
+
+
+def observe(test, arguments):
+    seen = {}
+    steps = test.scenario(**arguments)
+    for number, value in enumerate(steps):
+        seen |= facts(value, f"yield {number} in line {steps.gi_frame.f_lineno}")
+    return seen
+
+
+def as_on_stock(scenario):
+    """Makes a test of a generator. It runs on both sides, which must yield the same and leave the same tables."""
+
+    def test(stock, under_shore, **arguments):
+        expected = stock.call(observe, test, arguments)
+        assert_alike(under_shore.call(observe, test, arguments), expected)
+        assert_same_tables(under_shore, stock)
+
+    for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+        setattr(test, name, getattr(scenario, name))
+    names = ["stock", "under_shore", *inspect.signature(scenario).parameters]
+    test.__signature__ = inspect.Signature([inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names])
+    test.scenario = scenario
+    return test

@@ -28,6 +28,7 @@ from making import (
 from sides import as_on_stock
 
 pytest_plugins = ["casacore_fixtures"]
+pytestmark = pytest.mark.one_kind
 
 # python-casacore cannot put these into arrays, or a stock manager cannot hold them.
 ARRAY_TYPES = [datatype for datatype in DATATYPES if datatype != "ushort"]

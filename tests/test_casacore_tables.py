@@ -29,6 +29,7 @@ from making import (
 from sides import as_on_stock
 
 pytest_plugins = ["casacore_fixtures"]
+pytestmark = pytest.mark.one_kind
 
 
 def managers(table):

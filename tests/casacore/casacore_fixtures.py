@@ -6,6 +6,7 @@ import importlib.util
 import os
 import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,7 @@ from interpreter import Interpreter
 from sides import Side
 
 PROGRAMS = ["aoflagger", "readms", "taql", "writems", "wsclean"]
+CASACORE_DATA = Path("/usr/share/casacore/data")
 
 
 def plain_environment(home):
@@ -74,8 +76,12 @@ def make_setting(prefix, name, directory, keys):
 def drop_in(prefix):
     """Skips the test unless all is installed."""
     missing = [program for program in PROGRAMS if not shutil.which(program)]
-    if missing or not importlib.util.find_spec("casacore").origin:
-        pytest.skip(f"{', '.join(missing) or 'python3-casacore'} is not installed")
+    if not getattr(importlib.util.find_spec("casacore"), "origin", None):  # This directory is a namespace of that name.
+        missing.append("python3-casacore")
+    if not CASACORE_DATA.is_dir():
+        missing.append("casacore-data")
+    if missing:
+        pytest.skip(f"not installed: {', '.join(missing)}")
     if not (prefix / "lib" / "libcasa_shorestman.so").exists():
         pytest.skip("SHORE was built without casacore")
 
@@ -112,6 +118,16 @@ def manager_only(settings_by_name, tmp_path):
     """Without the preload library: casacore only knows where to find ShoreStMan."""
     with contextlib.closing(Side(settings_by_name("manager"), tmp_path / "manager")) as side:
         yield side
+
+
+@pytest.fixture(scope="session")
+def probe():
+    if "SHORE_BUILD" not in os.environ:
+        pytest.skip("set SHORE_BUILD to the build directory")
+    program = Path(os.environ["SHORE_BUILD"]).resolve() / "tests" / "tables_probe"
+    if not program.exists():
+        pytest.skip(f"{program} was not built; it needs casacore-dev and wcslib-dev")
+    return program
 
 
 @pytest.fixture

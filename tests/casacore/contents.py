@@ -78,5 +78,6 @@ def facts_of_tables(directory="."):
 
 def assert_in_shore(directory):
     """Or a test could pass on stock storage."""
-    assert [str(path) for path in Path(directory).rglob("table.f*")] == []
-    assert any(Path(directory).rglob("table.shore"))
+    stock_files = [str(path) for path in Path(directory).rglob("table.f*")]
+    assert not stock_files, f"there is stock storage: {stock_files}"
+    assert any(Path(directory).rglob("table.shore")), f"{directory} has no table in SHORE"

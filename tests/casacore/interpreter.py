@@ -19,6 +19,7 @@ from pathlib import Path
 from workers import DEADLINE_SECONDS
 
 TESTS = Path(__file__).resolve().parent.parent
+BENCH = TESTS.parent / "bench"
 
 kept = []
 
@@ -80,7 +81,7 @@ class Interpreter:
         self.address = str(directory / "interpreter")
         self.log_path = directory / "interpreter.log"
         command = [*launcher, sys.executable, "-c", f"import interpreter; interpreter.serve({self.address!r})"]
-        paths = os.pathsep.join([str(TESTS / "casacore"), str(TESTS), str(TESTS.parent / "bench"), os.environ["PYTHONPATH"]])
+        paths = os.pathsep.join([str(TESTS / "casacore"), str(TESTS), str(BENCH), os.environ["PYTHONPATH"]])
         with self.log_path.open("w") as log:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             self.server = subprocess.Popen(command, env=environment | {"PYTHONPATH": paths}, **pipes)
@@ -147,8 +148,12 @@ class Kept:
     def __init__(self, process, number):
         self.process, self.number = process, number
 
+    def apply(self, function, *arguments, **keywords):
+        """The result of function(object, ...), or of the method of that name."""
+        return self.process.call(call_kept, self.number, function, *arguments, **keywords)
+
     def __getattr__(self, method):
-        return functools.partial(self.process.call, call_kept, self.number, method)
+        return functools.partial(self.apply, method)
 
 
 def together(objects, function, *arguments):

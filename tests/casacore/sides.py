@@ -16,6 +16,7 @@ class Side:
         self.setting = setting
         self.directory = directory
         self.processes = []
+        self.programs = []
         directory.mkdir()
 
     def process(self):
@@ -29,9 +30,16 @@ class Side:
         process.exit()
         return result
 
-    def start(self, *command, **keywords):
+    def start(self, *command):
+        """A program with pipes for its input, output and errors. It ends with the test at the latest."""
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         place = {"cwd": self.directory, "env": self.setting.environment}
-        return subprocess.Popen([*self.setting.launcher, *command], stdout=subprocess.PIPE, text=True, **place | keywords)
+        self.programs.append(subprocess.Popen([*self.setting.launcher, *command], text=True, **pipes, **place))
+        return self.programs[-1]
+
+    def run_together(self, commands):
+        for program in [self.start(*command) for command in commands]:
+            finish(program)
 
     def run(self, *command):
         """What it printed."""
@@ -40,7 +48,7 @@ class Side:
     def taql(self, statement):
         """taql exits with 0 after an error too."""
         result = self._output([*self.setting.launcher, "taql", statement])
-        assert result.stderr == ""
+        assert not result.stderr, f"{statement}: {result.stderr}"
         return result.stdout
 
     def shore(self, *arguments):
@@ -52,6 +60,9 @@ class Side:
     def close(self):
         for process in self.processes:
             process.kill()
+        for program in self.programs:
+            with program:
+                program.kill()
         if (log := self.directory.with_suffix(".log")).exists():
             print(log.read_text(errors="replace"))
 
@@ -60,6 +71,12 @@ class Side:
         result = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_SECONDS, check=False, **place)
         assert result.returncode == 0, f"{command} exited with {result.returncode}: {result.stderr}"
         return result
+
+
+def finish(program):
+    """Ends its input. It must succeed, and print no error."""
+    errors = program.communicate(timeout=DEADLINE_SECONDS)[1]
+    assert (program.returncode, errors) == (0, ""), f"{program.args} exited with {program.returncode}: {errors}"
 
 
 def assert_same_tables(under_shore, stock):

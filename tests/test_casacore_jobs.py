@@ -6,12 +6,13 @@ import re
 import pytest
 
 from contents import assert_alike, assert_in_shore, facts_of_tables
-from making import TILED_COLUMN, array, manager, read, tables
+from making import TILED_COLUMN, array, manager, read, tables, update
 
 pytest_plugins = ["casacore_fixtures"]
 
 IMAGE = ["wsclean", "-j", "1", "-size", "128", "128", "-scale", "2asec"]
 SPECTRAL = ["DATA", "FLAG", "WEIGHT_SPECTRUM"]
+PER_CHANNEL = ["CHAN_FREQ", "CHAN_WIDTH", "EFFECTIVE_BW", "RESOLUTION"]
 BANDS = 2
 
 # When a program ran.
@@ -58,7 +59,7 @@ def flag_and_image(side, source):
 @pytest.mark.parametrize("name", ["vla", "lofar"])
 def test_a_set_is_copied_updated_flagged_and_imaged(compare, unpack, name):
     found = compare(flag_and_image, unpack(name))
-    assert {"set-dirty.fits", "set-image.fits", "set-model.fits", "set.ms/cells/MODEL_DATA/r1"} <= found.keys()
+    assert {"set-dirty.fits", "set-image.fits", "set-model.fits", "set.ms/cells/MODEL_DATA/0"} <= found.keys()
 
 
 def split_off(band):
@@ -70,14 +71,21 @@ def split_off(band):
         first, end = band * width, (band + 1) * width
 
         others = ", ".join(name for name in source.colnames() if name not in spectral)
-        with tables.taql(f"select {others} from set.ms giving band{band}.ms as plain") as target:
+        tables.taql(f"select {others} from set.ms giving band{band}.ms as plain").close()
+        with update(f"band{band}.ms") as target:
             for name in spectral:
                 column = array(name, source.coldatatype(name), (width, polarisations))
                 target.addcols(column, manager(TILED_COLUMN, f"Split{name}"))
                 target.putcol(name, source.getcolslice(name, [first, 0], [end - 1, polarisations - 1]))
 
-    cuts = ", ".join(f"{name}={name}[{first}:{end}]" for name in ("CHAN_FREQ", "CHAN_WIDTH", "EFFECTIVE_BW", "RESOLUTION"))
-    tables.taql(f"update band{band}.ms::SPECTRAL_WINDOW set NUM_CHAN={width}, {cuts}").close()
+    with update(f"band{band}.ms/SPECTRAL_WINDOW") as windows:
+        windows.putcol("NUM_CHAN", [width] * windows.nrows())
+        for name in PER_CHANNEL:
+            cells = windows.getcolslice(name, [first], [end - 1])
+            column = array(name, "double", ndim=1, keywords=windows.getcolkeywords(name))
+            windows.removecols(name)
+            windows.addcols(column)
+            windows.putcol(name, cells)
 
 
 def split_and_image(side, source):

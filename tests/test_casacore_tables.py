@@ -80,7 +80,8 @@ def test_rows_are_kept_though_no_cell_is_put():
 def test_columns_are_added_in_every_way():
     table = reopen(small_table())
     table.addcols(scalar("PLAIN", "double"))
-    table.addcols(scalar("BESIDE"), {"TYPE": STANDARD, "NAME": "StandardStMan"})
+    table.addcols(scalar("BESIDE"))
+    yield attempt(table.addcols, scalar("CLASH"), manager(STANDARD, "StandardStMan"))
     table.addcols(scalar("SLOW"), manager(INCREMENTAL, "Slow"))
     table.addcols(array("TILED", "complex", (4, 2)), manager(TILED_COLUMN, "Tiled", DEFAULTTILESHAPE=np.int32([2, 2, 2])))
     table.addcols(tables.maketabdesc([scalar("ONE"), array("TWO")]), manager(STANDARD, "Pair"))
@@ -239,7 +240,8 @@ def test_a_copy_of_an_open_table_has_what_was_put_until_then():
 @as_on_stock
 def test_a_copy_can_have_other_managers_or_no_rows():
     table = small_table()
-    layout = {"*1": manager(TILED_COLUMN, "Tiled", "FIXED"), "*2": manager(INCREMENTAL, "Slow", "NUMBER")}
+    tiled = manager(TILED_COLUMN, "Tiled", "FIXED", DEFAULTTILESHAPE=np.int32([3, 2, 4]))
+    layout = {"*1": tiled, "*2": manager(INCREMENTAL, "Slow", "NUMBER"), "*3": manager(STANDARD, "Rest", "NAME", "RAGGED")}
     yield managers(table.copy("other", deep=True, valuecopy=True, dminfo=layout))
     with table.copy("empty", deep=True, copynorows=True) as empty:
         table.copyrows(empty, 2, nrow=3)
@@ -284,7 +286,7 @@ def test_virtual_and_memory_columns_are_left_alone():
     layout = [
         manager("VirtualTaQLColumn", "Twice", "TWICE", TAQLCALCEXPR="NUMBER * 2"),
         manager("MemoryStMan", "Memory", "PASSING"),
-        manager("BitFlagsEngine<uChar", "Bits", "FLAG", SOURCENAME="FLAG", TARGETNAME="BITS"),
+        manager("BitFlagsEngine<uChar   ", "Bits", "FLAG", SOURCENAME="FLAG", TARGETNAME="BITS"),
     ]
     table = create("t", columns, 3, layout)
     table.putcol("NUMBER", counting(3))
@@ -299,7 +301,8 @@ def test_taql_changes_rows_and_columns():
     small_table().close()
     for statement in [
         "alter table t copy column COPY=FIXED",
-        "alter table t copy column SECOND=RAGGED, THIRD=NUMBER",
+        "alter table t copy column SECOND=COPY",
+        "alter table t copy column THIRD=NUMBER",
         "alter table t add column WEIGHT R4 [shape=[2]] dminfo [TYPE='TiledColumnStMan', NAME='Weight']",
         "update t set WEIGHT=[NUMBER, 1], COPY[0,]=-1 where NUMBER > 1",
         "alter table t drop column WEIGHT rename column THIRD to FOURTH set keyword DONE=T",

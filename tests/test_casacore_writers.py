@@ -38,15 +38,16 @@ SHARES = {
 }
 
 
-def create_shared(rows=ROWS):
-    columns = [scalar("NUMBER"), scalar("NAME", "string"), scalar("SLOW"), array("TILED", shape=(8, 4)), array("RAGGED")]
-    return create("t", columns, rows, [manager(INCREMENTAL, "Slow", "SLOW"), manager(TILED_COLUMN, "Tiled", "TILED")])
+def create_shared(rows=ROWS, arrays=TILED_COLUMN):
+    """Stock casacore removes no rows from a table that has tiles."""
+    columns = [scalar("NUMBER"), scalar("NAME", "string"), scalar("SLOW"), array("FIXED", shape=(8, 4)), array("RAGGED")]
+    return create("t", columns, rows, [manager(INCREMENTAL, "Slow", "SLOW"), manager(arrays, "Arrays", "FIXED")])
 
 
 def row_of(number):
     """No cell has its default, so one that was lost shows."""
     scalars = {"NUMBER": number + 1, "NAME": f"row {number}", "SLOW": number // 3 + 1}
-    return scalars | {"TILED": counting(8, 4, first=number), "RAGGED": counting(number % 3 + 1, first=number)}
+    return scalars | {"FIXED": counting(8, 4, first=number), "RAGGED": counting(number % 3 + 1, first=number)}
 
 
 def put_row(table, row, number):
@@ -59,8 +60,8 @@ def put_share(table, writer, share="blocks"):
         put_row(table, row, row)
 
 
-def fill_alone():
-    with create_shared() as table:
+def fill_alone(**layout):
+    with create_shared(**layout) as table:
         for row in range(ROWS):
             put_row(table, row, row)
 
@@ -94,8 +95,8 @@ def succeeds(function, *arguments):
     return True
 
 
-def create_and_close(rows=ROWS):
-    create_shared(rows).close()
+def create_and_close(rows=ROWS, **layout):
+    create_shared(rows, **layout).close()
 
 
 @pytest.mark.parametrize("locking", ["default", "autonoread"])
@@ -111,7 +112,7 @@ def test_writers_fill_disjoint_rows(stock, under_shore, share, locking):
 
 
 def test_taql_updates_disjoint_rows_in_several_processes(stock, under_shore):
-    statement = "update t set NUMBER=-NUMBER, TILED[0,]=-1, RAGGED=[rowid(), 1]"
+    statement = "update t set NUMBER=-NUMBER, FIXED[0,]=-1, RAGGED=[rowid(), 1]"
     stock.call(fill_alone)
     stock.taql(statement)
 
@@ -122,7 +123,7 @@ def test_taql_updates_disjoint_rows_in_several_processes(stock, under_shore):
 
 
 def put_channels(table, writer):
-    table.putcolslice("TILED", counting(ROWS, 2, 4, first=writer), [2 * writer, 0], [2 * writer + 1, 3])
+    table.putcolslice("FIXED", counting(ROWS, 2, 4, first=writer), [2 * writer, 0], [2 * writer + 1, 3])
     table.close()
 
 
@@ -254,7 +255,7 @@ def test_two_appends_in_any_order_lose_nothing_or_fail(under_shore, how):
         done = [number for number, appender in zip(pair, appenders, strict=True) if appender.finish()]
         assert done, f"both failed in the order {order}"
         acknowledged += done
-    assert set(acknowledged) <= set(under_shore.call(whole_rows))
+    assert set(acknowledged) - set(under_shore.call(whole_rows)) == set()
 
 
 def race_to_append(table, writer, how):
@@ -269,7 +270,7 @@ def test_racing_appends_lose_nothing_or_fail(under_shore, how):
     under_shore.call(create_and_close, 0)
     acknowledged = set(itertools.chain(*together(open_in_each(under_shore), race_to_append, how)))
     assert acknowledged
-    assert acknowledged <= set(under_shore.call(whole_rows))
+    assert acknowledged - set(under_shore.call(whole_rows)) == set()
 
 
 def append_under_lock(table, writer):
@@ -377,7 +378,7 @@ def remove_first_row(table):
 @pytest.mark.parametrize("put", ["before", "after"])
 def test_a_put_does_not_land_in_another_row_when_rows_are_removed(under_shore, put):
     """Row 5 has the number 5 until the removal. A writer that has not seen the removal means that row."""
-    under_shore.call(fill_alone)
+    under_shore.call(fill_alone, arrays=STANDARD)
     writer, remover = open_in_each(under_shore, count=2)
     assert writer.getcell("NAME", 5) == "row 5"
 
@@ -405,7 +406,7 @@ def test_a_reader_sees_what_a_writer_has_flushed(under_shore):
 
 
 def test_a_killed_writer_holds_up_no_other(under_shore):
-    under_shore.call(create_and_close)
+    under_shore.call(create_and_close, arrays=STANDARD)
     killed, survivor = open_in_each(under_shore, count=2)
     killed.apply(put_share, 0)
     killed.flush()

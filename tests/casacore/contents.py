@@ -45,9 +45,9 @@ def attempt(function, *arguments, **keywords):
 
 
 def column_cells(table, name):
-    if table.nrows() == 0 or table.coldatatype(name) == "record":
-        return [table.getcell(name, row) for row in range(table.nrows())]
-    return table.getcol(name) if table.isscalarcol(name) else table.getvarcol(name)
+    if table.nrows() > 0 and table.isscalarcol(name) and table.coldatatype(name) != "record":
+        return table.getcol(name)
+    return [table.getcell(name, row) if table.iscelldefined(name, row) else None for row in range(table.nrows())]
 
 
 def cells(table):

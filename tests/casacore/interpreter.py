@@ -67,6 +67,7 @@ def supervise(connection):
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     if (child := os.fork()) == 0:
         answer(connection)
+        kept.clear()  # Python would not, since the list is frozen.
         sys.exit()
     connection.send((None, Ended(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))))
     os._exit(0)

@@ -11,7 +11,7 @@ from making import TILED_COLUMN, array, manager, read, tables, update
 pytest_plugins = ["casacore_fixtures"]
 
 IMAGE = ["wsclean", "-j", "1", "-size", "128", "128", "-scale", "2asec"]
-SPECTRAL = ["DATA", "FLAG", "WEIGHT_SPECTRUM"]
+SPECTRAL = ["DATA", "CORRECTED_DATA", "MODEL_DATA", "FLAG", "WEIGHT_SPECTRUM"]
 PER_CHANNEL = ["CHAN_FREQ", "CHAN_WIDTH", "EFFECTIVE_BW", "RESOLUTION"]
 BANDS = 2
 

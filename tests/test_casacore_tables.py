@@ -243,7 +243,8 @@ def test_a_copy_can_have_other_managers_or_no_rows():
     tiled = manager(TILED_COLUMN, "Tiled", "FIXED", DEFAULTTILESHAPE=np.int32([3, 2, 4]))
     layout = {"*1": tiled, "*2": manager(INCREMENTAL, "Slow", "NUMBER"), "*3": manager(STANDARD, "Rest", "NAME", "RAGGED")}
     yield managers(table.copy("other", deep=True, valuecopy=True, dminfo=layout))
-    with table.copy("empty", deep=True, copynorows=True) as empty:
+    table.copy("empty", deep=True, copynorows=True).close()
+    with update("empty") as empty:
         table.copyrows(empty, 2, nrow=3)
     create("alike", [table.coldesc(name) for name in table.colnames()], 0, table.getdminfo().values()).close()
 
@@ -308,7 +309,7 @@ def test_taql_changes_rows_and_columns():
         "alter table t drop column WEIGHT rename column THIRD to FOURTH set keyword DONE=T",
         "insert into t select from t where NUMBER < 2",
         "delete from t where NUMBER == 3",
-        "select gsum(NUMBER) as TOTAL, gfirst(FIXED) as CELL from t groupby NUMBER % 2 giving sums",
+        "select gsum(NUMBER) as TOTAL, gsums(FIXED) as CELL from t groupby NUMBER % 2 giving sums",
         "create table alike like t limit 0",
     ]:
         yield cells(tables.taql(statement))

@@ -1,6 +1,5 @@
 """Rows, columns, keywords and whole tables behave under `shore run` as they do on stock storage."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -83,7 +82,9 @@ def test_columns_are_added_in_every_way():
     table.addcols(scalar("BESIDE"))
     yield attempt(table.addcols, scalar("CLASH"), manager(STANDARD, "StandardStMan"))
     table.addcols(scalar("SLOW"), manager(INCREMENTAL, "Slow"))
-    table.addcols(array("TILED", "complex", (4, 2)), manager(TILED_COLUMN, "Tiled", DEFAULTTILESHAPE=np.int32([2, 2, 2])))
+    table.addcols(
+        array("TILED", "complex", (4, 2)), manager(TILED_COLUMN, "Tiled", DEFAULTTILESHAPE=np.int32([2, 2, 2]))
+    )
     table.addcols(tables.maketabdesc([scalar("ONE"), array("TWO")]), manager(STANDARD, "Pair"))
     yield attempt(table.addcols, scalar("PLAIN")), cells(table), managers(table)
 
@@ -241,7 +242,11 @@ def test_a_copy_of_an_open_table_has_what_was_put_until_then():
 def test_a_copy_can_have_other_managers_or_no_rows():
     table = small_table()
     tiled = manager(TILED_COLUMN, "Tiled", "FIXED", DEFAULTTILESHAPE=np.int32([3, 2, 4]))
-    layout = {"*1": tiled, "*2": manager(INCREMENTAL, "Slow", "NUMBER"), "*3": manager(STANDARD, "Rest", "NAME", "RAGGED")}
+    layout = {
+        "*1": tiled,
+        "*2": manager(INCREMENTAL, "Slow", "NUMBER"),
+        "*3": manager(STANDARD, "Rest", "NAME", "RAGGED"),
+    }
     yield managers(table.copy("other", deep=True, valuecopy=True, dminfo=layout))
     table.copy("empty", deep=True, copynorows=True).close()
     with update("empty") as empty:
@@ -266,14 +271,16 @@ def test_a_new_table_gets_nothing_from_the_one_that_had_its_path():
 def test_scratch_tables_leave_no_directory():
     with small_table() as table:
         yield cells(tables.taql("select NUMBER * 2 as TWICE, FIXED from $1 giving as scratch", tables=[table]))
-    yield sorted(os.listdir())
+    yield sorted(path.name for path in Path().iterdir())
 
 
 @as_on_stock
 def test_managers_keep_their_names():
     columns = [scalar("TIME"), scalar("ANTENNA"), array("DATA", ndim=2)]
     tiled = manager(TILED_SHAPE, "TiledData", "DATA", DEFAULTTILESHAPE=np.int32([2, 2, 2]))
-    table = create("t", columns, 1, [manager(INCREMENTAL, "ISMData", "TIME"), manager(STANDARD, "SSM", "ANTENNA"), tiled])
+    table = create(
+        "t", columns, 1, [manager(INCREMENTAL, "ISMData", "TIME"), manager(STANDARD, "SSM", "ANTENNA"), tiled]
+    )
     for _ in range(2):
         yield managers(table), table.getdminfo("TIME")["NAME"]
         table.setmaxcachesize("DATA", 1 << 20)

@@ -40,7 +40,13 @@ SHARES = {
 
 def create_shared(rows=ROWS, arrays=TILED_COLUMN):
     """Stock casacore removes no rows from a table that has tiles."""
-    columns = [scalar("NUMBER"), scalar("NAME", "string"), scalar("SLOW"), array("FIXED", shape=(8, 4)), array("RAGGED")]
+    columns = [
+        scalar("NUMBER"),
+        scalar("NAME", "string"),
+        scalar("SLOW"),
+        array("FIXED", shape=(8, 4)),
+        array("RAGGED"),
+    ]
     return create("t", columns, rows, [manager(INCREMENTAL, "Slow", "SLOW"), manager(arrays, "Arrays", "FIXED")])
 
 

@@ -92,7 +92,9 @@ def counting(*shape, first=0):
 
 def small_table(path="t", rows=6):
     """Open and filled: a scalar, a string, a fixed shape and shapes that vary."""
-    table = create(path, [scalar("NUMBER"), scalar("NAME", "string"), array("FIXED", shape=(2, 3)), array("RAGGED")], rows)
+    table = create(
+        path, [scalar("NUMBER"), scalar("NAME", "string"), array("FIXED", shape=(2, 3)), array("RAGGED")], rows
+    )
     table.putcol("NUMBER", counting(rows))
     table.putcol("NAME", [f"row {row}" for row in range(rows)])
     table.putcol("FIXED", counting(rows, 2, 3))

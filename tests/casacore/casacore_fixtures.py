@@ -21,9 +21,6 @@ CASACORE_DATA = Path("/usr/share/casacore/data")
 def plain_environment(home):
     """Away from the user's own store and settings."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHORE_", "CASA", "XDG_"))}
-    if daemons.SANITIZED:
-        # The runtime looks for the C++ library as it starts, and without it aborts at the first exception.
-        inherited["LD_PRELOAD"] += ":libstdc++.so.6"
     return inherited | {"HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
 
 

@@ -138,7 +138,9 @@ def test_shapes_vary_by_row(layout):
         table.putcell("CELLS", row, counting(*shape, first=row))
 
     for _ in range(2):
-        yield table.getcolshapestring("CELLS"), attempt(table.getcol, "CELLS")
+        yield table.getcolshapestring("CELLS")
+        if layout != TILED_SHAPE:  # There stock casacore gives other cells' elements instead of an error.
+            yield attempt(table.getcol, "CELLS")
         yield table.getcol("CELLS", 0, 2), table.getcol("CELLS", 1, 2, 3), table.selectrows([5, 0]).getcol("CELLS")
         yield table.getcolslice("CELLS", [0, 0], [1, 1])
         yield attempt(table.putcell, "CELLS", 0, counting(6))

@@ -170,7 +170,7 @@ def test_a_program_can_name_the_manager_itself(stock, manager_only):
 @pytest.mark.embedded
 def test_stock_casacore_names_the_manager_that_it_lacks(stock, under_shore):
     under_shore.call(table_with_subtables)
-    with pytest.raises(RuntimeError, match="ShoreStMan"):
+    with pytest.raises(RuntimeError, match="libcasa_shorestman"):
         stock.process().keep(read, str(under_shore.directory / "t"))
 
 

@@ -41,6 +41,7 @@ class Walk:
         self.chance = random.Random(seed)
         self.numbers = itertools.count()
         self.forms = {}
+        self.has_removed_rows = False
         self.table = create("t", [scalar("FIRST")], 8)
         self.forms["FIRST"] = "scalar"
         for form in ("scalar", "fixed", "ragged"):
@@ -109,11 +110,17 @@ class Walk:
         return name and self.table.getcolslice(name, *self.box()[0], *self.span())
 
     def add_rows(self):
-        self.table.addrows(self.chance.choice([1, 1, 2, 9]))
+        """StandardStMan leaves in new rows what removed ones held, so there they are put."""
+        first, rows = self.table.nrows(), self.chance.choice([1, 1, 2, 9])
+        self.table.addrows(rows)
+        for name, form in self.forms.items():
+            if self.layout == STANDARD and self.has_removed_rows and form != "ragged":
+                self.table.putcol(name, self.values(name, rows, *self.cell_shape(name, 0)), first, rows)
 
     def remove_rows(self):
         """Stock casacore removes no rows from tiles."""
         if self.layout != TILED_SHAPE and self.table.nrows() > 6:
+            self.has_removed_rows = True
             self.table.removerows(self.chance.sample(range(self.table.nrows()), self.chance.randint(1, 3)))
 
     def add_column(self, form=None):

@@ -9,6 +9,8 @@
 #include "bindings/casacore/directory/files.h"
 #include "core/error.h"
 
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, 0};
+
 static const char *_Atomic doomed_path;
 static char crash_message[ERROR_MESSAGE_SIZE];
 
@@ -57,10 +59,26 @@ void signals_survive_size_limit(void)
     handle((const int[]){SIGXFSZ, 0}, do_nothing, SA_RESTART);
 }
 
+static void mask_interrupts(int how)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    for (const int *number = interrupts; *number; number++)
+        sigaddset(&set, *number);
+    pthread_sigmask(how, &set, NULL);
+}
+
+void signals_hold_interrupts(void)
+{
+    mask_interrupts(SIG_BLOCK);
+}
+
 void signals_remove_on_interrupt(const char *path)
 {
     doomed_path = path;
-    handle_once((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, remove_doomed);
+    handle_once(interrupts, remove_doomed);
+    mask_interrupts(SIG_UNBLOCK);
 }
 
 void signals_blame_crash_on(const char *name)

@@ -9,6 +9,9 @@ void signals_survive_size_limit(void);
  * NULL. */
 void signals_remove_on_interrupt(const char *path);
 
+/* Delays them until the call above, for a path that is only known once it exists. */
+void signals_hold_interrupts(void);
+
 /* Has a crash name the file that is being read, until this is called with NULL. The libraries behind formats trust
  * their files, and some damaged ones crash them. */
 void signals_blame_crash_on(const char *name);

@@ -1,10 +1,13 @@
 // IncrementalStMan's way of carrying cells forward.
 #include "carried_cells.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
-CarriedCells::CarriedCells(std::unique_ptr<StoredCells> stored, const Destination &destination, Row &put_end)
-    : stored_(std::move(stored)), object_(destination.object), type_(destination.type), put_end_(put_end)
+CarriedCells::CarriedCells(std::unique_ptr<StoredCells> stored, const Destination &destination, bool is_indirect,
+                           Row &put_end)
+    : stored_(std::move(stored)), object_(destination.object), type_(destination.type), is_indirect_(is_indirect),
+      put_end_(put_end)
 {
 }
 
@@ -16,18 +19,16 @@ Row CarriedCells::source(Row row)
 // Stores what the row now reads as, and perhaps what those up to `end` do.
 void CarriedCells::store(Row row, Row end)
 {
-    if (row < object_.table_rows && !stored_->is_stored(row)) {
-        const Row limit = std::min({stored_->stretch_end(row), std::max(end, row + 1), object_.table_rows});
-        stored_->repeat(stored_->last_stored_before(row), row, limit - row);
-    }
-}
+    if (row >= object_.table_rows || stored_->is_stored(row))
+        return;
 
-// In casacore a put to the last row put is an ordinary one, which leaves the next row as it is.
-void CarriedCells::before_put(Row row, Row end)
-{
-    if (end <= put_end_ && row < end)
-        store(end, put_end_);
-    put_end_ = std::max(put_end_, end);
+    const Row rows = std::min({stored_->stretch_end(row), std::max(end, row + 1), object_.table_rows}) - row;
+    if (const Shape *found = shape(row)) {
+        const Shape cell = *found;
+        stored_->repeat(&cell, whole_cell(row).data(), row, rows);
+    } else {
+        stored_->repeat(nullptr, nullptr, row, rows);
+    }
 }
 
 const Shape *CarriedCells::shape(Row row)
@@ -35,14 +36,14 @@ const Shape *CarriedCells::shape(Row row)
     return stored_->shape(source(row));
 }
 
-// The put that follows must find this row as yet unput, or it would not reach the later ones.
 void CarriedCells::set_shape(Row row, const Shape &shape)
 {
     if (const Shape *present = this->shape(row); present && present->isEqual(shape))
         return;
-    if (row < put_end_)
+    if (row < put_end_ || (row == put_end_ && stored_->is_stored(row)))
         store(row + 1, put_end_);
     stored_->set_shape(row, shape);
+    put_end_ = std::max(put_end_, row + 1);
 }
 
 void CarriedCells::read(const Request &request, char *to)
@@ -64,18 +65,75 @@ void CarriedCells::read(const Request &request, char *to)
     }
 }
 
-void CarriedCells::write(const Request &request, const char *from)
+// An array needs a cell of its own to be put into.
+void CarriedCells::store_own_rows(const Request &request)
 {
     const Row end = request.row + request.rows;
 
-    before_put(request.row, end);
     for (Row row = request.row; !request.shape.empty() && row < end; row++) {
         if (request.slicer)
             store(row, end);
         else
             stored_->set_shape(row, request.shape);
     }
+}
+
+// The first departure: an indirect array in the last row put is changed in place, for the later rows too.
+void CarriedCells::write(const Request &request, const char *from)
+{
+    const Row end = request.row + request.rows;
+    const bool is_in_place = is_indirect_ && end == put_end_;
+    const bool is_at_boundary = end > put_end_ && request.row <= put_end_ && put_end_ > 0 && end < object_.table_rows &&
+                                (stored_->is_stored(put_end_) || (request.row < put_end_ && !is_indirect_));
+
+    if (is_at_boundary && !is_indirect_) {
+        write_at_boundary(request, from);
+    } else {
+        if (is_at_boundary || (end <= put_end_ && !is_in_place))
+            store(end, put_end_);
+        store_own_rows(request);
+        stored_->write(request, from);
+    }
+    put_end_ = std::max(put_end_, end);
+}
+
+Elements CarriedCells::whole_cell(Row row)
+{
+    const Shape cell = *shape(row);
+    const size_t count = cell.empty() && !is_indirect_ ? 1 : cell.product();
+    Elements elements(type_, count);
+
+    if (count > 0)
+        read({row, 1, nullptr, cell}, elements.data());
+    return elements;
+}
+
+bool CarriedCells::are_equal(Elements &one, Elements &other)
+{
+    const Shape &cell = *shape(0);
+
+    return type_.are_equal(one.data(), other.data(), cell.empty() ? 1 : cell.product());
+}
+
+// The second departure: once the last row put has been put again, the later rows have a value of their own. They keep
+// it for as long as each next row is put with a value that is neither theirs nor that of the row before.
+void CarriedCells::write_at_boundary(const Request &request, const char *from)
+{
+    const Row end = request.row + request.rows;
+    Elements later = whole_cell(put_end_);
+
+    store_own_rows(request);
     stored_->write(request, from);
+
+    Elements previous = whole_cell(put_end_ - 1);
+    for (Row row = put_end_; row < end && !are_equal(previous, later); row++) {
+        Elements next = whole_cell(row);
+        if (are_equal(next, previous))
+            return;
+        previous = std::move(next);
+    }
+    if (!are_equal(previous, later))
+        stored_->repeat(shape(0), later.data(), end, 1);
 }
 
 void CarriedCells::create()

@@ -3,13 +3,16 @@
 
 #include "cells.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // A put at or past the last row put thus reaches all later rows at no cost. Any other put changes its own rows alone.
-class CarriedCells final : public Cells {
+// casacore departs from that in two cases, which are kept too; carried_cells.cpp describes them.
+class CarriedCells final : public Cells
+{
   public:
     // `put_end`, one past the last row put, is the caller's, since it lasts for as long as the table is open.
-    CarriedCells(std::unique_ptr<StoredCells> stored, const Destination &destination, Row &put_end);
+    CarriedCells(std::unique_ptr<StoredCells> stored, const Destination &destination, bool is_indirect, Row &put_end);
 
     const Shape *shape(Row row) override;
     void set_shape(Row row, const Shape &shape) override;
@@ -24,11 +27,15 @@ class CarriedCells final : public Cells {
   private:
     Row source(Row row);
     void store(Row row, Row end);
-    void before_put(Row row, Row end);
+    void store_own_rows(const Request &request);
+    Elements whole_cell(Row row);
+    bool are_equal(Elements &one, Elements &other);
+    void write_at_boundary(const Request &request, const char *from);
 
     std::unique_ptr<StoredCells> stored_;
     const Object &object_;
     ElementType type_;
+    bool is_indirect_;
     Row &put_end_;
 };
 

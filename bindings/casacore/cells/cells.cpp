@@ -3,7 +3,8 @@
 
 #include "failure.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 std::optional<Section> fit_request(const Request &request, const Shape &cell, const std::string &column)
 {

@@ -5,7 +5,8 @@
 
 #include "series.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // On every column of the object that is named for a casacore column.
 constexpr const char *COLUMN_ID = "_casacore_column";
@@ -41,7 +42,8 @@ struct Request {
 };
 
 // Callers check rows against the table's, and ask for at least one element.
-class Cells {
+class Cells
+{
   public:
     Cells() = default;
     Cells(const Cells &) = delete;
@@ -72,7 +74,8 @@ class Cells {
 };
 
 // Cells that tell which rows were put.
-class StoredCells : public Cells {
+class StoredCells : public Cells
+{
   public:
     virtual bool is_stored(Row row) = 0;
 
@@ -80,8 +83,9 @@ class StoredCells : public Cells {
     virtual Row stretch_end(Row row) = 0;
     virtual std::optional<Row> last_stored_before(Row row) = 0;
 
-    // Gives the rows, which are not stored, the cell of `source` or else the default. It may stop after the first.
-    virtual void repeat(std::optional<Row> source, Row row, Row rows) = 0;
+    // Gives the rows a copy of a cell, or for null `elements` the default, but leaves those that another process has
+    // put or puts. It may stop after the first.
+    virtual void repeat(const Shape *shape, const char *elements, Row row, Row rows) = 0;
 
     // Writes what `reader` has for each row that is not stored, if cells have one shape.
     virtual void fill_from(Cells &reader) = 0;

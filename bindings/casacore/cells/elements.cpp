@@ -5,7 +5,8 @@
 
 #include "failure.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 ElementType::ElementType(shore_datatype type)
     : datatype(type), is_text(shore_datatype_size(type) == 0),
@@ -37,6 +38,14 @@ void ElementType::clear(void *to, size_t count) const
         std::fill_n(static_cast<casacore::String *>(to), count, casacore::String());
     else
         memset(to, 0, count * size);
+}
+
+bool ElementType::are_equal(const void *one, const void *other, size_t count) const
+{
+    const auto *texts = static_cast<const casacore::String *>(one);
+
+    return is_text ? std::equal(texts, texts + count, static_cast<const casacore::String *>(other))
+                   : memcmp(one, other, count * size) == 0;
 }
 
 Elements::Elements(const ElementType &type, size_t count)

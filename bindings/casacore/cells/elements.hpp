@@ -10,7 +10,8 @@
 #include <memory>
 #include <vector>
 
-namespace dropin {
+namespace dropin
+{
 
 // An element of SHORE_STRING or SHORE_BYTES is a casacore::String. Any other is plain bytes.
 struct ElementType {
@@ -27,13 +28,15 @@ struct ElementType {
             memcpy(to, from, count * size);
     }
     void clear(void *to, size_t count) const;
+    bool are_equal(const void *one, const void *other, size_t count) const;
 
     shore_datatype datatype;
     bool is_text;
     size_t size;
 };
 
-class Elements {
+class Elements
+{
   public:
     Elements() = default;
 

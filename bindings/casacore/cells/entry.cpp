@@ -7,8 +7,10 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "entries are copied as they are in memory");
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 void append_count(std::string &entry, uint64_t count)
 {

@@ -3,7 +3,8 @@
 
 #include "section.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // An entry is the number of axes and their lengths, in C order, and then perhaps the elements, each string after its
 // length. All those counts have 64 bits. Numbers are little-endian. Functions throw for a damaged entry.

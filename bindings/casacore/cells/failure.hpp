@@ -9,9 +9,11 @@ extern "C" {
 #include "core/error.h"
 }
 
-namespace dropin {
+namespace dropin
+{
 
-class Failure : public casacore::DataManError {
+class Failure : public casacore::DataManError
+{
   public:
     Failure(shore_status cause, const std::string &text) : status(cause)
     {

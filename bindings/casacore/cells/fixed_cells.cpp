@@ -3,8 +3,10 @@
 
 #include "failure.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr size_t FILL_BYTES = 1 << 20;
 
@@ -98,14 +100,14 @@ Row FixedCells::rows_per_fill() const
 }
 
 // It does many rows at once, since a program that goes on in order would else need a transaction for each.
-void FixedCells::repeat(std::optional<Row> source, Row row, Row rows)
+void FixedCells::repeat(const Shape * /*shape*/, const char *elements, Row row, Row rows)
 {
     const Transfer &column = series_.column();
     const Row count = std::min(rows, rows_per_fill());
     Elements cells(column.type, count * column.cell_elements);
 
-    if (source)
-        series_.read(*source, 1, nullptr, cells.data());
+    if (elements)
+        column.type.copy(cells.data(), elements, column.cell_elements);
     else
         column.type.clear(cells.data(), column.cell_elements);
     for (Row i = 1; i < count; i++)

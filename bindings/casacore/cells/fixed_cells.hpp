@@ -3,9 +3,11 @@
 
 #include "cells.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
-class FixedCells final : public StoredCells {
+class FixedCells final : public StoredCells
+{
   public:
     FixedCells(const Destination &destination, const Shape &shape);
 
@@ -21,7 +23,7 @@ class FixedCells final : public StoredCells {
     bool is_stored(Row row) override;
     Row stretch_end(Row row) override;
     std::optional<Row> last_stored_before(Row row) override;
-    void repeat(std::optional<Row> source, Row row, Row rows) override;
+    void repeat(const Shape *shape, const char *elements, Row row, Row rows) override;
     void fill_from(Cells &reader) override;
 
   private:

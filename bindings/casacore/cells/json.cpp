@@ -5,7 +5,8 @@
 
 #include "failure.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 Json Json::take(json_t *value)
 {

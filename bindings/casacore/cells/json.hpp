@@ -7,10 +7,12 @@
 #include <utility>
 #include <vector>
 
-namespace dropin {
+namespace dropin
+{
 
 // Copies share the value. Reading what is absent, or of another type, gives nothing, 0 or "".
-class Json {
+class Json
+{
   public:
     Json() = default;
     Json(const Json &other) : value_(json_incref(other.value_))

@@ -7,8 +7,10 @@ extern "C" {
 #include "client/json_calls.h"
 }
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Both are JSON: an object that is not empty, and further members.
 std::string with_members(const std::string &options, const std::string &members)
@@ -87,8 +89,9 @@ void Object::put_buffered(const std::string &column, Row row, Row rows, const sh
 {
     const shore_ref at = {doid_.c_str(), column.c_str(), row, rows};
 
-    const shore_status status = shore_put(store_->handle, &at, &cells, nullptr,
-                                          more.empty() ? put_options_.c_str() : with_members(put_options_, more).c_str());
+    const shore_status status =
+        shore_put(store_->handle, &at, &cells, nullptr,
+                  more.empty() ? put_options_.c_str() : with_members(put_options_, more).c_str());
     if (status != SHORE_OK)
         check_call(status, shore_error());
 }

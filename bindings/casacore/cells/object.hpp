@@ -6,9 +6,11 @@
 #include "row_set.hpp"
 #include "store.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
-class Object {
+class Object
+{
   public:
     // `options` are given to every call, and may be absent.
     Object(Store &store, std::string doid, Json options);

@@ -1,7 +1,8 @@
 // A set of row numbers, kept as ranges.
 #include "row_set.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 RowSet::Stretch RowSet::stretch(Row row) const
 {

@@ -5,12 +5,14 @@
 #include <map>
 #include <optional>
 
-namespace dropin {
+namespace dropin
+{
 
 using Row = uint64_t;
 
 // Every range is [first, end).
-class RowSet {
+class RowSet
+{
   public:
     bool contains(Row row) const
     {

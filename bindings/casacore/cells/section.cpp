@@ -1,8 +1,10 @@
 // A strided part of a cell.
 #include "section.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Calls visit(offset in the cell, offset in the section, elements) for each stretch of elements that is whole in both.
 template <typename Visit> void visit_stretches(const Section &section, size_t element_size, Visit visit)

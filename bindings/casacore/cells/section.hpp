@@ -8,7 +8,8 @@
 
 #include "elements.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 using Shape = casacore::IPosition;
 

@@ -1,8 +1,10 @@
 // One column of the object, with the buffers that make a program which goes row by row fast.
 #include "series.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr size_t SMALL_CELL_BYTES = 2 << 10;
 constexpr size_t BLOCK_BYTES = 32 << 10;
@@ -18,7 +20,8 @@ constexpr size_t WHOLE_READ_BYTES = 64 << 10;
 
 unsigned shift_for(const Transfer &column)
 {
-    const size_t rows = column.type.is_text ? TEXT_BLOCK_ELEMENTS / column.cell_elements : BLOCK_BYTES / column.cell_size;
+    const size_t rows =
+        column.type.is_text ? TEXT_BLOCK_ELEMENTS / column.cell_elements : BLOCK_BYTES / column.cell_size;
     unsigned shift = 0;
 
     while (rows >> (shift + 1))
@@ -167,7 +170,8 @@ void Series::copy_overlap(Block &block, Row row, Row rows, const Section *sectio
     const ElementType &type = transfer_.type;
 
     if (first < end && !section)
-        type.copy(at(block, first), from + (first - row) * transfer_.cell_size, (end - first) * transfer_.cell_elements);
+        type.copy(at(block, first), from + (first - row) * transfer_.cell_size,
+                  (end - first) * transfer_.cell_elements);
     for (Row i = first; section && i < end; i++)
         section->insert(type, at(block, i), from + (i - row) * section->count() * type.size);
 }

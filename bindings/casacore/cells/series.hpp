@@ -3,11 +3,13 @@
 
 #include "transfer.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // Small cells are read in blocks, and written in runs. Larger ones are left to libshore's read-ahead and batches. What
 // was written is read back at once; what others write is seen after forget().
-class Series {
+class Series
+{
   public:
     Series(Object &object, const std::string &name, const ElementType &type, const Shape &shape, bool exists);
 

@@ -7,8 +7,10 @@
 #include "failure.hpp"
 #include "text.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 struct OpenStores {
     Store *find(const std::string &url)

@@ -8,10 +8,12 @@
 
 #include "json.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // Threads may share it.
-class Store {
+class Store
+{
   public:
     // The handle stays the caller's.
     Store(shore_t *open_handle, std::string absolute_url);

@@ -8,8 +8,10 @@ extern "C" {
 #include "bindings/casacore/directory/text.h"
 }
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // The conversion ends at a zero byte, so it is given the pieces between those.
 std::string convert_pieces(const std::string &text, char *convert(const char *))

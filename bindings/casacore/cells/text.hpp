@@ -3,7 +3,8 @@
 
 #include <string>
 
-namespace dropin {
+namespace dropin
+{
 
 // Ordinary text stays as it is, and decode_text(encode_text(bytes)) is always `bytes`.
 std::string encode_text(const std::string &bytes);

@@ -4,8 +4,10 @@
 #include "failure.hpp"
 #include "text.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // More than this in one call gains nothing, and a daemon would have to hold it.
 constexpr size_t PIECE_BYTES = 64 << 20;
@@ -129,10 +131,11 @@ void Transfer::put(Row row, Row rows, const Section *section, const char *from)
 {
     const std::string more = section ? section->option() : std::string();
 
-    visit_pieces(row, rows, section ? section->count() * type.size : cell_size, [&](Row first, Row count, size_t offset) {
-        pack(count, section, from + offset,
-             [&](const shore_cells &cells) { object_.put_buffered(name, first, count, cells, more); });
-    });
+    visit_pieces(row, rows, section ? section->count() * type.size : cell_size,
+                 [&](Row first, Row count, size_t offset) {
+                     pack(count, section, from + offset,
+                          [&](const shore_cells &cells) { object_.put_buffered(name, first, count, cells, more); });
+                 });
 }
 
 void Transfer::put_gaps(Row row, Row rows, const char *from)

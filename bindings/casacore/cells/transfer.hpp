@@ -4,10 +4,12 @@
 #include "object.hpp"
 #include "section.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // A null section is the whole cell. Cells have at least one element, and strings have no sections.
-class Transfer {
+class Transfer
+{
   public:
     Transfer(Object &object, std::string column_name, const ElementType &element_type, const Shape &cell_shape);
 

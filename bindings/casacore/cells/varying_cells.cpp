@@ -4,8 +4,10 @@
 #include "entry.hpp"
 #include "failure.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Larger cells get a typed column for each shape, so that their sections can be read and written alone.
 constexpr size_t ENTRY_BYTES = 64 << 10;
@@ -22,8 +24,8 @@ void throw_undefined(Row row, const std::string &column)
     throw casacore::DataManInvOper("SHORE: no array in row " + std::to_string(row) + " of column " + column);
 }
 
-VaryingCells::VaryingCells(const Destination &destination)
-    : destination_(destination),
+VaryingCells::VaryingCells(const Destination &destination, bool enters_every_cell)
+    : destination_(destination), enters_every_cell_(enters_every_cell),
       entries_(destination.object, HELPER_MARK + destination.id, ElementType(SHORE_BYTES), Shape(),
                bool(destination.columns[HELPER_MARK + destination.id]))
 {
@@ -105,7 +107,7 @@ void VaryingCells::set_shape(Row row, const Shape &shape)
     if (!primary() && can_be_typed(shape))
         choose_primary(shape);
 
-    if (primary() && primary()->column().shape.isEqual(shape) && !has_entry(row)) {
+    if (primary() && primary()->column().shape.isEqual(shape) && !has_entry(row) && !enters_every_cell_) {
         shaped_.insert(row, row + 1);
     } else {
         put_entry(row, shape, nullptr);
@@ -223,22 +225,14 @@ std::optional<Row> VaryingCells::last_stored_before(Row row)
     return primary() ? std::max(last, primary()->written(row).last_before(row)) : last;
 }
 
-void VaryingCells::repeat(std::optional<Row> source, Row row, Row /*rows*/)
+void VaryingCells::repeat(const Shape *shape, const char *elements, Row row, Row /*rows*/)
 {
-    if (!source || !shape(*source)) {
-        const casacore::String undefined;
-        entries_.write(row, 1, nullptr, reinterpret_cast<const char *>(&undefined));
-        return;
-    }
+    Series *series = shape ? series_for(*shape) : nullptr;
+    const casacore::String bytes = shape ? make_entry(*shape, destination_.type, series ? nullptr : elements) : "";
 
-    const Shape cell = *shape(*source);
-    set_shape(row, cell);
-    if (cell.product() == 0)
-        return;
-
-    Elements elements(destination_.type, cell.product());
-    read({*source, 1, nullptr, cell}, elements.data());
-    write({row, 1, nullptr, cell}, elements.data());
+    if (series)
+        series->write_gaps(row, 1, elements);
+    entries_.write_gaps(row, 1, reinterpret_cast<const char *>(&bytes));
 }
 
 void VaryingCells::fill_from(Cells & /*reader*/)

@@ -5,11 +5,14 @@
 
 #include "cells.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
-class VaryingCells final : public StoredCells {
+class VaryingCells final : public StoredCells
+{
   public:
-    explicit VaryingCells(const Destination &destination);
+    // repeat() can only tell that a row was put by its entry, so where that is used each cell needs one.
+    VaryingCells(const Destination &destination, bool enters_every_cell);
 
     const Shape *shape(Row row) override;
     void set_shape(Row row, const Shape &shape) override;
@@ -23,7 +26,7 @@ class VaryingCells final : public StoredCells {
     bool is_stored(Row row) override;
     Row stretch_end(Row row) override;
     std::optional<Row> last_stored_before(Row row) override;
-    void repeat(std::optional<Row> source, Row row, Row rows) override;
+    void repeat(const Shape *shape, const char *elements, Row row, Row rows) override;
     void fill_from(Cells &reader) override;
 
   private:
@@ -36,6 +39,7 @@ class VaryingCells final : public StoredCells {
     template <typename Visit> void visit_stretches(const Request &request, Visit visit);
 
     Destination destination_;
+    bool enters_every_cell_;
     std::optional<Series> primary_;
     bool primary_is_known_ = true;
     Series entries_;

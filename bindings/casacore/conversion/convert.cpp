@@ -12,8 +12,10 @@
 #include "../manager/twins.hpp"
 #include "copy_column.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 namespace files = std::filesystem;
 using casacore::Record;
@@ -131,6 +133,21 @@ size_t convert_entries(const files::path &from, const files::path &to, Storage s
     return columns;
 }
 
+// The description takes note of what the subdirectories hold, so it is saved again once they are there.
+size_t fill(const Table &source, Table &table, Storage storage)
+{
+    for (const String &name : table.tableDesc().columnNames()) {
+        if (holds_cells(*table.findDataManager(name, true)))
+            copy_column(source, table, name);
+    }
+
+    const size_t columns = convert_entries(source.tableName().c_str(), table.tableName().c_str(), storage, true);
+    if (Session *session = session_of(*as_plain(table)->colSetPtr_p))
+        session->save_description(true);
+    table.flush(false, false);
+    return columns;
+}
+
 } // namespace
 
 bool is_convertible(const casacore::PlainTable &table)
@@ -143,22 +160,20 @@ bool is_convertible(const casacore::PlainTable &table)
            });
 }
 
-// The description takes note of what the subdirectories hold, so it is saved again once they are there.
 size_t convert(const Table &source, const std::string &directory, Storage storage)
 {
     Table table = create_like(source, directory, storage);
-    size_t columns = table.tableDesc().ncolumn();
 
-    for (const String &name : table.tableDesc().columnNames()) {
-        if (holds_cells(*table.findDataManager(name, true)))
-            copy_column(source, table, name);
+    try {
+        return table.tableDesc().ncolumn() + fill(source, table, storage);
+    } catch (...) {
+        // A stock table that cannot be written aborts the process when it is closed, so it never is.
+        if (storage == Storage::stock)
+            table.baseTablePtr()->link();
+        else
+            table.markForDelete();
+        throw;
     }
-    if (as_plain(source))
-        columns += convert_entries(source.tableName().c_str(), directory, storage, true);
-    if (Session *session = session_of(*as_plain(table)->colSetPtr_p))
-        session->save_description(true);
-    table.flush(false, false);
-    return columns;
 }
 
 } // namespace dropin

@@ -4,12 +4,13 @@
 #include <casacore/tables/Tables/PlainTable.h>
 #include <casacore/tables/Tables/Table.h>
 
-namespace dropin {
+namespace dropin
+{
 
 enum class Storage {
     shore_if_twinned, // subtables that is_convertible() refuses are copied as they are
-    shore, // whatever managers hold the cells
-    stock // the stock managers that the twins stand for
+    shore,            // whatever managers hold the cells
+    stock             // the stock managers that the twins stand for
 };
 
 // Whether the table has cells on stock storage, and twins can take them all.

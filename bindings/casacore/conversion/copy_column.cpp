@@ -5,9 +5,12 @@
 #include <casacore/tables/Tables/ColumnDesc.h>
 #include <casacore/tables/Tables/RefRows.h>
 #include <casacore/tables/Tables/ScalarColumn.h>
+#include <casacore/tables/Tables/TableRecord.h>
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 using namespace casacore;
 
@@ -24,7 +27,8 @@ template <typename Element> void copy_scalars(const TableColumn &source, const T
     }
 }
 
-template <typename Element> void copy_large_cell(const ArrayColumn<Element> &from, ArrayColumn<Element> &to, rownr_t row)
+template <typename Element>
+void copy_large_cell(const ArrayColumn<Element> &from, ArrayColumn<Element> &to, rownr_t row)
 {
     const IPosition shape = from.shape(row);
     IPosition step = shape;
@@ -86,7 +90,7 @@ void copy_column(const Table &from, const Table &to, const String &name)
         {TpComplex, copy_cells<Complex>}, {TpDComplex, copy_cells<DComplex>}, {TpString, copy_cells<String>},
     };
     const TableColumn source(from, name);
-    TableColumn target(to, name);
+    const TableColumn target(to, name);
 
     for (const auto &[type, copier] : copiers) {
         if (type == source.columnDesc().dataType()) {
@@ -94,8 +98,7 @@ void copy_column(const Table &from, const Table &to, const String &name)
             return;
         }
     }
-    for (rownr_t row = 0; row < source.nrow(); row++)
-        target.put(row, source);
+    copy_scalars<TableRecord>(source, target);
 }
 
 } // namespace dropin

@@ -3,7 +3,8 @@
 
 #include <casacore/tables/Tables/Table.h>
 
-namespace dropin {
+namespace dropin
+{
 
 // Memory stays bounded, also for a cell as large as an image.
 void copy_column(const casacore::Table &from, const casacore::Table &to, const casacore::String &name);

@@ -6,8 +6,10 @@
 #include "bindings/casacore/directory/conversion.h"
 #include "convert.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 template <typename Work> shore_status report_failure(char *error, size_t error_size, Work work)
 {

@@ -138,8 +138,13 @@ static shore_status attach_subtable(const struct place *parent, const char *name
     if (place.depth > MAX_DEPTH)
         return fail(SHORE_TOO_LARGE, "the subtables of %s form a cycle", doid);
 
-    shore_status status = find_described(&place, &report);
-    if (status == SHORE_NOT_FOUND && place.options)
+    /* An export's private snapshot has only what lies below the table. A subtable that was moved in is read live. */
+    json_auto_t *live = json_object();
+    if (json_object_get(place.options, "draft") && !doid_is_below(doid, parent->doid))
+        place.options = live;
+
+    shore_status status = live ? find_described(&place, &report) : fail_memory();
+    if (status == SHORE_NOT_FOUND && json_object_size(place.options) > 0)
         return fail(status,
                     "the subtable %s is the object %s, which is gone or outside the snapshot; --live reads "
                     "without one",

@@ -10,8 +10,10 @@
 #include "../manager/manager.hpp"
 #include "hooks.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // casacore's constructor finds the stand-in where the twin was. Names and properties are then the twin's again.
 template <typename Accessor, void (*HookTable::*construct)(Accessor &, const Table &, const String &, bool)>

@@ -6,8 +6,10 @@
 #include "../manager/twins.hpp"
 #include "hooks.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 bool may_have_twins(const ColumnSet &set)
 {
@@ -77,19 +79,36 @@ void add_column(ColumnSet &self, const ColumnDesc &column, DataManager *manager)
     });
 }
 
+// TaQL copies a column with its manager, whose name it makes unique only where that is the name of the type.
+String name_for(const ColumnSet &set, const DataManager &manager, const TableDesc &columns)
+{
+    const Manager *twin = as_manager(const_cast<DataManager *>(&manager));
+    const Session *session = session_of(set);
+    const String name = manager.dataManagerName();
+
+    if (twin && columns.ncolumn() > 0 && set.uniqueDataManagerName(name) != name)
+        return set.uniqueDataManagerName(twin->stock_type() + "_" + columns[0].name().c_str());
+    return session && session->has_merged_columns() ? set.uniqueDataManagerName(name) : name;
+}
+
 void add_manager(ColumnSet &self, const TableDesc &columns, const DataManager &manager, bool big_endian,
                  const TSMOption &tsm, Table &table)
 {
     const bool gets_twin = may_have_twins(self) && (session_of(self) || !has_stock_managers(self)) &&
                            has_twin(manager, columns) && has_twin(manager, *self.tdescPtr_p);
-    const auto add = [&](const String &name) {
-        const std::unique_ptr<Manager> twin = gets_twin ? make_twin(manager, name) : nullptr;
+    const auto add = [&] {
+        const bool is_twin = gets_twin || manager.dataManagerType() == MANAGER_TYPE;
+        const std::unique_ptr<Manager> twin = is_twin ? make_twin(manager, name_for(self, manager, columns)) : nullptr;
         stock.add_manager(self, columns, twin ? *twin : manager, big_endian, tsm, table);
     };
 
+    if (const Session *own = session_of(self); own && own->is_busy()) {
+        stock.add_manager(self, columns, manager, big_endian, tsm, table);
+        return;
+    }
     Session *session = shared_session(self);
     if (!session) {
-        add(manager.dataManagerName());
+        add();
         return;
     }
 
@@ -98,8 +117,7 @@ void add_manager(ColumnSet &self, const TableDesc &columns, const DataManager &m
         for (uInt i = 0; i < columns.ncolumn(); i++)
             taken += take_over(*session, self, columns[i]) ? 1 : 0;
         if (taken == 0 || taken < columns.ncolumn())
-            add(session->has_merged_columns() ? self.uniqueDataManagerName(manager.dataManagerName())
-                                              : manager.dataManagerName());
+            add();
     });
 }
 

@@ -6,8 +6,10 @@
 #include <fstream>
 #include <sstream>
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr double START_SECONDS = 5;
 constexpr double CREATION_SECONDS = 10;
@@ -46,7 +48,8 @@ Creation own_creation(uint64_t fingerprint)
 
 bool is_contemporary(const Creation &theirs, const Creation &ours)
 {
-    const bool are_kin = theirs.process == ours.process || theirs.process == ours.parent || theirs.parent == ours.process;
+    const bool are_kin =
+        theirs.process == ours.process || theirs.process == ours.parent || theirs.parent == ours.process;
 
     return !are_kin && theirs.time >= ours.process_start && theirs.time <= ours.time &&
            ours.time - theirs.time < CREATION_SECONDS && theirs.process_start < ours.process_start + START_SECONDS;

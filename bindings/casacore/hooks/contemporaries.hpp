@@ -3,7 +3,8 @@
 
 #include "../manager/guard.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // A creation by this process, now.
 Creation own_creation(uint64_t fingerprint);

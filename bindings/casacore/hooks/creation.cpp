@@ -15,11 +15,14 @@ extern "C" {
 #include "bindings/casacore/directory/files.h"
 }
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Creations in one directory take turns. Where it cannot be locked they go ahead, as in stock casacore.
-class Turn {
+class Turn
+{
   public:
     explicit Turn(const std::string &table)
         : descriptor_(open(std::filesystem::path(table).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))
@@ -108,8 +111,9 @@ template <typename Build> void join(PlainTable &table, const TableLock &lock, Bu
 
     Session *session = shared_session(*table.colSetPtr_p);
     if (!session)
-        throw Failure(SHORE_EXISTS, "another process has just created " + directory + ", and a table with columns on "
-                                    "stock storage cannot be created together");
+        throw Failure(SHORE_EXISTS, "another process has just created " + directory +
+                                        ", and a table with columns on "
+                                        "stock storage cannot be created together");
     session->finish_joining();
     table.lockPtr_p = real_lock.release();
     PlainTable::tableCache().define(directory, &table);
@@ -118,7 +122,9 @@ template <typename Build> void join(PlainTable &table, const TableLock &lock, Bu
 void create_table(PlainTable &self, SetupNewTable &setup, unsigned long long rows, bool initialize,
                   const TableLock &lock, int endian, const TSMOption &tsm)
 {
-    const auto build = [&](bool with_defaults) { stock.create_table(self, setup, rows, with_defaults, lock, endian, tsm); };
+    const auto build = [&](bool with_defaults) {
+        stock.create_table(self, setup, rows, with_defaults, lock, endian, tsm);
+    };
     if (NoTwins::is_wanted() || setup.isMarkedForDelete() || setup.isUsed()) {
         build(initialize);
         return;
@@ -126,7 +132,8 @@ void create_table(PlainTable &self, SetupNewTable &setup, unsigned long long row
 
     const Turn turn(self.name_p);
     const Creation ours = own_creation(fingerprint(self.name_p, *setup.tableDescPtr(), rows));
-    const bool joins = should_join(self.name_p, ours, is_first_attempt(ours.fingerprint)) && self.option_p == Table::New;
+    const bool joins =
+        should_join(self.name_p, ours, is_first_attempt(ours.fingerprint)) && self.option_p == Table::New;
     if (joins)
         join(self, lock, [&] { build(false); });
     else

@@ -6,8 +6,10 @@
 #include "../manager/twins.hpp"
 #include "hooks.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Each attempt is lost only if another process has saved a description during it.
 constexpr int OPEN_ATTEMPTS = 100;

@@ -3,7 +3,8 @@
 
 #include "../manager/manager.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 HookTable stock;
 

@@ -4,7 +4,8 @@
 #include "../manager/session.hpp"
 #include "../preload/hook_table.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // casacore's own functions.
 extern HookTable stock;

@@ -5,8 +5,10 @@
 #include "../manager/manager.hpp"
 #include "hooks.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 bool put_file(PlainTable &self, bool always)
 {

@@ -3,8 +3,10 @@
 
 #include "../cells/cells.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr size_t ID_DIGITS = 16;
 

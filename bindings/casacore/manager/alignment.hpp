@@ -6,7 +6,8 @@
 
 #include "../cells/object.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // `columns` is that part of the object's query, and `ids` maps the description's names to ids.
 

@@ -3,7 +3,8 @@
 
 #include "../cells/failure.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 Appender::Appender(Object &object, Guard &guard) : object_(object), guard_(guard)
 {

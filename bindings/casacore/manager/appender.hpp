@@ -4,11 +4,14 @@
 #include "../cells/object.hpp"
 #include "guard.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // A transaction for each row would be slow. So while the object has one home, and that is on the store's host, its
-// processes count in the guard and reserve at a flush. Their puts expect TABLE_APPENDER, which any other appender clears.
-class Appender {
+// processes count in the guard and reserve at a flush. Their puts expect TABLE_APPENDER, which any other appender
+// clears.
+class Appender
+{
   public:
     Appender(Object &object, Guard &guard);
 

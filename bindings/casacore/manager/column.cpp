@@ -13,8 +13,10 @@
 #include "manager.hpp"
 #include "session.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 using casacore::ArrayBase;
 using casacore::RefRows;
@@ -22,7 +24,8 @@ using casacore::rownr_t;
 using casacore::Slicer;
 
 // An array's elements in one piece, which is a copy if the array is strided.
-template <typename Array> class Packed {
+template <typename Array> class Packed
+{
   public:
     explicit Packed(Array &array) : array_(array), storage_(array.getVStorage(is_copy_))
     {
@@ -49,7 +52,8 @@ template <typename Array> class Packed {
 };
 
 // Calls visit(request, elements before it) for each run of rows. The array's last axis is the rows.
-template <typename Visit> void visit_runs(const RefRows *rows, const Slicer *slicer, const ArrayBase &array, Visit visit)
+template <typename Visit>
+void visit_runs(const RefRows *rows, const Slicer *slicer, const ArrayBase &array, Visit visit)
 {
     const Shape shape = array.shape().getFirst(array.ndim() - 1);
     Request run = {0, rows ? 0 : static_cast<Row>(array.shape().last()), slicer, shape};
@@ -67,7 +71,8 @@ template <typename Visit> void visit_runs(const RefRows *rows, const Slicer *sli
     if (rows) {
         for (casacore::RefRowsSliceIter slice(*rows); !slice.pastEnd(); slice.next()) {
             const Row together = slice.sliceIncr() == 1 ? slice.sliceEnd() - slice.sliceStart() + 1 : 1;
-            for (Row row = slice.sliceStart(); row <= slice.sliceEnd(); row += std::max<Row>(together, slice.sliceIncr()))
+            for (Row row = slice.sliceStart(); row <= slice.sliceEnd();
+                 row += std::max<Row>(together, slice.sliceIncr()))
                 add(row, together);
         }
     }
@@ -77,10 +82,10 @@ template <typename Visit> void visit_runs(const RefRows *rows, const Slicer *sli
 
 } // namespace
 
-Column::Column(Manager &manager, int type, bool is_array)
-    : StManColumnBase(type), manager_(manager), type_(ElementType::of(dtype()))
+Column::Column(Manager &manager, int type, Kind kind)
+    : StManColumnBase(type), manager_(manager), kind_(kind), type_(ElementType::of(dtype()))
 {
-    if (!is_array)
+    if (kind == Kind::scalar)
         fixed_shape = Shape();
 }
 
@@ -96,10 +101,10 @@ void Column::bind(Session &session, Object &object, const Json &columns)
     if (fixed_shape && (fixed_shape->empty() || fixed_shape->product() > 0))
         stored = std::make_unique<FixedCells>(destination, *fixed_shape);
     else
-        stored = std::make_unique<VaryingCells>(destination);
+        stored = std::make_unique<VaryingCells>(destination, manager_.carries_cells());
 
     if (manager_.carries_cells())
-        cells_ = std::make_unique<CarriedCells>(std::move(stored), destination, put_end);
+        cells_ = std::make_unique<CarriedCells>(std::move(stored), destination, kind_ == Kind::indirect_array, put_end);
     else
         cells_ = std::move(stored);
 }
@@ -216,7 +221,8 @@ void Column::get_rows(const RefRows *rows, const Slicer *slicer, ArrayBase &to)
         return;
 
     const Packed packed(to);
-    visit_runs(rows, slicer, to, [&](const Request &run, size_t done) { get_run(run, packed.data() + done * type_.size); });
+    visit_runs(rows, slicer, to,
+               [&](const Request &run, size_t done) { get_run(run, packed.data() + done * type_.size); });
 }
 
 void Column::put_rows(const RefRows *rows, const Slicer *slicer, const ArrayBase &from)

@@ -5,14 +5,22 @@
 
 #include "../cells/cells.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 class Manager;
 class Session;
 
-class Column final : public casacore::StManColumnBase {
+class Column final : public casacore::StManColumnBase
+{
   public:
-    Column(Manager &manager, int type, bool is_array);
+    enum class Kind {
+        scalar,
+        direct_array,
+        indirect_array
+    };
+
+    Column(Manager &manager, int type, Kind kind);
 
     // Drops whatever was not sent. `columns` is that part of the object's query.
     void bind(Session &session, Object &object, const Json &columns);
@@ -72,14 +80,14 @@ class Column final : public casacore::StManColumnBase {
                               const casacore::ArrayBase &from) override;
 
   private:
-#define SCALAR_ACCESS(Name, Type)                                                                                      \
-    void get##Name(casacore::rownr_t row, std::add_pointer_t<Type> to) override                                        \
-    {                                                                                                                  \
-        get_scalar(row, to);                                                                                           \
-    }                                                                                                                  \
-    void put##Name(casacore::rownr_t row, const Type *from) override                                                   \
-    {                                                                                                                  \
-        put_scalar(row, from);                                                                                         \
+#define SCALAR_ACCESS(Name, Type)                                               \
+    void get##Name(casacore::rownr_t row, std::add_pointer_t<Type> to) override \
+    {                                                                           \
+        get_scalar(row, to);                                                    \
+    }                                                                           \
+    void put##Name(casacore::rownr_t row, const Type *from) override            \
+    {                                                                           \
+        put_scalar(row, from);                                                  \
     }
     SCALAR_ACCESS(Bool, casacore::Bool)
     SCALAR_ACCESS(uChar, casacore::uChar)
@@ -110,6 +118,7 @@ class Column final : public casacore::StManColumnBase {
     void put_rows(const casacore::RefRows *rows, const casacore::Slicer *slicer, const casacore::ArrayBase &from);
 
     Manager &manager_;
+    Kind kind_;
     ElementType type_;
     const Shape no_axes_;
     Session *session_ = nullptr;

@@ -12,8 +12,10 @@
 #include "../cells/failure.hpp"
 #include "manager.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr const char *DAT_FILE = "table.dat";
 constexpr const char *INFO_FILE = "table.info";

@@ -6,7 +6,8 @@
 
 #include "../cells/json.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 struct Description {
     // In the query of an object.

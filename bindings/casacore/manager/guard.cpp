@@ -8,8 +8,10 @@
 
 #include "../cells/failure.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr double LOCK_SECONDS = 60;
 

@@ -8,7 +8,8 @@
 
 #include "bindings/casacore/directory/directory.h"
 
-namespace dropin {
+namespace dropin
+{
 
 // Who made the table. Times are seconds since the host was started.
 struct Creation {
@@ -25,10 +26,12 @@ struct SharedState {
     Creation creation;
 };
 
-class Guard {
+class Guard
+{
   public:
     // Holds GUARD_BRIEF for a scope. Scopes may nest.
-    class Brief {
+    class Brief
+    {
       public:
         explicit Brief(Guard &guard);
         Brief(const Brief &) = delete;

@@ -5,8 +5,10 @@
 
 #include "../cells/failure.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // No store has this URL, and no directory that names it outlasts its placement.
 constexpr const char *PLACEMENT_URL = "placement://";

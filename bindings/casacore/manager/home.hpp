@@ -4,7 +4,8 @@
 #include "../cells/object.hpp"
 #include "bindings/casacore/directory/directory.h"
 
-namespace dropin {
+namespace dropin
+{
 
 // While one exists, the tables that its thread creates go to its store, and the one in `directory` to `doid`.
 struct Placement {
@@ -19,7 +20,8 @@ struct Placement {
     Json options;
 };
 
-class Home {
+class Home
+{
   public:
     Home() = default;
 

@@ -5,8 +5,10 @@
 
 #include "../cells/text.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr long long MOST_SHOWN_ELEMENTS = 1024;
 
@@ -93,7 +95,8 @@ Json keywords_to_json(const casacore::TableRecord &keywords, const std::string &
         if (keywords.type(field) == casacore::TpRecord) {
             shown.set(key, keywords_to_json(keywords.subRecord(field), directory));
         } else if (keywords.type(field) == casacore::TpTable) {
-            const auto *subtable = static_cast<const casacore::TableKeyword *>(keywords.get_pointer(field, casacore::TpTable));
+            const auto *subtable =
+                static_cast<const casacore::TableKeyword *>(keywords.get_pointer(field, casacore::TpTable));
             shown.set(key, element_to_json(subtable->tableName(directory)));
         } else if (const Json value = field_to_json(keywords, field)) {
             shown.set(key, value);

@@ -6,7 +6,8 @@
 
 #include "../cells/json.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // The attribute, of the object and of each column, that shows its keywords. table.dat holds the exact ones.
 constexpr const char *KEYWORDS = "keywords";

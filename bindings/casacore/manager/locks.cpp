@@ -8,8 +8,10 @@
 
 #include "../cells/failure.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // In the lock file: a count and 32 pairs of numbers for those who wait, and then the size of the counters.
 constexpr off_t COUNTERS_OFFSET = (1 + 2 * 32) * sizeof(uint32_t);

@@ -4,7 +4,8 @@
 #include <casacore/tables/Tables/PlainTable.h>
 #include <casacore/tables/Tables/TableLockData.h>
 
-namespace dropin {
+namespace dropin
+{
 
 bool locks_automatically(const casacore::PlainTable &table);
 
@@ -15,7 +16,8 @@ void pretend_lock(casacore::PlainTable &table, casacore::FileLocker::LockType ty
 void relax_lock(casacore::PlainTable &table);
 
 // Hides the lock for a scope, in which casacore then neither asks for it nor releases it.
-class HiddenLock {
+class HiddenLock
+{
   public:
     explicit HiddenLock(casacore::PlainTable &table);
     HiddenLock(const HiddenLock &) = delete;

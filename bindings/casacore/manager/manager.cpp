@@ -13,8 +13,10 @@
 #include "session.hpp"
 #include "tiled_stand_in.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 using casacore::DataManagerColumn;
 using casacore::Record;
@@ -223,17 +225,17 @@ void Manager::deleteManager()
 
 DataManagerColumn *Manager::makeScalarColumn(const String & /*name*/, int type, const String & /*type_id*/)
 {
-    return columns_.emplace_back(std::make_unique<Column>(*this, type, false)).get();
+    return columns_.emplace_back(std::make_unique<Column>(*this, type, Column::Kind::scalar)).get();
 }
 
-DataManagerColumn *Manager::makeDirArrColumn(const String &name, int type, const String &type_id)
+DataManagerColumn *Manager::makeDirArrColumn(const String & /*name*/, int type, const String & /*type_id*/)
 {
-    return makeIndArrColumn(name, type, type_id);
+    return columns_.emplace_back(std::make_unique<Column>(*this, type, Column::Kind::direct_array)).get();
 }
 
 DataManagerColumn *Manager::makeIndArrColumn(const String & /*name*/, int type, const String & /*type_id*/)
 {
-    return columns_.emplace_back(std::make_unique<Column>(*this, type, true)).get();
+    return columns_.emplace_back(std::make_unique<Column>(*this, type, Column::Kind::indirect_array)).get();
 }
 
 // Gives the new columns their ids. The columns of a tiled manager have one shape, so one that is fixed holds for all.
@@ -257,7 +259,8 @@ void Manager::addColumn(DataManagerColumn * /*column*/)
 
 void Manager::removeColumn(DataManagerColumn *column)
 {
-    columns_.erase(std::find_if(columns_.begin(), columns_.end(), [&](const auto &own) { return own.get() == column; }));
+    columns_.erase(
+        std::find_if(columns_.begin(), columns_.end(), [&](const auto &own) { return own.get() == column; }));
     expected_ids_ = {};
     decrementNcolumn();
 }

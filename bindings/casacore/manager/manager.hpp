@@ -7,7 +7,8 @@
 #include "bindings/casacore/directory/directory.h"
 #include "column.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 constexpr const char *MANAGER_TYPE = "ShoreStMan";
 
@@ -24,7 +25,8 @@ constexpr const char *TILED_SHAPE_TYPE = "TiledShapeStMan";
 
 class TiledStandIn;
 
-class Manager final : public casacore::DataManager {
+class Manager final : public casacore::DataManager
+{
   public:
     Manager(const casacore::String &name, const casacore::Record &spec);
     // For the columns that to_json() has given in another process.

@@ -10,8 +10,10 @@
 #include "../cells/text.hpp"
 #include "manager.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 using casacore::TableDesc;
 using casacore::TableRecord;

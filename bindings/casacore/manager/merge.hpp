@@ -5,7 +5,8 @@
 
 #include "description.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // `base` is what this process last loaded or saved. New columns are added, and their names put into `added`. A keyword
 // takes their value unless it was changed here too. It throws if they removed or renamed a column.

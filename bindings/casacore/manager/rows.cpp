@@ -6,8 +6,10 @@
 #include "../cells/failure.hpp"
 #include "manager.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Columns in memory have the table's rows. Those before `limit` get `rows_before`.
 void resize_memory_columns(const casacore::ColumnSet &set, const casacore::DataManager *limit, Row rows_before,
@@ -63,6 +65,9 @@ Row Rows::add(Row rows, bool is_remote, const casacore::DataManager &caller)
         table_.colSetPtr_p->nrrow_p = first;
         table_.nrrow_p = first;
     }
+    for (const auto &[gained_first, gained_end] : gained_.ranges())
+        foreign_.insert(gained_first, gained_end);
+    gained_.clear();
     object_.table_rows = first;
     has_added_ = true;
     add_in_place(rows);
@@ -83,8 +88,7 @@ void Rows::follow(const Json &report, bool is_changing)
     appender_.follow(report, !is_changing);
     if (rows <= count() || (has_added_ && is_unreserved_))
         return;
-    if (has_added_)
-        foreign_.insert(count(), rows);
+    (has_added_ ? foreign_ : gained_).insert(count(), rows);
     set_count(rows);
 }
 
@@ -100,6 +104,7 @@ void Rows::follow_renumbering(const Json &report)
 void Rows::trust_program()
 {
     foreign_.clear();
+    gained_.clear();
     has_added_ = false;
     was_renumbered_ = false;
 }

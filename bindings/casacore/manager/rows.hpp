@@ -5,9 +5,11 @@
 
 #include "appender.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
-class Rows {
+class Rows
+{
   public:
     Rows(casacore::PlainTable &table, Object &object, Guard &guard);
 
@@ -44,7 +46,8 @@ class Rows {
     // Makes sure that the object has the rows that were added.
     void reserve();
 
-    // casacore removes rows one by one, from the last. They are collected, with the numbers that they have in the object.
+    // casacore removes rows one by one, from the last. They are collected, with the numbers that they have in the
+    // object.
     bool can_collect_removal(Row row) const;
     void collect_removal(Row row);
     const RowSet &removed() const
@@ -63,7 +66,8 @@ class Rows {
     Object &object_;
     Guard &guard_;
     Appender appender_;
-    RowSet foreign_;
+    RowSet foreign_; // may not be put to
+    RowSet gained_;  // were added by others, and become foreign when this process adds rows too
     RowSet removed_;
     bool has_added_ = false;
     bool is_unreserved_ = false;

@@ -11,8 +11,10 @@ extern "C" {
 #include "core/clock.h"
 }
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // For another process to flush, before rows or columns can be removed.
 constexpr double EXCLUSIVE_SECONDS = 10;

@@ -1,9 +1,9 @@
 // One open casacore table's use of its object, which all its managers share.
 //
-// Changes come in rounds: the first change takes GUARD_WRITERS and pins the state for copies, and a flush commits all and
-// lets go. With the preload library, and no column on stock storage, the table is `shared`: casacore's automatic lock is
-// only pretended, and the session keeps rows and description in step with other processes. Otherwise casacore does that
-// under its lock.
+// Changes come in rounds: the first change takes GUARD_WRITERS and pins the state for copies, and a flush commits all
+// and lets go. With the preload library, and no column on stock storage, the table is `shared`: casacore's automatic
+// lock is only pretended, and the session keeps rows and description in step with other processes. Otherwise casacore
+// does that under its lock.
 //
 // session.cpp has the rounds, session_rows.cpp the rows, and session_description.cpp the columns and keywords.
 #pragma once
@@ -15,7 +15,8 @@
 #include "home.hpp"
 #include "rows.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 class Column;
 class Manager;
@@ -25,7 +26,8 @@ struct Outdated : Failure {
     using Failure::Failure;
 };
 
-class Session : public std::enable_shared_from_this<Session> {
+class Session : public std::enable_shared_from_this<Session>
+{
   public:
     Session(casacore::PlainTable &table, Home home, const Json &report);
 

@@ -10,8 +10,10 @@
 #include "merge.hpp"
 #include "session.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // casacore does not tell a manager of a rename.
 void learn_column_names(const casacore::ColumnSet &set)
@@ -34,7 +36,8 @@ bool keeps_all_columns(const Description &before, const Description &after)
 } // namespace
 
 // For a scope in which the session itself has casacore write or change the table.
-class Session::Busy {
+class Session::Busy
+{
   public:
     explicit Busy(Session &session)
         : flag_(session.is_busy_), before_(std::exchange(flag_, true)), hidden_(session.table_)

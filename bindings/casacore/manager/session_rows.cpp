@@ -9,8 +9,10 @@ extern "C" {
 #include "core/clock.h"
 }
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // Writers through another directory, or without casacore, do not count their flushes in the guard.
 constexpr double REFRESH_SECONDS = 1;

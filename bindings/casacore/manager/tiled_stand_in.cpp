@@ -4,19 +4,22 @@
 #include <casacore/tables/DataMan/TSMCube.h>
 #include <casacore/tables/Tables/Table.h>
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 // It has no cache to size.
-class EmptyCube final : public casacore::TSMCube {
+class EmptyCube final : public casacore::TSMCube
+{
   public:
     explicit EmptyCube(casacore::TiledStMan &manager) : TSMCube(&manager, nullptr, {}, {}, casacore::Record(), -1)
     {
         bucketSize_p = 0;
     }
 
-    void setCacheSize(const Shape & /*slice*/, const Shape & /*start*/, const Shape & /*length*/, const Shape & /*path*/,
-                      casacore::Bool /*smaller*/, casacore::Bool /*by_user*/) override
+    void setCacheSize(const Shape & /*slice*/, const Shape & /*start*/, const Shape & /*length*/,
+                      const Shape & /*path*/, casacore::Bool /*smaller*/, casacore::Bool /*by_user*/) override
     {
     }
     void setCacheSize(casacore::uInt /*tiles*/, casacore::Bool /*smaller*/, casacore::Bool /*by_user*/) override

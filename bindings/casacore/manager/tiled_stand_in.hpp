@@ -5,9 +5,11 @@
 
 #include "manager.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
-class TiledStandIn final : public casacore::TiledStMan {
+class TiledStandIn final : public casacore::TiledStMan
+{
   public:
     explicit TiledStandIn(Manager &manager);
 

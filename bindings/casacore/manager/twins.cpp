@@ -4,8 +4,10 @@
 #include <casacore/tables/DataMan/ISMBase.h>
 #include <casacore/tables/DataMan/SSMBase.h>
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 thread_local int no_twins_scopes;
 

@@ -5,7 +5,8 @@
 
 #include "manager.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // Not for virtual engines, columns in memory, managers of other makers, or hypercolumns with coordinates or ids.
 bool has_twin(const casacore::DataManager &manager, const casacore::TableDesc &desc);

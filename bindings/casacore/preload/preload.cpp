@@ -9,8 +9,10 @@
 
 #include "hook_table.hpp"
 
-namespace dropin {
-namespace {
+namespace dropin
+{
+namespace
+{
 
 constexpr const char *MANAGER_LIBRARY = "libcasa_shorestman.so";
 constexpr const char *TABLES_LIBRARY = "libcasa_tables";
@@ -66,7 +68,7 @@ HookTable load_hooks()
     HookTable table = {};
 
     check_version(casacore);
-#define FIND_HOOK(name, symbol, Result, parameters, arguments)                                                         \
+#define FIND_HOOK(name, symbol, Result, parameters, arguments) \
     table.name = reinterpret_cast<decltype(table.name)>(find(casacore, symbol));
     SHORE_HOOKS(FIND_HOOK)
 
@@ -88,11 +90,11 @@ const HookTable &hooks()
 
 } // namespace
 
-#define FORWARD_HOOK(name, symbol, Result, parameters, arguments)                                                      \
-    __attribute__((visibility("default"))) Result forward_##name parameters __asm__(symbol);                           \
-    Result forward_##name parameters                                                                                   \
-    {                                                                                                                  \
-        return hooks().name arguments;                                                                                 \
+#define FORWARD_HOOK(name, symbol, Result, parameters, arguments)                            \
+    __attribute__((visibility("default"))) Result forward_##name parameters __asm__(symbol); \
+    Result forward_##name parameters                                                         \
+    {                                                                                        \
+        return hooks().name arguments;                                                       \
     }
 SHORE_HOOKS(FORWARD_HOOK)
 

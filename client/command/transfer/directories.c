@@ -33,10 +33,11 @@ static shore_status make_scratch(char **scratch)
     const char *parent = source_temporary_directory();
     SHORE_AUTO_FREE char *name = join(parent, "/", "shore-XXXXXX");
 
-    if (!name || !mkdtemp(name) || !(*scratch = realpath(name, NULL)))
-        return fail_errno(errno, "cannot create a directory in %s ($TMPDIR)", parent);
+    signals_hold_interrupts();
+    bool made = name && mkdtemp(name) && (*scratch = realpath(name, NULL));
+    int number = errno;
     signals_remove_on_interrupt(*scratch);
-    return SHORE_OK;
+    return made ? SHORE_OK : fail_errno(number, "cannot create a directory in %s ($TMPDIR)", parent);
 }
 
 shore_status directories_import(const struct source *source, shore_t *store, const char *doid, size_t *columns)
@@ -163,11 +164,13 @@ shore_status directories_export(const struct format *format, const struct window
     if (window->column)
         return fail(SHORE_UNSUPPORTED, "the format %s takes only a whole object; use `shore export`", format->name);
     shore_status status = check_replaceable(format, path, overwrite, &in_the_way);
-    if (status == SHORE_OK)
-        status = files_make_sibling(path, &workspace);
     if (status != SHORE_OK)
         return status;
+    signals_hold_interrupts();
+    status = files_make_sibling(path, &workspace);
     signals_remove_on_interrupt(workspace);
+    if (status != SHORE_OK)
+        return status;
 
     SHORE_AUTO_FREE char *absolute = realpath(workspace, NULL);
     SHORE_AUTO_FREE char *made = absolute ? join(absolute, "/", "export") : NULL;

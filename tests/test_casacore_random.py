@@ -1,6 +1,7 @@
 """Seeded random sequences of operations give the same results under `shore run` as on stock storage."""
 
 import itertools
+import json
 import random
 import shutil
 
@@ -70,12 +71,24 @@ class Walk:
         """From few seeds, so that neighbours are often equal."""
         return values(self.table.coldatatype(name), shape, self.chance.randrange(4))
 
+    def shape_in(self, name, row):
+        return tuple(json.loads(self.table.getcolshapestring(name, row, 1)[0]))
+
     def cell_shape(self, name, row):
         if self.forms[name] != "ragged":
             return FIXED if self.forms[name] == "fixed" else ()
         if self.layout == TILED_SHAPE and self.table.iscelldefined(name, row):
-            return self.table.getcell(name, row).shape
+            return self.shape_in(name, row)
+        if self.layout == INCREMENTAL and self.shares_array_with_previous(name, row):
+            return self.chance.choice([shape for shape in SHAPES if shape != self.shape_in(name, row)])
         return self.chance.choice(SHAPES)
+
+    def shares_array_with_previous(self, name, row):
+        """A put of the same shape can then change the earlier rows too in IncrementalStMan, which SHORE does not copy."""
+        return row > 0 and self.table.iscelldefined(name, row) and self.cell_text(name, row) == self.cell_text(name, row - 1)
+
+    def cell_text(self, name, row):
+        return repr(attempt(self.table.getcell, name, row))
 
     def put_cell(self):
         name, row = self.name(), self.row()
@@ -114,7 +127,7 @@ class Walk:
         first, rows = self.table.nrows(), self.chance.choice([1, 1, 2, 9])
         self.table.addrows(rows)
         for name, form in self.forms.items():
-            if self.layout == STANDARD and self.has_removed_rows and form != "ragged":
+            if self.has_removed_rows and form != "ragged" and (self.layout == STANDARD or name == "FIRST"):
                 self.table.putcol(name, self.values(name, rows, *self.cell_shape(name, 0)), first, rows)
 
     def remove_rows(self):
@@ -128,6 +141,8 @@ class Walk:
         name = f"C{next(self.numbers)}"
         tiled = self.layout == TILED_SHAPE and form != "scalar"
         datatype = self.chance.choice(TYPES[:-1] if tiled else TYPES)
+        if (self.layout, form, datatype) == (STANDARD, "scalar", "boolean"):
+            datatype = "int"  # After rows are removed, what StandardStMan gives depends on which were read before.
 
         if form == "scalar":
             column = scalar(name, datatype)
@@ -190,7 +205,7 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("layout", [STANDARD, INCREMENTAL, TILED_SHAPE])
 @as_on_stock
 def test_a_random_sequence_of_operations(layout, seed):

@@ -359,3 +359,26 @@ def test_a_stock_table_stays_on_stock_storage(stock, under_shore):
     stock.call(extend)
     under_shore.call(extend)
     assert_alike(stock.call(facts_of_tables, under_shore.directory), stock.call(facts_of_tables, stock.directory))
+
+
+@as_on_stock
+def test_a_table_made_from_a_description_has_managers_of_the_same_kinds():
+    columns = [scalar("NUMBER"), scalar("SLOW")]
+    source = create("t", columns, 1, [manager(INCREMENTAL, "Slow", "SLOW")])
+    description = source.getdesc() | tables.maketabdesc(scalar("MORE"))
+
+    with tables.table("described", description, nrow=1, ack=False) as table:
+        table.putcell("SLOW", 0, 7)
+        table.addrows(2)
+        yield cells(table), sorted(info["NAME"] for info in table.getdminfo().values())
+    source.close()
+    yield cells(tables.taql("create table alike like t limit 2 dminfo [TYPE='IncrementalStMan', NAME='Slow', COLUMNS=['NUMBER']]"))
+
+
+@as_on_stock
+def test_columns_change_after_a_rename_that_is_not_flushed():
+    table = small_table()
+    table.rename("other")
+    table.renamecol("NUMBER", "COUNT")
+    table.addcols(scalar("MORE"))
+    yield cells(table)

@@ -154,7 +154,7 @@ void CarriedCells::forget()
 void CarriedCells::before_removal(const RowSet &rows)
 {
     for (const auto &[first, end] : rows.ranges()) {
-        if (end < object_.table_rows && source(end) >= first)
+        if (end < object_.table_rows && stored_->last_stored_before(end) >= first)
             store(end, end);
     }
 }

@@ -87,7 +87,7 @@ Table create_like(const Table &source, const String &directory, Storage storage)
 
     casacore::SetupNewTable setup(directory, desc, Table::New);
     setup.bindCreate(managers);
-    Table table(setup, source.nrow());
+    Table table(setup);
     table.tableInfo() = source.tableInfo();
     table.tableInfo().writeIt_p = true;
     return table;
@@ -136,6 +136,7 @@ size_t convert_entries(const files::path &from, const files::path &to, Storage s
 // The description takes note of what the subdirectories hold, so it is saved again once they are there.
 size_t fill(const Table &source, Table &table, Storage storage)
 {
+    table.addRow(source.nrow());
     for (const String &name : table.tableDesc().columnNames()) {
         if (holds_cells(*table.findDataManager(name, true)))
             copy_column(source, table, name);

@@ -16,6 +16,14 @@ bool may_have_twins(const ColumnSet &set)
     return !NoTwins::is_wanted() && dynamic_cast<PlainTable *>(set.baseTablePtr_p);
 }
 
+void rebind_columns(ColumnSet &set, const DataManager *from, DataManager *to)
+{
+    for (const auto &[name, any] : set.colMap_p) {
+        if (auto *column = static_cast<PlainColumn *>(any); column->dataManager() == from)
+            column->bind(to);
+    }
+}
+
 void replace_by_twin(ColumnSet &set, void *&place)
 {
     const std::unique_ptr<DataManager> replaced(static_cast<DataManager *>(place));
@@ -23,10 +31,7 @@ void replace_by_twin(ColumnSet &set, void *&place)
 
     twin->setSeqnr(replaced->sequenceNr());
     place = twin;
-    for (const auto &[name, any] : set.colMap_p) {
-        if (auto *column = static_cast<PlainColumn *>(any); column->dataManager() == replaced.get())
-            column->bind(twin);
-    }
+    rebind_columns(set, replaced.get(), twin);
 }
 
 void init_managers(ColumnSet &self, unsigned long long rows, bool big_endian, const TSMOption &tsm, Table &table)
@@ -45,8 +50,8 @@ bool take_over(Session &session, const ColumnSet &set, const ColumnDesc &column)
         return false;
 
     const ColumnDesc &present = set.tdescPtr_p->columnDesc(column.name());
-    if (present.trueDataType() != column.trueDataType() || present.ndim() != column.ndim() ||
-        !present.shape().isEqual(column.shape()))
+    if (present.dataType() != column.dataType() || present.isArray() != column.isArray() ||
+        present.ndim() != column.ndim() || !present.shape().isEqual(column.shape()))
         throw Failure(SHORE_EXISTS, "another process has added a column " + std::string(column.name()) +
                                         " of another type or shape to " + std::string(set.baseTablePtr_p->tableName()));
     return true;
@@ -153,10 +158,39 @@ void rename_column(PlainTable &self, const String &name, const String &former)
     change_alone(self, [&] { stock.rename_column(self, name, former); });
 }
 
+// A table that is made from this description alone must get the same kinds of twins.
+TableDesc actual_desc(const ColumnSet &self)
+{
+    TableDesc desc = stock.actual_desc(self);
+
+    for (const String &name : desc.columnNames()) {
+        if (const Manager *twin = as_manager(self.getColumn(name)->dataManager()))
+            desc.rwColumnDesc(name).dataManagerType() = twin->stock_type();
+    }
+    return desc;
+}
+
 } // namespace
+
+// casacore drops the twin that is left without columns, and does not compare an empty name.
+void reunite_namesakes(ColumnSet &set)
+{
+    for (Manager *twin : managers_of(set)) {
+        for (void *any : set.blockDataMan_p) {
+            auto *other = static_cast<DataManager *>(any);
+
+            if (other->dataManagerName() == twin->dataManagerName() &&
+                other->dataManagerType() == twin->stock_type().c_str()) {
+                rebind_columns(set, twin, other);
+                twin->drop_name();
+            }
+        }
+    }
+}
 
 void hook_columns(HookTable &table)
 {
+    table.actual_desc = actual_desc;
     table.init_managers = init_managers;
     table.add_manager = add_manager;
     table.add_column = add_column;

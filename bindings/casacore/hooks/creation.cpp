@@ -49,7 +49,8 @@ uint64_t fingerprint(const std::string &directory, const TableDesc &desc, Row ro
 
     text << std::filesystem::weakly_canonical(directory) << rows;
     for (uInt i = 0; i < desc.ncolumn(); i++)
-        text << ' ' << desc[i].name() << ' ' << desc[i].trueDataType() << desc[i].ndim() << desc[i].shape();
+        text << ' ' << desc[i].name() << ' ' << desc[i].dataType() << desc[i].isArray() << desc[i].ndim()
+             << desc[i].shape();
     return std::hash<std::string>()(text.str());
 }
 
@@ -125,6 +126,10 @@ void create_table(PlainTable &self, SetupNewTable &setup, unsigned long long row
     const auto build = [&](bool with_defaults) {
         stock.create_table(self, setup, rows, with_defaults, lock, endian, tsm);
     };
+    if (!setup.isUsed()) {
+        setup.handleUnbound();
+        reunite_namesakes(*setup.columnSetPtr());
+    }
     if (NoTwins::is_wanted() || setup.isMarkedForDelete() || setup.isUsed()) {
         build(initialize);
         return;

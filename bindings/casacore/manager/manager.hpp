@@ -40,6 +40,11 @@ class Manager final : public casacore::DataManager
     // The ids of columns that are about to be added, by encoded name.
     void expect_columns(const Json &ids);
 
+    void drop_name()
+    {
+        name_.clear();
+    }
+
     Session *session() const
     {
         return session_.get();

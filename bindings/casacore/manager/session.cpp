@@ -185,9 +185,9 @@ void Session::begin_change()
 {
     if (forks != seen_forks_)
         after_fork();
+    follow_rename();
     if (is_changing_)
         return;
-    follow_rename();
 
     guard_.share(GUARD_CHANGERS);
     if (may_have_copies_ && guard_.may_have_been_copied(home_.directory()))

@@ -206,6 +206,8 @@ bool Session::take_over_column(const std::string &name)
 
 void Session::save_description(bool even_if_same)
 {
+    follow_rename();
+
     const Description ours = describe(base_.revision);
     if (ours.has_files_of(base_) && !even_if_same)
         return;

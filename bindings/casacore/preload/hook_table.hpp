@@ -54,6 +54,7 @@ class TSMOption;
     HOOK(init_managers, "_ZN8casacore9ColumnSet16initDataManagersEybRKNS_9TSMOptionERNS_5TableE", void,              \
          (ColumnSet & self, unsigned long long rows, bool big_endian, const TSMOption &tsm, Table &table),           \
          (self, rows, big_endian, tsm, table))                                                                       \
+    HOOK(actual_desc, "_ZNK8casacore9ColumnSet15actualTableDescEv", TableDesc, (const ColumnSet &self), (self))      \
     HOOK(add_manager,                                                                                                \
          "_ZN8casacore9ColumnSet9addColumnERKNS_9TableDescERKNS_11DataManagerEbRKNS_9TSMOptionERNS_5TableE", void,   \
          (ColumnSet & self, const TableDesc &columns, const DataManager &manager, bool big_endian,                   \

@@ -1,5 +1,6 @@
 // libshore_preload.so. It loads the storage manager when a program first uses a table, and forwards the hooks to it.
 #include <casacore/casa/version.h>
+#include <casacore/tables/Tables/TableDesc.h>
 #include <dlfcn.h>
 #include <link.h>
 

@@ -127,8 +127,9 @@ class Walk:
         first, rows = self.table.nrows(), self.chance.choice([1, 1, 2, 9])
         self.table.addrows(rows)
         for name, form in self.forms.items():
-            if self.has_removed_rows and form != "ragged" and (self.layout == STANDARD or name == "FIRST"):
-                self.table.putcol(name, self.values(name, rows, *self.cell_shape(name, 0)), first, rows)
+            if self.has_removed_rows and (self.layout == STANDARD or name == "FIRST"):
+                shape = () if form == "scalar" else FIXED
+                self.table.putcol(name, self.values(name, rows, *shape), first, rows)
 
     def remove_rows(self):
         """Stock casacore removes no rows from tiles."""

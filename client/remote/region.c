@@ -92,8 +92,14 @@ void region_trim(struct region *region)
 {
     SCOPED_LOCK(&region->mutex);
 
-    for (size_t next = 0; next < region->count; next += MAX(region->blocks[next].length, 1)) {
-        if (region->blocks[next].length == 0)
-            madvise(region->memory + next * REGION_GRANULE, REGION_GRANULE, MADV_REMOVE);
+    for (size_t next = 0; next < region->count;) {
+        size_t start = next;
+
+        while (next < region->count && region->blocks[next].length == 0)
+            next++;
+        if (next > start)
+            madvise(region->memory + start * REGION_GRANULE, (next - start) * REGION_GRANULE, MADV_REMOVE);
+        else
+            next += region->blocks[next].length;
     }
 }

@@ -38,7 +38,7 @@ const Shape *CarriedCells::shape(Row row)
 
 void CarriedCells::set_shape(Row row, const Shape &shape)
 {
-    if (const Shape *present = this->shape(row); present && present->isEqual(shape))
+    if (const Shape *present = this->shape(row); present && same_shape(*present, shape))
         return;
     if (row < put_end_ || (row == put_end_ && stored_->is_stored(row)))
         store(row + 1, put_end_);
@@ -134,6 +134,19 @@ void CarriedCells::write_at_boundary(const Request &request, const char *from)
     }
     if (!are_equal(previous, later))
         stored_->repeat(shape(0), later.data(), end, 1);
+}
+
+View CarriedCells::view(Row row)
+{
+    const Row from = source(row);
+    const Row end = std::min(stored_->stretch_end(row), object_.table_rows);
+    const View stored = stored_->view(from);
+
+    if (!stored.holds(from))
+        return {};
+    if (from != row)
+        return {row, end - row, stored.at(from), 0};
+    return {row, std::min(end, stored.first + stored.rows) - row, stored.at(row), stored.stride};
 }
 
 void CarriedCells::create()

@@ -18,6 +18,7 @@ class CarriedCells final : public Cells
     void set_shape(Row row, const Shape &shape) override;
     void read(const Request &request, char *to) override;
     void write(const Request &request, const char *from) override;
+    View view(Row row) override;
     void create() override;
     void send() override;
     void forget() override;

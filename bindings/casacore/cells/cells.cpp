@@ -14,11 +14,11 @@ std::optional<Section> fit_request(const Request &request, const Shape &cell, co
         section.emplace(*request.slicer, cell);
 
     const Shape &wanted = section ? section->length : cell;
-    if (!wanted.isEqual(request.shape))
+    if (!same_shape(wanted, request.shape))
         throw Failure(SHORE_MISMATCH, "row " + std::to_string(request.row) + " of the column " + column +
                                           " needs an array of the shape " + wanted.toString() + ", not " +
                                           request.shape.toString());
-    if (section && section->length.isEqual(cell))
+    if (section && same_shape(section->length, cell))
         section.reset();
     return section;
 }

@@ -57,6 +57,9 @@ class Cells
     virtual void read(const Request &request, char *to) = 0;
     virtual void write(const Request &request, const char *from) = 0;
 
+    // Whole cells of one shape, from `row` on at least. It may be empty.
+    virtual View view(Row row) = 0;
+
     // Creates the column in the object, if its shape is known.
     virtual void create() = 0;
 

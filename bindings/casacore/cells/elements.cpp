@@ -1,9 +1,7 @@
 // Elements as casacore holds them in memory, without their C++ type.
 #include "elements.hpp"
 
-#include <map>
-
-#include "failure.hpp"
+#include "types.hpp"
 
 namespace dropin
 {
@@ -16,20 +14,7 @@ ElementType::ElementType(shore_datatype type)
 
 ElementType ElementType::of(casacore::DataType type)
 {
-    static constexpr std::pair<casacore::DataType, shore_datatype> types[] = {
-        {casacore::TpBool, SHORE_BOOL},           {casacore::TpUChar, SHORE_UINT8},
-        {casacore::TpShort, SHORE_INT16},         {casacore::TpUShort, SHORE_UINT16},
-        {casacore::TpInt, SHORE_INT32},           {casacore::TpUInt, SHORE_UINT32},
-        {casacore::TpInt64, SHORE_INT64},         {casacore::TpFloat, SHORE_FLOAT32},
-        {casacore::TpDouble, SHORE_FLOAT64},      {casacore::TpComplex, SHORE_COMPLEX64},
-        {casacore::TpDComplex, SHORE_COMPLEX128}, {casacore::TpString, SHORE_STRING},
-    };
-
-    for (const auto &[theirs, ours] : types) {
-        if (theirs == type)
-            return ElementType(ours);
-    }
-    throw Failure(SHORE_UNSUPPORTED, "a stored column cannot have casacore's data type " + std::to_string(type));
+    return visit_type(type, [](auto *, shore_datatype datatype) { return ElementType(datatype); });
 }
 
 void ElementType::clear(void *to, size_t count) const

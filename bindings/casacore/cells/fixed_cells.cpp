@@ -30,12 +30,13 @@ const Shape *FixedCells::shape(Row /*row*/)
 
 void FixedCells::set_shape(Row row, const Shape &shape)
 {
-    fit_request({row, 1, nullptr, shape}, series_.column().shape, series_.column().name);
+    if (!same_shape(shape, series_.column().shape))
+        fit_request({row, 1, nullptr, shape}, series_.column().shape, series_.column().name);
 }
 
 void FixedCells::read(const Request &request, char *to)
 {
-    if (!request.slicer && request.shape.empty()) {
+    if (!request.slicer && same_shape(request.shape, series_.column().shape)) {
         series_.read(request.row, request.rows, nullptr, to);
         return;
     }
@@ -47,13 +48,18 @@ void FixedCells::read(const Request &request, char *to)
 void FixedCells::write(const Request &request, const char *from)
 {
     create();
-    if (!request.slicer && request.shape.empty()) {
+    if (!request.slicer && same_shape(request.shape, series_.column().shape)) {
         series_.write(request.row, request.rows, nullptr, from);
         return;
     }
 
     const std::optional<Section> section = fit_request(request, series_.column().shape, series_.column().name);
     series_.write(request.row, request.rows, section ? &*section : nullptr, from);
+}
+
+View FixedCells::view(Row row)
+{
+    return series_.view(row);
 }
 
 void FixedCells::create()

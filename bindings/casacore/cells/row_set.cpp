@@ -40,6 +40,10 @@ void RowSet::insert(Row first, Row end)
     if (first >= end)
         return;
     last_ = {};
+    if (!ends_.empty() && ends_.rbegin()->second == first) {
+        ends_.rbegin()->second = end;
+        return;
+    }
 
     auto next = ends_.upper_bound(first);
     const bool extends = next != ends_.begin() && std::prev(next)->second >= first;

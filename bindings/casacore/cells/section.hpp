@@ -13,6 +13,12 @@ namespace dropin
 
 using Shape = casacore::IPosition;
 
+// casacore's own comparison is a call, with checks, which shows in a loop over rows.
+inline bool same_shape(const Shape &one, const Shape &other)
+{
+    return std::equal(one.begin(), one.end(), other.begin(), other.end(), std::equal_to<>());
+}
+
 struct Section {
     // Throws unless the slicer lies within the cell.
     Section(const casacore::Slicer &slicer, const Shape &cell_shape);

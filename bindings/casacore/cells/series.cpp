@@ -85,9 +85,13 @@ Series::Block &Series::block_of(Row row)
     return block;
 }
 
-const char *Series::cell(Row row)
+View Series::view(Row row)
 {
-    return at(run_.holds(row) ? run_ : block_of(row), row);
+    if (blocks_.empty())
+        return {};
+
+    Block &block = run_.holds(row) ? run_ : block_of(row);
+    return {block.first, block.rows, block.cells.data(), transfer_.cell_size};
 }
 
 void Series::read(Row row, Row rows, const Section *section, char *to)
@@ -96,7 +100,7 @@ void Series::read(Row row, Row rows, const Section *section, char *to)
         read_sections_of_cells(row, rows, *section, to);
     } else if (!section && is_small(rows)) {
         for (Row i = 0; i < rows; i++)
-            transfer_.type.copy(to + i * transfer_.cell_size, cell(row + i), transfer_.cell_elements);
+            transfer_.type.copy(to + i * transfer_.cell_size, view(row + i).at(row + i), transfer_.cell_elements);
     } else {
         send_overlap(row, rows);
         transfer_.get(row, rows, section, to);

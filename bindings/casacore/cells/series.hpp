@@ -6,6 +6,23 @@
 namespace dropin
 {
 
+// Cells in memory, which stay as they are until the next call that reads or changes their column.
+struct View {
+    bool holds(Row row) const
+    {
+        return row - first < rows;
+    }
+    const char *at(Row row) const
+    {
+        return data + (row - first) * stride;
+    }
+
+    Row first = 0;
+    Row rows = 0;
+    const char *data = nullptr;
+    size_t stride = 0; // 0 if all rows have the same cell
+};
+
 // Small cells are read in blocks, and written in runs. Larger ones are left to libshore's read-ahead and batches. What
 // was written is read back at once; what others write is seen after forget().
 class Series
@@ -22,8 +39,8 @@ class Series
     // Writes the rows that nobody has written.
     void write_gaps(Row row, Row rows, const char *from);
 
-    // A small cell, which stays there until the next call.
-    const char *cell(Row row);
+    // It holds `row` if cells are small, and else nothing.
+    View view(Row row);
 
     // Holds at least `row`, if any process had written it before the last forget().
     const RowSet &written(Row row)

@@ -59,7 +59,7 @@ void VaryingCells::choose_primary(const Shape &shape)
 // Null if the elements are in the entry.
 Series *VaryingCells::series_for(const Shape &shape)
 {
-    if (primary() && primary()->column().shape.isEqual(shape))
+    if (primary() && same_shape(primary()->column().shape, shape))
         return primary();
     if (!can_be_typed(shape) || destination_.type.is_text || shape.product() * destination_.type.size <= ENTRY_BYTES)
         return nullptr;
@@ -77,7 +77,7 @@ bool VaryingCells::has_entry(Row row)
 
 const casacore::String &VaryingCells::entry(Row row)
 {
-    return *reinterpret_cast<const casacore::String *>(entries_.cell(row));
+    return *reinterpret_cast<const casacore::String *>(entries_.view(row).at(row));
 }
 
 void VaryingCells::put_entry(Row row, const Shape &shape, const char *elements)
@@ -102,12 +102,12 @@ const Shape *VaryingCells::shape(Row row)
 
 void VaryingCells::set_shape(Row row, const Shape &shape)
 {
-    if (const Shape *present = this->shape(row); present && present->isEqual(shape))
+    if (const Shape *present = this->shape(row); present && same_shape(*present, shape))
         return;
     if (!primary() && can_be_typed(shape))
         choose_primary(shape);
 
-    if (primary() && primary()->column().shape.isEqual(shape) && !has_entry(row) && !enters_every_cell_) {
+    if (primary() && same_shape(primary()->column().shape, shape) && !has_entry(row) && !enters_every_cell_) {
         shaped_.insert(row, row + 1);
     } else {
         put_entry(row, shape, nullptr);
@@ -126,7 +126,7 @@ template <typename Visit> void VaryingCells::visit_stretches(const Request &requ
         const Shape cell = *found;
         Series *series = series_for(cell);
         end = row + 1;
-        while (series && end < last && (found = shape(end)) && found->isEqual(cell))
+        while (series && end < last && (found = shape(end)) && same_shape(*found, cell))
             end++;
 
         const Request part = request.part(row, end);
@@ -175,6 +175,11 @@ void VaryingCells::write(const Request &request, const char *from)
             put_entry(part.row, cell, whole.data());
         }
     });
+}
+
+View VaryingCells::view(Row /*row*/)
+{
+    return {};
 }
 
 void VaryingCells::create()

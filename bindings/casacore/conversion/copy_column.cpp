@@ -7,6 +7,8 @@
 #include <casacore/tables/Tables/ScalarColumn.h>
 #include <casacore/tables/Tables/TableRecord.h>
 
+#include "../cells/types.hpp"
+
 namespace dropin
 {
 namespace
@@ -82,23 +84,16 @@ template <typename Element> void copy_cells(const TableColumn &from, const Table
 
 void copy_column(const Table &from, const Table &to, const String &name)
 {
-    using Copier = void(const TableColumn &, const TableColumn &);
-    static constexpr std::pair<DataType, Copier *> copiers[] = {
-        {TpBool, copy_cells<Bool>},       {TpUChar, copy_cells<uChar>},       {TpShort, copy_cells<Short>},
-        {TpUShort, copy_cells<uShort>},   {TpInt, copy_cells<Int>},           {TpUInt, copy_cells<uInt>},
-        {TpInt64, copy_cells<Int64>},     {TpFloat, copy_cells<Float>},       {TpDouble, copy_cells<Double>},
-        {TpComplex, copy_cells<Complex>}, {TpDComplex, copy_cells<DComplex>}, {TpString, copy_cells<String>},
-    };
     const TableColumn source(from, name);
     const TableColumn target(to, name);
 
-    for (const auto &[type, copier] : copiers) {
-        if (type == source.columnDesc().dataType()) {
-            copier(source, target);
-            return;
-        }
+    if (source.columnDesc().dataType() == TpRecord) {
+        copy_scalars<TableRecord>(source, target);
+        return;
     }
-    copy_scalars<TableRecord>(source, target);
+    visit_type(source.columnDesc().dataType(), [&](auto *element, shore_datatype) {
+        copy_cells<std::remove_pointer_t<decltype(element)>>(source, target);
+    });
 }
 
 } // namespace dropin

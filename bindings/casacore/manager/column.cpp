@@ -11,6 +11,7 @@
 #include "../cells/varying_cells.hpp"
 #include "alignment.hpp"
 #include "manager.hpp"
+#include "packed.hpp"
 #include "session.hpp"
 
 namespace dropin
@@ -22,34 +23,6 @@ using casacore::ArrayBase;
 using casacore::RefRows;
 using casacore::rownr_t;
 using casacore::Slicer;
-
-// An array's elements in one piece, which is a copy if the array is strided.
-template <typename Array> class Packed
-{
-  public:
-    explicit Packed(Array &array) : array_(array), storage_(array.getVStorage(is_copy_))
-    {
-    }
-    Packed(const Packed &) = delete;
-    Packed &operator=(const Packed &) = delete;
-    ~Packed()
-    {
-        if constexpr (std::is_const_v<Array>)
-            array_.freeVStorage(storage_, is_copy_);
-        else
-            array_.putVStorage(storage_, is_copy_);
-    }
-
-    auto *data() const
-    {
-        return static_cast<std::conditional_t<std::is_const_v<Array>, const char, char> *>(storage_);
-    }
-
-  private:
-    Array &array_;
-    bool is_copy_ = false;
-    std::conditional_t<std::is_const_v<Array>, const void, void> *storage_;
-};
 
 // Calls visit(request, elements before it) for each run of rows. The array's last axis is the rows.
 template <typename Visit>
@@ -107,11 +80,26 @@ void Column::bind(Session &session, Object &object, const Json &columns)
         cells_ = std::make_unique<CarriedCells>(std::move(stored), destination, kind_ == Kind::indirect_array, put_end);
     else
         cells_ = std::move(stored);
+    drop_view();
+    viewed_elements_ = fixed_shape ? Request{0, 1, nullptr, *fixed_shape}.elements_before(1) : 0;
 }
 
 void Column::create()
 {
     cells_->create();
+}
+
+void Column::forget()
+{
+    cells_->forget();
+    drop_view();
+}
+
+void Column::drop_view()
+{
+    if (view_.rows > 0)
+        columnCache().invalidate();
+    view_ = {};
 }
 
 void Column::setShapeColumn(const Shape &shape)
@@ -122,7 +110,7 @@ void Column::setShapeColumn(const Shape &shape)
 void Column::setShape(rownr_t row, const Shape &shape)
 {
     const Shape *present = find_shape(row);
-    if (present && present->isEqual(shape))
+    if (present && same_shape(*present, shape))
         return;
     if (present && !canChangeShape())
         throw Failure(SHORE_MISMATCH, "row " + std::to_string(row) + " of the column " + std::string(columnName()) +
@@ -184,18 +172,38 @@ casacore::Bool Column::canChangeShape() const
 void Column::get_run(const Request &request, char *to)
 {
     session_->before_get(request.row, request.rows);
+    drop_view();
     cells_->read(request, to);
 }
 
 void Column::put_run(const Request &request, const char *from)
 {
     session_->before_put(request.row, request.rows);
+    drop_view();
     cells_->write(request, from);
+}
+
+// casacore reads scalars from its column cache without a call, and so without a look at what others have flushed.
+bool Column::get_from_view(Row row, void *to)
+{
+    session_->before_get(row, 1);
+    if (!view_.holds(row)) {
+        drop_view();
+        view_ = cells_->view(row);
+        if (!view_.holds(row))
+            return false;
+        if (kind_ == Kind::scalar && !session_->writes_beside_others()) {
+            columnCache().setIncrement(view_.stride > 0 ? 1 : 0);
+            columnCache().set(view_.first, view_.first + view_.rows - 1, view_.data);
+        }
+    }
+    type_.copy(to, view_.at(row), viewed_elements_);
+    return true;
 }
 
 void Column::get_scalar(Row row, void *to)
 {
-    get_run({row, 1, nullptr, no_axes_}, static_cast<char *>(to));
+    get_from_view(row, to);
 }
 
 void Column::put_scalar(Row row, const void *from)
@@ -205,14 +213,18 @@ void Column::put_scalar(Row row, const void *from)
 
 void Column::get_cell(Row row, const Slicer *slicer, ArrayBase &to)
 {
-    if (!to.empty())
-        get_run({row, 1, slicer, to.shape()}, Packed(to).data());
+    if (to.empty())
+        return;
+
+    const Packed packed(to, dtype());
+    if (slicer || !fixed_shape || !same_shape(to.shape(), *fixed_shape) || !get_from_view(row, packed.data()))
+        get_run({row, 1, slicer, to.shape()}, packed.data());
 }
 
 void Column::put_cell(Row row, const Slicer *slicer, const ArrayBase &from)
 {
     if (!from.empty())
-        put_run({row, 1, slicer, from.shape()}, Packed(from).data());
+        put_run({row, 1, slicer, from.shape()}, Packed(from, dtype()).data());
 }
 
 void Column::get_rows(const RefRows *rows, const Slicer *slicer, ArrayBase &to)
@@ -220,7 +232,7 @@ void Column::get_rows(const RefRows *rows, const Slicer *slicer, ArrayBase &to)
     if (to.empty())
         return;
 
-    const Packed packed(to);
+    const Packed packed(to, dtype());
     visit_runs(rows, slicer, to,
                [&](const Request &run, size_t done) { get_run(run, packed.data() + done * type_.size); });
 }
@@ -230,7 +242,7 @@ void Column::put_rows(const RefRows *rows, const Slicer *slicer, const ArrayBase
     if (from.empty())
         return;
 
-    const Packed packed(from);
+    const Packed packed(from, dtype());
     visit_runs(rows, slicer, from,
                [&](const Request &run, size_t done) { put_run(run, packed.data() + done * type_.size); });
 }

@@ -28,6 +28,12 @@ class Column final : public casacore::StManColumnBase
     // Makes the column in the object, if its shape is known.
     void create();
 
+    // Drops what is known of other processes' cells.
+    void forget();
+
+    // Must follow any use of cells() that reads or changes them.
+    void drop_view();
+
     bool is_bound() const
     {
         return bool(cells_);
@@ -106,6 +112,7 @@ class Column final : public casacore::StManColumnBase
     void setShapeColumn(const Shape &shape) override;
 
     const Shape *find_shape(Row row);
+    bool get_from_view(Row row, void *to);
     void get_scalar(Row row, void *to);
     void put_scalar(Row row, const void *from);
     void get_run(const Request &request, char *to);
@@ -124,6 +131,8 @@ class Column final : public casacore::StManColumnBase
     Session *session_ = nullptr;
     std::string name_in_object_;
     std::unique_ptr<Cells> cells_;
+    View view_;
+    size_t viewed_elements_ = 0; // of a cell; 0 if there are no views
 };
 
 } // namespace dropin

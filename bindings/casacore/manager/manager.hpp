@@ -3,6 +3,8 @@
 
 #include <casacore/casa/Containers/Record.h>
 #include <casacore/tables/DataMan/DataManager.h>
+#include <casacore/tables/Tables/ColumnSet.h>
+#include <casacore/tables/Tables/Table.h>
 
 #include "bindings/casacore/directory/directory.h"
 #include "column.hpp"

@@ -94,6 +94,11 @@ bool Session::is_shared() const
     return has_hooks && !has_stock_columns();
 }
 
+bool Session::writes_beside_others() const
+{
+    return is_shared() && table_.isWritable() && locks_automatically(table_);
+}
+
 void Session::removing_manager(const Manager &manager)
 {
     managers_.erase(std::remove(managers_.begin(), managers_.end(), &manager), managers_.end());
@@ -123,7 +128,7 @@ void Session::bind_columns()
 void Session::forget_cells()
 {
     for (Column *column : columns())
-        column->cells().forget();
+        column->forget();
 }
 
 void Session::take_epoch(const Json &epoch)

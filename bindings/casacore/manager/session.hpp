@@ -85,6 +85,7 @@ class Session : public std::enable_shared_from_this<Session>
     void close(bool is_deleted) noexcept;
 
     bool is_shared() const;
+    bool writes_beside_others() const;
     bool is_busy() const
     {
         return is_busy_;

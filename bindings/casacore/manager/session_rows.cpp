@@ -53,6 +53,8 @@ void Session::remove_row(Row row)
     if (rows_.removed().empty()) {
         rows_.check_put(row, 1);
         begin_exclusive();
+        for (Column *column : columns())
+            column->drop_view();
     }
     rows_.collect_removal(row);
 }

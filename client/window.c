@@ -1,8 +1,15 @@
 /* Rows of one column that were read ahead, or are being read. */
 #include "window.h"
 
+#include <sys/param.h>
+
 #include "core/cells.h"
 #include "request.h"
+
+enum {
+    CACHE_LINE = 64,
+    MOST_PREFETCHED = 8192
+};
 
 static shore_status fetch(void *context, size_t index)
 {
@@ -63,6 +70,15 @@ void window_clear(struct window *window)
     window->run.rows = 0;
 }
 
+/* Another core has filled the window. The next rows come over while the caller works on these. */
+static void prefetch(const struct window *window, uint64_t start, uint64_t size)
+{
+    uint64_t end = MIN(start + MIN(size, MOST_PREFETCHED), window->cells.size);
+
+    for (uint64_t at = start; at < end; at += CACHE_LINE)
+        __builtin_prefetch((const char *)window->cells.data + at, 0, 2);
+}
+
 bool window_copy(const struct window *window, const struct stream *stream, const shore_ref *at, shore_cells *cells)
 {
     uint64_t start = (at->row - window->run.row) * stream->row_size;
@@ -87,6 +103,7 @@ bool window_copy(const struct window *window, const struct stream *stream, const
     }
 
     memcpy(cells->data, (char *)window->cells.data + start, size);
+    prefetch(window, start + size, size);
     stream_describe(stream, cells);
     cells->rows = at->rows;
     return true;

@@ -534,6 +534,15 @@ def test_a_table_in_a_store_is_imported_and_exported_under_shore_run(prefix, run
     assert stock.read_both("out.ms") == [[1, 2], [7]]
 
 
+@with_casacore
+def test_export_takes_a_directory_for_its_table(run_shore, casa, stock, table):
+    copy("a", "b")
+    casa.write("a", [3, 4])
+    assert json.loads(run_shore("export", "a", "a.ms", "--json").stdout)["doid"] == table
+    run_shore("export", "b/", "b.ms")
+    assert [stock.read_both(name) for name in ("a.ms", "b.ms")] == [[[3, 4], [7]], [[1, 2], [7]]]
+
+
 @pytest.mark.embedded
 @with_casacore
 def test_export_takes_along_a_subtable_that_was_moved_in(run_shore, casa, stock):

@@ -3,7 +3,16 @@
 
 #include <errno.h>
 
+#include "bindings/casacore/directory/files.h"
 #include "library.h"
+
+bool tables_is_meant(struct invocation *invocation, const char *name)
+{
+    if (!name || !*name || !files_exist(name, TABLE_POINTER))
+        return false;
+    return !flag_value(invocation, "url") || library_open(invocation, STORE_EXISTING) != SHORE_OK ||
+           library_query(invocation->store, name, NULL, NULL, json_object()) != SHORE_OK;
+}
 
 shore_status tables_open_store(struct invocation *invocation, json_t *pointer)
 {
@@ -36,4 +45,9 @@ shore_status tables_open(struct invocation *invocation, const char *directory, j
     if (status == SHORE_OK)
         *pointer = json_incref(table.pointer);
     return status;
+}
+
+json_t *tables_state(const struct invocation *invocation, const struct table *table)
+{
+    return flag_value(invocation, "as_of") ? NULL : pointer_options(table);
 }

@@ -5,11 +5,18 @@
 #include "bindings/casacore/directory/pointer.h"
 #include "command.h"
 
+/* Whether an operand stands for a table's directory. An object in the store that --url names goes before a directory of
+ * the same name, so this may open invocation->store. */
+bool tables_is_meant(struct invocation *invocation, const char *name);
+
 /* Opens invocation->store as if --url had named the pointer's store. */
 shore_status tables_open_store(struct invocation *invocation, json_t *pointer);
 
 /* Opens the store of the table in `directory`, and claims it: a copy gets an object of its own. The caller releases
  * *pointer. */
 shore_status tables_open(struct invocation *invocation, const char *directory, json_t **pointer);
+
+/* The options that read a copy which may not be written, unless --as-of is given. NULL for any other table. */
+json_t *tables_state(const struct invocation *invocation, const struct table *table);
 
 #endif

@@ -2,22 +2,37 @@
 #include "flags.h"
 #include "library.h"
 #include "output.h"
+#include "tables.h"
 #include "transfer/exporter.h"
 #include "transfer/frozen.h"
 
+/* Sets table->pointer if the operand is a table's directory. */
+static shore_status open_source(struct invocation *invocation, struct table *table)
+{
+    const char *name = operand(invocation, 0);
+
+    if (tables_is_meant(invocation, name))
+        return tables_open(invocation, name, &table->pointer);
+    return invocation->store ? SHORE_OK : library_open(invocation, STORE_EXISTING);
+}
+
 static shore_status run(struct invocation *invocation)
 {
-    const char *doid = operand(invocation, 0);
     const char *path = operand(invocation, 1);
-    json_auto_t *options = NULL;
+    AUTO_TABLE table = {0};
 
     if (strcmp(path, "-") == 0 && flag_value(invocation, "json"))
         return fail(SHORE_INVALID, "the file and the --json report cannot both go to standard output");
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
-    if (status == SHORE_OK)
+    shore_status status = open_source(invocation, &table);
+    if (status != SHORE_OK)
+        return status;
+
+    const char *doid = table.pointer ? pointer_doid(&table) : operand(invocation, 0);
+    json_auto_t *options = json_incref(tables_state(invocation, &table));
+    if (!options)
         status = library_query(invocation->store, doid, NULL, NULL, PICK_FLAGS(invocation, "as_of"));
-    if (status == SHORE_OK)
+    if (!options && status == SHORE_OK)
         status = frozen_options(invocation, doid, &options);
     if (status == SHORE_OK)
         status = exporter_run(
@@ -37,7 +52,8 @@ const struct command export_command = {
     .most_operands = 2,
     .summary = "make a file of an object",
     .description = "Writes an object and its sub-objects, as they are at one moment, in the format that the suffix\n"
-                   "names. The file, or the directory of a casacore table, appears whole or not at all.",
+                   "names. The file, or the directory of a casacore table, appears whole or not at all. In place of\n"
+                   "a DOID it takes the directory of a casacore table in SHORE.",
     .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_AS_OF}, {FLAG_FILL}, {FLAG_LIVE}, {0}},
     .run = run,
 };

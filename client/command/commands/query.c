@@ -5,15 +5,6 @@
 #include "output.h"
 #include "tables.h"
 
-/* An object in the store that --url names goes before a directory of the same name. */
-static bool means_directory(struct invocation *invocation, const char *name)
-{
-    if (!name || !*name || !files_exist(name, TABLE_POINTER))
-        return false;
-    return !flag_value(invocation, "url") || library_open(invocation, STORE_EXISTING) != SHORE_OK ||
-           library_query(invocation->store, name, NULL, NULL, json_object()) != SHORE_OK;
-}
-
 static shore_status query_directory(struct invocation *invocation, json_t **report)
 {
     json_auto_t *options = PICK_FLAGS(invocation, "as_of", "wait");
@@ -23,7 +14,7 @@ static shore_status query_directory(struct invocation *invocation, json_t **repo
     if (status != SHORE_OK)
         return status;
 
-    json_t *state = flag_value(invocation, "as_of") ? NULL : pointer_options(&table);
+    json_t *state = tables_state(invocation, &table);
     if (state && json_object_update(options, state) != 0)
         return fail_memory();
     status =
@@ -57,7 +48,7 @@ static shore_status run(struct invocation *invocation)
 {
     json_auto_t *report = NULL;
 
-    shore_status status = means_directory(invocation, operand(invocation, 0)) ? query_directory(invocation, &report)
+    shore_status status = tables_is_meant(invocation, operand(invocation, 0)) ? query_directory(invocation, &report)
                                                                               : query_object(invocation, &report);
     return status == SHORE_OK ? output_json(report) : status;
 }

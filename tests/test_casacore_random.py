@@ -84,8 +84,12 @@ class Walk:
         return self.chance.choice(SHAPES)
 
     def shares_array_with_previous(self, name, row):
-        """A put of the same shape can then change the earlier rows too in IncrementalStMan, which SHORE does not copy."""
-        return row > 0 and self.table.iscelldefined(name, row) and self.cell_text(name, row) == self.cell_text(name, row - 1)
+        """A put of the same shape can then change the earlier rows too in IncrementalStMan, but not in SHORE."""
+        return (
+            row > 0
+            and self.table.iscelldefined(name, row)
+            and self.cell_text(name, row) == self.cell_text(name, row - 1)
+        )
 
     def cell_text(self, name, row):
         return repr(attempt(self.table.getcell, name, row))

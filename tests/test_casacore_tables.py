@@ -372,7 +372,11 @@ def test_a_table_made_from_a_description_has_managers_of_the_same_kinds():
         table.addrows(2)
         yield cells(table), sorted(info["NAME"] for info in table.getdminfo().values())
     source.close()
-    yield cells(tables.taql("create table alike like t limit 2 dminfo [TYPE='IncrementalStMan', NAME='Slow', COLUMNS=['NUMBER']]"))
+    yield cells(
+        tables.taql(
+            "create table alike like t limit 2 dminfo [TYPE='IncrementalStMan', NAME='Slow', COLUMNS=['NUMBER']]"
+        )
+    )
 
 
 @as_on_stock

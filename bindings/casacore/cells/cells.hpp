@@ -1,4 +1,4 @@
-// The cells of one casacore column, however they are kept. docs/casacore.md describes the ways.
+// The cells of one casacore column, however they are kept. docs/format.md describes the ways.
 #pragma once
 
 #include <functional>

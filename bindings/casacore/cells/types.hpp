@@ -7,7 +7,8 @@
 
 #include "failure.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // Calls visit(a null pointer to the C++ type, the datatype in SHORE), or throws.
 template <typename Visit> auto visit_type(casacore::DataType type, Visit visit)

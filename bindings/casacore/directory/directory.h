@@ -99,8 +99,8 @@ enum {
 };
 
 enum guard_lock {
-    GUARD_BRIEF,   /* while the pointer or the description is changed */
-    GUARD_WRITERS, /* shared while a process has changes that it has not flushed */
+    GUARD_BRIEF,    /* while the pointer or the description is changed */
+    GUARD_WRITERS,  /* shared while a process has changes that it has not flushed */
     GUARD_CREATORS, /* shared while a process has a table open that it created */
     GUARD_CHANGERS, /* shared while a process has a table open that it has changed */
     GUARD_APPENDERS /* shared while a process numbers new rows with the guard's counter */

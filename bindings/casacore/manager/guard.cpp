@@ -70,13 +70,13 @@ void Guard::close()
     }
 }
 
-void Guard::share(enum guard_lock lock)
+void Guard::share(enum guard_lock lock) const
 {
     if (descriptor_ >= 0)
         check(guard_lock(descriptor_, lock, F_RDLCK, LOCK_SECONDS));
 }
 
-bool Guard::try_exclusive(enum guard_lock lock, double seconds)
+bool Guard::try_exclusive(enum guard_lock lock, double seconds) const
 {
     const shore_status status = descriptor_ >= 0 ? guard_lock(descriptor_, lock, F_WRLCK, seconds) : SHORE_OK;
 
@@ -85,7 +85,7 @@ bool Guard::try_exclusive(enum guard_lock lock, double seconds)
     return status == SHORE_OK;
 }
 
-void Guard::release(enum guard_lock lock)
+void Guard::release(enum guard_lock lock) const
 {
     if (descriptor_ >= 0)
         guard_lock(descriptor_, lock, F_UNLCK, 0);

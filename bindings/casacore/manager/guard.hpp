@@ -52,9 +52,9 @@ class Guard
 
     void close();
 
-    void share(enum guard_lock lock);
-    bool try_exclusive(enum guard_lock lock, double seconds);
-    void release(enum guard_lock lock);
+    void share(enum guard_lock lock) const;
+    bool try_exclusive(enum guard_lock lock, double seconds) const;
+    void release(enum guard_lock lock) const;
 
     // Whether the directory may have been copied since the last call.
     bool may_have_been_copied(const std::string &directory);

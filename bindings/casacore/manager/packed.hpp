@@ -5,10 +5,12 @@
 
 #include "../cells/types.hpp"
 
-namespace dropin {
+namespace dropin
+{
 
 // A strided array is copied and, unless it is const, copied back.
-template <typename Base> class Packed {
+template <typename Base> class Packed
+{
   public:
     // getVStorage would do for any array, but its checks cost more than a small cell's copy.
     Packed(Base &array, casacore::DataType type) : array_(array)

@@ -20,6 +20,8 @@ class TableLock;
 class TSMOption;
 } // namespace casacore
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarators
+
 // A constructor has two symbols.
 #define SHORE_ACCESSOR_HOOKS(HOOK, name, Accessor, length)                                   \
     HOOK(name, "_ZN8casacore" length #Accessor "C1ERKNS_5TableERKNS_6StringEb", void,        \
@@ -80,6 +82,8 @@ struct HookTable {
     SHORE_HOOKS(SHORE_HOOK_MEMBER)
 #undef SHORE_HOOK_MEMBER
 };
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace dropin
 

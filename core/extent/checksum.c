@@ -3,11 +3,26 @@
 
 #ifdef HAVE_XXH_DISPATCH
 #include <xxh_x86dispatch.h> /* the same values, with the widest vector instructions that the processor has */
+
+/* The dispatcher of xxHash 0.8.1 leaves the upper halves of the vector registers in use. Until they are cleared, all
+ * SSE code of the thread waits on them: wsclean's gridding took twice as long. */
+static void clear_wide_registers(void)
+{
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vzeroupper");
+}
 #else
 #include <xxhash.h>
+
+static void clear_wide_registers(void)
+{
+}
 #endif
 
 uint64_t checksum_block(uint64_t identity, uint64_t block, const void *data, size_t size)
 {
-    return XXH3_64bits(data, size) ^ (identity + block);
+    uint64_t hash = XXH3_64bits(data, size);
+
+    clear_wide_registers();
+    return hash ^ (identity + block);
 }

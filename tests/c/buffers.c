@@ -151,6 +151,28 @@ static void options_rewritten_in_place_take_effect(void **state)
     }
 }
 
+#ifdef __x86_64__
+/* The caller's SSE code would run at half its speed otherwise. */
+static void a_get_leaves_the_upper_halves_of_the_vector_registers_clear(void **state)
+{
+    const shore_ref at = {"table", "WIDE", 0, 4096};
+    uint8_t bytes[4096];
+    shore_cells cells = {.datatype = SHORE_UINT8, .data = bytes, .size = sizeof bytes, .capacity = sizeof bytes};
+    uint64_t halves[16][2] = {0};
+    const uint64_t zeros[16][2] = {0};
+
+    memset(bytes, GUARD, sizeof bytes);
+    assert_ok(shore_put(*state, &at, &cells, NULL, NULL));
+    assert_ok(shore_get(*state, &at, &cells, NULL));
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile(".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15; vextractf128 $1, %%ymm\\n, 16*\\n(%0); .endr"
+                         :
+                         : "r"(halves)
+                         : "memory");
+    assert_memory_equal(halves, zeros, sizeof halves);
+}
+#endif
+
 int run_buffer_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +184,9 @@ int run_buffer_tests(void)
         STORE_TEST(a_get_of_no_rows_only_describes_the_cell),
         STORE_TEST(a_buffered_put_keeps_no_pointer_to_its_arguments),
         STORE_TEST(options_rewritten_in_place_take_effect),
+#ifdef __x86_64__
+        STORE_TEST(a_get_leaves_the_upper_halves_of_the_vector_registers_clear),
+#endif
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

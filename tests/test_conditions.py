@@ -99,6 +99,18 @@ def test_written_lists_the_rows_with_any_element(store):
         store.query("table", written=True)
 
 
+def test_a_query_omits_only_what_it_is_told_to(store):
+    store.put("table", "A", np.ones((4, 2)), attributes={"unit": "Jy"})
+    store.put("table/below", "B", np.ones(3))
+    report = store.query("table")
+
+    for key in ("stored_bytes", "backends", "extents"):
+        del report["columns"]["A"][key]
+    assert store.query("table", omit="storage") == report
+    assert store.query("table", "A", omit="storage") == report.pop("columns")["A"]
+    assert store.query("table", omit="columns") == report
+
+
 @pytest.mark.parametrize("ack", ["buffered", "committed", "durable"])
 @pytest.mark.parametrize("dtype", [int, str])
 def test_only_gaps_leaves_written_rows_as_they_are(store, dtype, ack):

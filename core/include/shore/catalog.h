@@ -62,6 +62,13 @@ typedef struct {
     uint64_t serial;
 } shore_receipt;
 
+/* What a query leaves out. Each leaves out more than the one before. */
+typedef enum {
+    SHORE_OMIT_NOTHING,
+    SHORE_OMIT_STORAGE, /* the bytes, backends and extents of columns */
+    SHORE_OMIT_COLUMNS,
+} shore_omission;
+
 /* How soon a change wants compaction and collection. */
 typedef enum {
     SHORE_MAINTAIN_LATER,
@@ -171,7 +178,7 @@ typedef struct {
     void (*unpin)(void *instance, uint64_t pin);
     shore_status (*find)(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
     /* Adds the keys of a query's answer to `reply`. */
-    shore_status (*describe)(void *instance, const shore_name *name, json_t *reply);
+    shore_status (*describe)(void *instance, const shore_name *name, shore_omission omitted, json_t *reply);
 
     /* Following. */
 

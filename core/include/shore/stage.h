@@ -30,6 +30,7 @@ typedef struct {
     bool overwrite;
     const shore_run *ranges; /* remove_rows: as in shore_row_removal */
     size_t range_count;
+    shore_omission omitted; /* query */
 } shore_request;
 
 /* Extents on their way to a commit. The owner sets the first three fields, and must call end_writing. */

@@ -18,7 +18,7 @@ const _Atomic uint64_t *catalog_namings(void *instance);
 void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadline);
 
 /* describe.c */
-shore_status catalog_describe(void *instance, const shore_name *name, json_t *reply);
+shore_status catalog_describe(void *instance, const shore_name *name, shore_omission omitted, json_t *reply);
 shore_status catalog_describe_written(void *instance, const shore_name *name, shore_run run, json_t *reply);
 
 /* put.c */

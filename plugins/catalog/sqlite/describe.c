@@ -44,10 +44,12 @@ static void describe_cells(struct transaction *transaction, const shore_column *
     attributes_describe(transaction, column->id, answer);
 }
 
-static void describe_column(struct transaction *transaction, const shore_column *column, json_t *answer)
+static void describe_column(struct transaction *transaction, const shore_column *column, shore_omission omitted,
+                            json_t *answer)
 {
     describe_cells(transaction, column, answer);
-    describe_storage(transaction, column->id, answer);
+    if (omitted < SHORE_OMIT_STORAGE)
+        describe_storage(transaction, column->id, answer);
 }
 
 static void describe_children(struct transaction *transaction, int64_t object, json_t *answer)
@@ -61,7 +63,7 @@ static void describe_children(struct transaction *transaction, int64_t object, j
     answer_add(transaction, answer, "objects", names);
 }
 
-static void describe_object(struct transaction *transaction, int64_t object, json_t *answer)
+static void describe_columns(struct transaction *transaction, int64_t object, shore_omission omitted, json_t *answer)
 {
     json_t *columns = json_object();
 
@@ -70,11 +72,17 @@ static void describe_object(struct transaction *transaction, int64_t object, jso
     while (sql_next(transaction, row)) {
         struct column column = names_column_by_id(transaction, &transaction->scratch, sqlite3_column_int64(row, 0));
         json_t *description = json_object();
-        describe_column(transaction, &column.public, description);
+        describe_column(transaction, &column.public, omitted, description);
         answer_add(transaction, columns, field_text(row, 1), description);
     }
-    answer_add(transaction, answer, "rows", number(names_object_rows(transaction, object)));
     answer_add(transaction, answer, "columns", columns);
+}
+
+static void describe_object(struct transaction *transaction, int64_t object, shore_omission omitted, json_t *answer)
+{
+    answer_add(transaction, answer, "rows", number(names_object_rows(transaction, object)));
+    if (omitted < SHORE_OMIT_COLUMNS)
+        describe_columns(transaction, object, omitted, answer);
     describe_children(transaction, object, answer);
     attributes_describe(transaction, object, answer);
 }
@@ -95,7 +103,7 @@ static void describe_snapshots(struct transaction *transaction, json_t *answer)
     answer_add(transaction, answer, "snapshots", snapshots);
 }
 
-shore_status catalog_describe(void *instance, const shore_name *name, json_t *reply)
+shore_status catalog_describe(void *instance, const shore_name *name, shore_omission omitted, json_t *reply)
 {
     struct transaction transaction;
 
@@ -103,9 +111,9 @@ shore_status catalog_describe(void *instance, const shore_name *name, json_t *re
     int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
     if (name->column) {
         struct column column = names_column(&transaction, &transaction.scratch, object, name->column, IF_ABSENT_FAIL);
-        describe_column(&transaction, &column.public, reply);
+        describe_column(&transaction, &column.public, omitted, reply);
     } else if (name->doid) {
-        describe_object(&transaction, object, reply);
+        describe_object(&transaction, object, omitted, reply);
     } else {
         describe_children(&transaction, object, reply);
         describe_snapshots(&transaction, reply);

@@ -139,7 +139,7 @@ static shore_status query(void *instance, shore_task *task)
     shore_status status =
         shore_flag(task, "written")
             ? core->catalog->describe_written(core->catalog_instance, name, task->request->run, task->reply)
-            : core->catalog->describe(core->catalog_instance, name, task->reply);
+            : core->catalog->describe(core->catalog_instance, name, task->request->omitted, task->reply);
     if (status != SHORE_OK)
         return status;
     if (name->column)

@@ -81,6 +81,19 @@ shore_status read_ack(shore_task *task, bool *durable)
     return task->host->fail(SHORE_INVALID, "the option \"ack\" must be \"buffered\", \"committed\" or \"durable\"");
 }
 
+shore_status read_omission(shore_task *task, shore_omission *omitted)
+{
+    const char *omit = shore_text(task, "omit");
+
+    if (omit && strcmp(omit, "storage") == 0)
+        *omitted = SHORE_OMIT_STORAGE;
+    else if (omit && strcmp(omit, "columns") == 0)
+        *omitted = SHORE_OMIT_COLUMNS;
+    else if (json_object_get(task->dictionary, "omit"))
+        return task->host->fail(SHORE_INVALID, "the option \"omit\" must be \"storage\" or \"columns\"");
+    return SHORE_OK;
+}
+
 shore_status read_receipt(shore_task *task, shore_receipt *receipt)
 {
     json_t *serial = json_object_get(task->dictionary, "request_serial");

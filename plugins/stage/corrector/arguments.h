@@ -12,6 +12,7 @@ shore_status read_flag(shore_task *task, const char *key, bool *flag);
 shore_status read_run(shore_task *task, shore_run *run);
 
 shore_status read_ack(shore_task *task, bool *durable);
+shore_status read_omission(shore_task *task, shore_omission *omitted);
 shore_status read_receipt(shore_task *task, shore_receipt *receipt);
 shore_status read_backend(shore_task *task, const char **backend);
 

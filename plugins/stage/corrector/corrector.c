@@ -75,6 +75,8 @@ static shore_status correct_query(void *instance, shore_task *task)
     shore_status status = correct_any(instance, task);
     if (status == SHORE_OK)
         status = read_flag(task, "written", &written);
+    if (status == SHORE_OK)
+        status = read_omission(task, &task->request->omitted);
     if (status == SHORE_OK && (task->patient || written))
         status = read_run(task, &task->request->run);
     if (status == SHORE_OK && written && (!task->request->name.column || task->request->run.row == SHORE_APPEND))
@@ -280,6 +282,7 @@ static const shore_option options[] = {
     {"draft", "put get query delete copy move snapshot drop_snapshot remove_rows"},
     {"expect", "put get move delete remove_rows"},
     {"name", "snapshot drop_snapshot"},
+    {"omit", "query"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},
     {"ranges", "remove_rows"},

@@ -134,12 +134,23 @@ Json Object::query_written(const std::string &column, Row rows)
     return report;
 }
 
-Json Object::query()
+Json Object::query_omitting(const char *omitted)
 {
+    const Json options = options_.with({}).set("omit", Json::of(omitted));
     Json report;
 
-    check(library_query(store_->handle, doid_.c_str(), nullptr, report.receive(), options_.with({}).give()));
+    check(library_query(store_->handle, doid_.c_str(), nullptr, report.receive(), options.give()));
     return report;
+}
+
+Json Object::query()
+{
+    return query_omitting("columns");
+}
+
+Json Object::query_with_columns()
+{
+    return query_omitting("storage");
 }
 
 void Object::remove_rows(const RowSet &rows, const Json &attributes)

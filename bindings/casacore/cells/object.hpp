@@ -30,7 +30,9 @@ class Object
 
     // Nothing if there is no such column.
     Json query_written(const std::string &column, Row rows);
+
     Json query();
+    Json query_with_columns();
 
     void remove_rows(const RowSet &rows, const Json &attributes);
     void remove_column(const std::string &column);
@@ -45,6 +47,7 @@ class Object
 
   private:
     void compose_options();
+    Json query_omitting(const char *omitted);
     Json change_options(const Json &more) const;
     void check_call(shore_status status, const char *message) const;
 

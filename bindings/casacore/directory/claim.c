@@ -15,12 +15,12 @@
 
 /* Replaces *report. table_advance writes the pointer before the object, so a directory is only taken for a copy if its
  * pointer is the same after the query as before. */
-static shore_status look(struct table *table, json_t **report, bool *is_home)
+static shore_status look(struct table *table, object_finder *find, json_t **report, bool *is_home)
 {
     shore_status status = SHORE_OK;
 
     for (bool changed = true; status == SHORE_OK && changed;) {
-        status = object_find(table->store, pointer_doid(table), NULL, report);
+        status = find(table->store, pointer_doid(table), NULL, report);
         *is_home = status == SHORE_OK && home_find(table, *report);
         changed = false;
         if (status == SHORE_OK && !*is_home)
@@ -94,7 +94,7 @@ static shore_status must_fork(struct table *table, const char *abandoned, bool *
     json_auto_t *report = NULL;
     bool is_home = false;
 
-    shore_status status = look(table, &report, &is_home);
+    shore_status status = look(table, object_find, &report, &is_home);
     *needed = !is_home || (abandoned && doid_is_below(pointer_doid(table), abandoned));
     return status;
 }
@@ -165,7 +165,7 @@ static shore_status claim_copy(struct table *table)
 
 static shore_status query_again(const struct table *table, json_t **report)
 {
-    shore_status status = object_find(table->store, pointer_doid(table), pointer_options(table), report);
+    shore_status status = object_find_with_columns(table->store, pointer_doid(table), pointer_options(table), report);
 
     if (status == SHORE_OK && !object_matches(*report, table))
         return fail(SHORE_NOT_FOUND, "the object %s of the table %s is gone", pointer_doid(table), table->directory);
@@ -179,7 +179,7 @@ shore_status table_claim(struct table *table, json_t **report)
     bool is_home = false;
 
     if (!pointer_options(table)) {
-        status = look(table, &found, &is_home);
+        status = look(table, report ? object_find_with_columns : object_find, &found, &is_home);
         if (status == SHORE_OK && is_home)
             settle(table, found);
         else if (status == SHORE_OK)

@@ -65,7 +65,7 @@ shore_status table_create(struct table *table, const char *url, const char *doid
 
 /* Makes the directory a home, and records where it now is. For a copy that makes a new object, subtables included, and
  * changes table->pointer. A copy that may not be written gets `options` that read its state instead. A pointer that has
- * `options` is taken as it is. Unless `report` is NULL, it gets the query of the object. */
+ * `options` is taken as it is. Unless `report` is NULL, it gets the query of the object, with its columns. */
 shore_status table_claim(struct table *table, json_t **report);
 
 /* Pins the object's state for the copies that may exist, and moves the directory on to the next version. */

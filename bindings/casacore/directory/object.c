@@ -12,10 +12,14 @@ bool doid_is_below(const char *doid, const char *ancestor)
     return strncmp(doid, ancestor, length) == 0 && doid[length] == '/';
 }
 
-shore_status object_find(shore_t *store, const char *doid, json_t *options, json_t **report)
+static shore_status find(shore_t *store, const char *doid, json_t *options, const char *omitted, json_t **report)
 {
+    json_auto_t *all = json_pack("{ss}", "omit", omitted);
+
     json_decrefp(report);
-    shore_status status = library_query(store, doid, NULL, report, options ? json_incref(options) : json_object());
+    if (options && json_object_update(all, options) != 0)
+        return fail_memory();
+    shore_status status = library_query(store, doid, NULL, report, json_incref(all));
     if (status != SHORE_OK)
         return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 
@@ -24,6 +28,16 @@ shore_status object_find(shore_t *store, const char *doid, json_t *options, json
         return fail(SHORE_TOO_NEW, "the table %s has format %lld, but this SHORE reads up to format %d; upgrade SHORE",
                     doid, format, TABLE_FORMAT);
     return SHORE_OK;
+}
+
+shore_status object_find(shore_t *store, const char *doid, json_t *options, json_t **report)
+{
+    return find(store, doid, options, "columns", report);
+}
+
+shore_status object_find_with_columns(shore_t *store, const char *doid, json_t *options, json_t **report)
+{
+    return find(store, doid, options, "storage", report);
 }
 
 shore_status object_each_table(shore_t *store, const char *doid, json_t *options, json_t *report, object_visitor *visit,

@@ -32,7 +32,9 @@ static inline bool object_matches(json_t *report, const struct table *table)
 bool doid_is_below(const char *doid, const char *ancestor);
 
 /* Replaces *report. A missing object or snapshot is no failure, but a table of a later format is. */
-shore_status object_find(shore_t *store, const char *doid, json_t *options, json_t **report);
+typedef shore_status object_finder(shore_t *store, const char *doid, json_t *options, json_t **report);
+object_finder object_find;
+object_finder object_find_with_columns;
 
 /* Calls `visit` for each sub-object that is a table, until one fails. */
 typedef shore_status object_visitor(void *context, const char *doid, json_t *report);

@@ -46,7 +46,7 @@ std::shared_ptr<Session> Session::create(casacore::PlainTable &table)
 {
     Json report;
     const Home home = joined_directory ? Home::claim(*joined_directory, report) : Home::create(table.tableName());
-    auto session = std::make_shared<Session>(table, home, report ? report : home.object().query());
+    auto session = std::make_shared<Session>(table, home, report ? report : home.object().query_with_columns());
 
     session->guard_.share(GUARD_CHANGERS);
     if (joined_directory) {

@@ -222,7 +222,7 @@ void Session::save_description(bool even_if_same)
         return;
     has_new_description_ = true;
     if (renames) {
-        stored_columns_ = object_.query()["columns"];
+        stored_columns_ = object_.query_with_columns()["columns"];
         align_columns();
         end_exclusive();
     }
@@ -250,7 +250,7 @@ bool Session::save_over_others(const Json &epoch)
             return true;
         }
 
-        const Json report = object_.query();
+        const Json report = object_.query_with_columns();
         check_epoch(report);
         if (Description::reported(report).revision == base_.revision)
             object_.throw_changed(error_message());
@@ -287,14 +287,14 @@ void Session::align_columns()
         return;
 
     begin_exclusive();
-    const Json report = object_.query();
+    const Json report = object_.query_with_columns();
     const Json epoch = new_id();
     align(object_, report["columns"], Description::reported(report).column_ids());
     object_.set_attributes(Json::object().set(TABLE_EPOCH, epoch));
     take_epoch(epoch);
     end_exclusive();
 
-    stored_columns_ = object_.query()["columns"];
+    stored_columns_ = object_.query_with_columns()["columns"];
     bind_columns();
 }
 

@@ -78,7 +78,7 @@ void Session::remove_collected_rows()
     take_epoch(epoch);
     announce();
     end_exclusive();
-    stored_columns_ = object_.query()["columns"];
+    stored_columns_ = object_.query_with_columns()["columns"];
     bind_columns();
     for (Column *column : columns())
         column->put_end = std::min(column->put_end, rows_.count() + 1);
@@ -122,7 +122,7 @@ void Session::catch_up()
 void Session::refresh()
 {
     attend();
-    adopt(object_.query());
+    adopt(object_.query_with_columns());
     if (is_shared())
         read_change_counters(table_);
     is_behind_ = false;

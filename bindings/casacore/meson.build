@@ -54,7 +54,7 @@ shared_module(
   'manager/session_rows.cpp',
   'manager/tiled_stand_in.cpp',
   'manager/twins.cpp',
-  cpp_args: ['-fno-access-control', '-Wno-missing-field-initializers'],
+  cpp_args: ['-fno-access-control', '-fno-semantic-interposition', '-Wno-missing-field-initializers'],
   dependencies: [table_directory, casacore_libraries],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,

@@ -87,7 +87,7 @@ void FixedCells::complete()
 
 bool FixedCells::is_stored(Row row)
 {
-    return series_.written(row).contains(row);
+    return series_.is_written(row);
 }
 
 Row FixedCells::stretch_end(Row row)

@@ -150,21 +150,26 @@ void Series::write_sections_of_text(Row row, Row rows, const Section &section, c
     }
 }
 
-void Series::append_to_run(Row row, const char *from)
+inline void Series::append_to_run(Row row, const char *from)
 {
     if (!run_.holds(row)) {
-        const Row most = transfer_.type.is_text ? Row(1) << block_shift_ : RUN_BYTES / transfer_.cell_size;
-
-        if (row != run_.first + run_.rows || run_.rows >= most) {
-            send();
-            run_.first = row;
-        }
-        if (run_.rows == run_.capacity)
-            reserve(run_, std::min(2 * run_.capacity + 1, most));
+        if (row != run_.first + run_.rows || run_.rows == run_.capacity)
+            make_room(row);
         run_.rows++;
-        written_.insert(row, row + 1);
     }
     transfer_.type.copy(at(run_, row), from, transfer_.cell_elements);
+}
+
+void Series::make_room(Row row)
+{
+    const Row most = transfer_.type.is_text ? Row(1) << block_shift_ : RUN_BYTES / transfer_.cell_size;
+
+    if (row != run_.first + run_.rows || run_.rows >= most) {
+        send();
+        run_.first = row;
+    }
+    if (run_.rows == run_.capacity)
+        reserve(run_, std::min(2 * run_.capacity + 1, most));
 }
 
 void Series::copy_overlap(Block &block, Row row, Row rows, const Section *section, const char *from) const
@@ -207,9 +212,10 @@ void Series::send_overlap(Row row, Row rows)
 // A run that cannot be sent is kept, so that the next flush fails too, or mends it.
 void Series::send()
 {
+    note_run();
     if (run_.rows > 0)
         transfer_.put(run_.first, run_.rows, nullptr, run_.cells.data());
-    run_.rows = 0;
+    run_.rows = noted_rows_ = 0;
 }
 
 void Series::forget()
@@ -218,6 +224,20 @@ void Series::forget()
         block.rows = 0;
     has_blocks_ = false;
     written_is_known_ = false;
+}
+
+const RowSet &Series::written(Row row)
+{
+    note_run();
+    is_written(row);
+    return written_;
+}
+
+void Series::note_run()
+{
+    if (run_.rows > noted_rows_)
+        written_.insert(run_.first, run_.first + run_.rows);
+    noted_rows_ = run_.rows;
 }
 
 void Series::find_written()

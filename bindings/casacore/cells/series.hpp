@@ -42,13 +42,18 @@ class Series
     // It holds `row` if cells are small, and else nothing.
     View view(Row row);
 
-    // Holds at least `row`, if any process had written it before the last forget().
-    const RowSet &written(Row row)
+    // Whether this process has written the row, or any had before the last forget().
+    bool is_written(Row row)
     {
-        if (!written_is_known_ && !written_.contains(row))
+        if (run_.holds(row) || written_.contains(row))
+            return true;
+        if (!written_is_known_)
             find_written();
-        return written_;
+        return written_.contains(row);
     }
+
+    // Holds `row` if that is written, and perhaps no others that are.
+    const RowSet &written(Row row);
 
     // Hands the run to libshore.
     void send();
@@ -79,9 +84,11 @@ class Series
     void copy_overlap(Block &block, Row row, Row rows, const Section *section, const char *from) const;
     void update_blocks(Row row, Row rows, const Section *section, const char *from);
     void append_to_run(Row row, const char *from);
+    void make_room(Row row);
     void send_overlap(Row row, Row rows);
     void read_sections_of_cells(Row row, Row rows, const Section &section, char *to);
     void write_sections_of_text(Row row, Row rows, const Section &section, const char *from);
+    void note_run();
     void find_written();
 
     Object &object_;
@@ -91,6 +98,7 @@ class Series
     bool has_blocks_ = false;
     Block run_;
     RowSet written_;
+    Row noted_rows_ = 0; // of the run, that are in written_ too
     bool written_is_known_;
 };
 

@@ -72,7 +72,7 @@ Series *VaryingCells::series_for(const Shape &shape)
 
 bool VaryingCells::has_entry(Row row)
 {
-    return entries_.written(row).contains(row);
+    return entries_.is_written(row);
 }
 
 const casacore::String &VaryingCells::entry(Row row)
@@ -97,7 +97,7 @@ const Shape *VaryingCells::shape(Row row)
     }
 
     Series *series = primary();
-    return series && (shaped_.contains(row) || series->written(row).contains(row)) ? &series->column().shape : nullptr;
+    return series && (shaped_.contains(row) || series->is_written(row)) ? &series->column().shape : nullptr;
 }
 
 void VaryingCells::set_shape(Row row, const Shape &shape)

@@ -24,6 +24,7 @@ shared_module(
   'cells/row_set.cpp',
   'cells/section.cpp',
   'cells/series.cpp',
+  'cells/slab.cpp',
   'cells/store.cpp',
   'cells/text.cpp',
   'cells/transfer.cpp',

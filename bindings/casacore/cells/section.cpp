@@ -53,6 +53,48 @@ void Section::insert(const ElementType &type, char *whole, const char *part) con
     });
 }
 
+bool Section::contains(const Section &other) const
+{
+    for (size_t axis = 0; axis < cell.size(); axis++) {
+        if (other.start[axis] < start[axis] || other.start[axis] + other.length[axis] > start[axis] + length[axis])
+            return false;
+    }
+    return true;
+}
+
+bool Section::overlaps(const Section &other) const
+{
+    for (size_t axis = 0; axis < cell.size(); axis++) {
+        if (other.start[axis] >= start[axis] + length[axis] || start[axis] >= other.start[axis] + other.length[axis])
+            return false;
+    }
+    return true;
+}
+
+Section Section::within(const Section &box) const
+{
+    Section inner = *this;
+
+    inner.cell = box.length;
+    inner.start -= box.start;
+    return inner;
+}
+
+bool Section::extend_by(const Section &next)
+{
+    const size_t axis = std::mismatch(start.begin(), start.end(), next.start.begin()).first - start.begin();
+    if (axis == cell.size())
+        return false;
+
+    Section expected = *this;
+    expected.start[axis] += length[axis];
+    expected.length[axis] = next.length[axis];
+    if (!same_shape(expected.start, next.start) || !same_shape(expected.length, next.length))
+        return false;
+    length[axis] += next.length[axis];
+    return true;
+}
+
 std::string Section::option() const
 {
     std::string text = "\"slice\":[";

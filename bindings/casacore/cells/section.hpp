@@ -34,6 +34,20 @@ struct Section {
     {
         return length.product();
     }
+    bool is_dense() const
+    {
+        return stride.allOne();
+    }
+
+    // These are for dense sections of one cell.
+    bool contains(const Section &other) const;
+    bool overlaps(const Section &other) const;
+
+    // As a section of the box that contains it.
+    Section within(const Section &box) const;
+
+    // Takes in a section that continues it along one axis, and else returns false.
+    bool extend_by(const Section &next);
 
     Shape cell;
     Shape start;

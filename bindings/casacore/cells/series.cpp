@@ -32,7 +32,7 @@ unsigned shift_for(const Transfer &column)
 } // namespace
 
 Series::Series(Object &object, const std::string &name, const ElementType &type, const Shape &shape, bool exists)
-    : object_(object), transfer_(object, name, type, shape), block_shift_(shift_for(transfer_)),
+    : object_(object), transfer_(object, name, type, shape), block_shift_(shift_for(transfer_)), slab_(transfer_),
       written_is_known_(!exists)
 {
     transfer_.exists = exists;
@@ -48,6 +48,11 @@ void Series::create(const Json &attributes)
 bool Series::is_small(Row rows) const
 {
     return !blocks_.empty() && rows * transfer_.cell_size <= SMALL_CELL_BYTES;
+}
+
+bool Series::suits_slab(Row rows, const Section *section) const
+{
+    return section && rows == 1 && transfer_.cell_size > WHOLE_READ_BYTES;
 }
 
 char *Series::at(Block &block, Row row) const
@@ -101,7 +106,7 @@ void Series::read(Row row, Row rows, const Section *section, char *to)
     } else if (!section && is_small(rows)) {
         for (Row i = 0; i < rows; i++)
             transfer_.type.copy(to + i * transfer_.cell_size, view(row + i).at(row + i), transfer_.cell_elements);
-    } else {
+    } else if (!suits_slab(rows, section) || !slab_.read(row, *section, to)) {
         send_overlap(row, rows);
         transfer_.get(row, rows, section, to);
     }
@@ -130,8 +135,12 @@ void Series::write(Row row, Row rows, const Section *section, const char *from)
     } else if (!section && is_small(rows)) {
         for (Row i = 0; i < rows; i++)
             append_to_run(row + i, from + i * transfer_.cell_size);
+    } else if (suits_slab(rows, section) && slab_.write(row, *section, from)) {
+        written_.insert(row, row + 1);
     } else {
         send_overlap(row, rows);
+        if (slab_.lies_in(row, rows))
+            slab_.forget();
         transfer_.put(row, rows, section, from);
         written_.insert(row, row + rows);
     }
@@ -199,19 +208,21 @@ void Series::write_gaps(Row row, Row rows, const char *from)
     send();
     transfer_.put_gaps(row, rows, from);
     written_.insert(row, row + rows);
+    slab_.forget();
     for (Block &block : blocks_)
         block.rows = 0;
 }
 
 void Series::send_overlap(Row row, Row rows)
 {
-    if (row < run_.first + run_.rows && run_.first < row + rows)
+    if ((row < run_.first + run_.rows && run_.first < row + rows) || slab_.lies_in(row, rows))
         send();
 }
 
 // A run that cannot be sent is kept, so that the next flush fails too, or mends it.
 void Series::send()
 {
+    slab_.send();
     note_run();
     if (run_.rows > 0)
         transfer_.put(run_.first, run_.rows, nullptr, run_.cells.data());
@@ -223,6 +234,7 @@ void Series::forget()
     for (Block &block : blocks_)
         block.rows = 0;
     has_blocks_ = false;
+    slab_.forget();
     written_is_known_ = false;
 }
 

@@ -1,7 +1,7 @@
 // One column of the object, with the buffers that make a program which goes row by row fast.
 #pragma once
 
-#include "transfer.hpp"
+#include "slab.hpp"
 
 namespace dropin
 {
@@ -23,12 +23,15 @@ struct View {
     size_t stride = 0; // 0 if all rows have the same cell
 };
 
-// Small cells are read in blocks, and written in runs. Larger ones are left to libshore's read-ahead and batches. What
-// was written is read back at once; what others write is seen after forget().
+// Small cells are read in blocks, and written in runs. Larger ones are left to libshore's read-ahead and batches, and
+// sections of the largest go through a slab. What was written is read back at once; what others write is seen after
+// forget().
 class Series
 {
   public:
     Series(Object &object, const std::string &name, const ElementType &type, const Shape &shape, bool exists);
+    Series(const Series &) = delete;
+    Series &operator=(const Series &) = delete;
 
     void create(const Json &attributes);
 
@@ -55,7 +58,7 @@ class Series
     // Holds `row` if that is written, and perhaps no others that are.
     const RowSet &written(Row row);
 
-    // Hands the run to libshore.
+    // Hands all changes to libshore.
     void send();
     void forget();
 
@@ -78,6 +81,7 @@ class Series
     };
 
     bool is_small(Row rows) const;
+    bool suits_slab(Row rows, const Section *section) const;
     char *at(Block &block, Row row) const;
     void reserve(Block &block, Row rows) const;
     Block &block_of(Row row);
@@ -97,6 +101,7 @@ class Series
     std::vector<Block> blocks_; // each block has one place, by its number; empty for large cells
     bool has_blocks_ = false;
     Block run_;
+    Slab slab_;
     RowSet written_;
     Row noted_rows_ = 0; // of the run, that are in written_ too
     bool written_is_known_;

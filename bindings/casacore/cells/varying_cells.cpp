@@ -196,6 +196,8 @@ void VaryingCells::send()
 
     if (primary_)
         primary_->send();
+    for (auto &[name, series] : large_)
+        series.send();
     entries_.send();
 }
 
@@ -204,6 +206,8 @@ void VaryingCells::forget()
     primary_is_known_ = false;
     if (primary_)
         primary_->forget();
+    for (auto &[name, series] : large_)
+        series.forget();
     entries_.forget();
 }
 

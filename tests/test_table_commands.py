@@ -200,12 +200,19 @@ def test_query_of_a_copy_names_an_object_of_its_own(run_shore, casa, table, stor
 
 
 @pytest.mark.embedded
-def test_query_prefers_an_object_in_the_named_store(run_shore, refusal, table, store, stock):
+def test_query_prefers_an_object_in_the_named_store(run_shore, table, store):
     store.put("a", "other", [1])
     assert list(json.loads(run_shore("query", "a").stdout)["columns"]) == ["other"]
     assert json.loads(run_shore("query", "./a").stdout)["doid"] == table
+
+
+@pytest.mark.embedded
+def test_a_directory_in_place_of_a_doid_is_explained(refusal, table, stock):
     stock.create("plain", [1])
-    assert "not one in SHORE" in refusal("query", "plain")
+    for command, *more in [["query"], ["ls"], ["get", COLUMN], ["export", "out.ms"]]:
+        assert "not one in SHORE" in refusal(command, "plain", *more)
+    for command, *more in [["ls"], ["get", COLUMN]]:
+        assert "that `shore query` prints" in refusal(command, "a", *more)
 
 
 # Moved and copied directories

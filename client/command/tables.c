@@ -14,6 +14,18 @@ bool tables_is_meant(struct invocation *invocation, const char *name)
            library_query(invocation->store, name, NULL, NULL, json_object()) != SHORE_OK;
 }
 
+shore_status tables_explain(shore_status status, const char *name)
+{
+    if (status != SHORE_NOT_FOUND || !name || !*name)
+        return status;
+    if (files_exist(name, TABLE_POINTER))
+        return fail(status, "%s; for the table in the directory %s, give the doid and url that `shore query` prints",
+                    error_message(), name);
+    if (files_exist(name, TABLE_DAT))
+        return fail(status, "%s; the directory %s is a casacore table, but not one in SHORE", error_message(), name);
+    return status;
+}
+
 shore_status tables_open_store(struct invocation *invocation, json_t *pointer)
 {
     SHORE_AUTO_FREE char *url = NULL;

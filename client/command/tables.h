@@ -9,6 +9,9 @@
  * the same name, so this may open invocation->store. */
 bool tables_is_meant(struct invocation *invocation, const char *name);
 
+/* Passes on the status of a search for the object `name`. If that is a table's directory, a failure says so. */
+shore_status tables_explain(shore_status status, const char *name);
+
 /* Opens invocation->store as if --url had named the pointer's store. */
 shore_status tables_open_store(struct invocation *invocation, json_t *pointer);
 

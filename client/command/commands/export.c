@@ -13,7 +13,7 @@ static shore_status open_source(struct invocation *invocation, struct table *tab
 
     if (tables_is_meant(invocation, name))
         return tables_open(invocation, name, &table->pointer);
-    return invocation->store ? SHORE_OK : library_open(invocation, STORE_EXISTING);
+    return invocation->store ? SHORE_OK : tables_explain(library_open(invocation, STORE_EXISTING), name);
 }
 
 static shore_status run(struct invocation *invocation)
@@ -31,7 +31,8 @@ static shore_status run(struct invocation *invocation)
     const char *doid = table.pointer ? pointer_doid(&table) : operand(invocation, 0);
     json_auto_t *options = json_incref(tables_state(invocation, &table));
     if (!options)
-        status = library_query(invocation->store, doid, NULL, NULL, PICK_FLAGS(invocation, "as_of"));
+        status =
+            tables_explain(library_query(invocation->store, doid, NULL, NULL, PICK_FLAGS(invocation, "as_of")), doid);
     if (!options && status == SHORE_OK)
         status = frozen_options(invocation, doid, &options);
     if (status == SHORE_OK)

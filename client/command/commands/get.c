@@ -6,6 +6,7 @@
 #include "flags.h"
 #include "library.h"
 #include "output.h"
+#include "tables.h"
 #include "transfer/boxes.h"
 #include "transfer/exporter.h"
 #include "transfer/frozen.h"
@@ -78,7 +79,7 @@ static shore_status run(struct invocation *invocation)
         if (status == SHORE_OK)
             status = select_cells(invocation, frozen, &window);
     }
-    return status == SHORE_OK ? deliver(invocation, &window) : status;
+    return status == SHORE_OK ? deliver(invocation, &window) : tables_explain(status, operand(invocation, 0));
 }
 
 const struct command get_command = {

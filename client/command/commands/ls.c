@@ -3,6 +3,7 @@
 #include "join.h"
 #include "library.h"
 #include "output.h"
+#include "tables.h"
 
 struct listing {
     const struct invocation *invocation;
@@ -84,7 +85,7 @@ static shore_status run(struct invocation *invocation)
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = list_members(&(struct listing){invocation, doid ? strlen(doid) + 1 : 0, entries}, doid);
-    return status == SHORE_OK ? output_report(invocation, json_incref(entries)) : status;
+    return status == SHORE_OK ? output_report(invocation, json_incref(entries)) : tables_explain(status, doid);
 }
 
 const struct command ls_command = {

@@ -1,5 +1,4 @@
 /* `shore query`: prints all that is known of the store, an object, a column, or the table in a directory. */
-#include "bindings/casacore/directory/files.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
@@ -39,9 +38,7 @@ static shore_status query_object(struct invocation *invocation, json_t **report)
     if (status == SHORE_OK)
         status = library_query(invocation->store, doid, operand(invocation, 1), report,
                                PICK_FLAGS(invocation, "as_of", "wait"));
-    if (status != SHORE_OK && doid && files_exist(doid, TABLE_DAT) && !files_exist(doid, TABLE_POINTER))
-        return fail(status, "%s; the directory %s is a casacore table, but not one in SHORE", error_message(), doid);
-    return status;
+    return tables_explain(status, doid);
 }
 
 static shore_status run(struct invocation *invocation)

@@ -226,6 +226,21 @@ def test_a_get_sees_a_put_to_rows_that_were_read_before():
         table.putcell("RAGGED", row + 7, counting(2, 2, first=row))
 
 
+@as_on_stock
+def test_scattered_gets_see_scattered_puts_while_the_cache_grows():
+    rows = 4000
+    table = create("t", [scalar("NAME", "string"), array("CELLS", shape=(16, 8))], rows)
+    table.putcol("NAME", [f"row {row}" for row in range(rows)])
+    table.putcol("CELLS", counting(rows, 16, 8))
+    table = reopen(table)
+
+    for step, (source, target) in enumerate(np.random.default_rng(0).integers(rows, size=(600, 2)).tolist()):
+        table.putcell("NAME", target, f"{table.getcell('NAME', source)} at {step}")
+        table.putcellslice("CELLS", target, -table.getcell("CELLS", source)[:2], [3, 0], [4, 7])
+    scattered = table.selectrows(np.random.default_rng(1).permutation(rows))
+    yield scattered.getcol("NAME"), scattered.getcol("CELLS")
+
+
 @pytest.mark.heavy
 @as_on_stock
 def test_more_is_put_and_got_row_by_row_than_any_buffer_holds():

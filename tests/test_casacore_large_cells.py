@@ -90,6 +90,19 @@ def test_a_scan_is_stored_in_few_extents(under_shore, size):
     assert np.array_equal(under_shore.call(read_cell), counting(*SHAPE))
 
 
+def put_spectra_by_column():
+    with create_cells() as table:
+        for x, y in itertools.product(range(SHAPE[2]), range(SHAPE[1])):
+            table.putcellslice("MAP", 0, counting(*SHAPE)[:, y : y + 1, x : x + 1], [0, y, x], [SHAPE[0] - 1, y, x])
+
+
+def test_a_scan_across_the_order_of_the_elements_is_stored_in_few_extents(under_shore):
+    under_shore.call(put_spectra_by_column)
+
+    assert json.loads(under_shore.shore("query", under_shore.doid("t"), "MAP"))["extents"] < 10
+    assert np.array_equal(under_shore.call(read_cell), counting(*SHAPE))
+
+
 def test_writers_of_alternate_tiles_keep_each_others(under_shore):
     under_shore.call(create_and_close)
     tables = [under_shore.process().keep(update) for _ in range(2)]

@@ -1,6 +1,7 @@
 """Several processes write one table at once, and no row is lost without an error."""
 
 import itertools
+import os
 import shutil
 
 import numpy as np
@@ -409,6 +410,36 @@ def test_a_reader_sees_what_a_writer_has_flushed(under_shore):
     reader.resync()
     assert reader.nrows() == ROWS + 1
     assert [reader.getcell("NAME", row) for row in (1, ROWS)] == ["row 5000", "row 6000"]
+
+
+def read_in_a_child(table):
+    """A cell as a forked process sees it, or its error."""
+    source, sink = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            seen = table.getcell("NAME", 1)
+        except RuntimeError as error:
+            seen = error
+        os.write(sink, str(seen).encode())
+        os._exit(0)
+
+    os.close(sink)
+    with open(source) as answer:
+        seen = answer.read()
+    os.waitpid(child, 0)
+    return seen
+
+
+def test_a_forked_process_does_not_read_past_the_unflushed_puts_of_its_parent(under_shore):
+    under_shore.call(fill_alone)
+    table = under_shore.process().keep(update)
+    assert table.apply(read_in_a_child) == "row 1"
+
+    table.apply(put_row, 1, 5000)
+    assert "call flush() before forking" in table.apply(read_in_a_child)
+
+    table.flush()
+    assert table.apply(read_in_a_child) == "row 5000"
 
 
 def test_a_killed_writer_holds_up_no_other(under_shore):

@@ -14,6 +14,7 @@ casacore_libraries = [
 # compile than the sources, which are therefore compiled as a few large units.
 shared_module(
   'casa_shorestman',
+  'cells/blocks.cpp',
   'cells/carried_cells.cpp',
   'cells/cells.cpp',
   'cells/elements.cpp',
@@ -21,6 +22,7 @@ shared_module(
   'cells/fixed_cells.cpp',
   'cells/json.cpp',
   'cells/object.cpp',
+  'cells/patches.cpp',
   'cells/row_set.cpp',
   'cells/section.cpp',
   'cells/series.cpp',

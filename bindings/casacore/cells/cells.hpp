@@ -22,6 +22,9 @@ struct Destination {
     ElementType type;
     Json columns;                     // of the object, as last queried
     std::function<Json()> attributes; // for when the column is created
+
+    // Runs and commits puts that depend on gets, while no other process does.
+    std::function<void(const std::function<void()> &)> take_turn;
 };
 
 // Rows that follow each other. `shape` is what the caller has for each: that of the cell or, with a slicer, the slice.

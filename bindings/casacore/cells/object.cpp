@@ -122,9 +122,9 @@ void Object::set_attributes(const Json &attributes, const Json &more)
     put(nullptr, 0, 0, nullptr, more.with({}).set("attributes", attributes));
 }
 
-Json Object::query_written(const std::string &column, Row rows)
+Json Object::query_written(const std::string &column, Row row, Row rows)
 {
-    const shore_ref at = {doid_.c_str(), column.c_str(), 0, rows};
+    const shore_ref at = {doid_.c_str(), column.c_str(), row, rows};
     const Json options = options_.with({}).set("written", Json::share(json_true()));
     Json report;
 

@@ -29,7 +29,7 @@ class Object
     void set_attributes(const Json &attributes, const Json &more = {});
 
     // Nothing if there is no such column.
-    Json query_written(const std::string &column, Row rows);
+    Json query_written(const std::string &column, Row row, Row rows);
 
     Json query();
     Json query_with_columns();

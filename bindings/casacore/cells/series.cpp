@@ -7,37 +7,25 @@ namespace
 {
 
 constexpr size_t SMALL_CELL_BYTES = 2 << 10;
-constexpr size_t BLOCK_BYTES = 32 << 10;
 constexpr size_t RUN_BYTES = 64 << 10;
-constexpr size_t BLOCKS = 64;
-
-// The length of a string is not known before it is read.
-constexpr size_t TEXT_BLOCK_ELEMENTS = 128;
-constexpr size_t TEXT_BLOCKS = 4;
 
 // Up to this size it is cheaper to read a cell whole, with read-ahead, than to ask for a section of it.
 constexpr size_t WHOLE_READ_BYTES = 64 << 10;
 
-unsigned shift_for(const Transfer &column)
-{
-    const size_t rows =
-        column.type.is_text ? TEXT_BLOCK_ELEMENTS / column.cell_elements : BLOCK_BYTES / column.cell_size;
-    unsigned shift = 0;
-
-    while (rows >> (shift + 1))
-        shift++;
-    return shift;
-}
+// A program that takes a lock for each row should not pay for all the others each time.
+constexpr Row FIRST_SURVEY_ROWS = 64;
+constexpr Row SURVEY_GROWTH = 16;
+constexpr Row ROW_LIMIT = Row(1) << 62;
 
 } // namespace
 
 Series::Series(Object &object, const std::string &name, const ElementType &type, const Shape &shape, bool exists)
-    : object_(object), transfer_(object, name, type, shape), block_shift_(shift_for(transfer_)), slab_(transfer_),
-      written_is_known_(!exists)
+    : transfer_(object, name, type, shape), blocks_(object, transfer_), slab_(transfer_),
+      survey_rows_(FIRST_SURVEY_ROWS)
 {
     transfer_.exists = exists;
-    if (transfer_.cell_size <= SMALL_CELL_BYTES)
-        blocks_.resize(type.is_text ? TEXT_BLOCKS : BLOCKS);
+    if (!exists)
+        surveyed_.insert(0, ROW_LIMIT);
 }
 
 void Series::create(const Json &attributes)
@@ -47,62 +35,29 @@ void Series::create(const Json &attributes)
 
 bool Series::is_small(Row rows) const
 {
-    return !blocks_.empty() && rows * transfer_.cell_size <= SMALL_CELL_BYTES;
+    return rows * transfer_.cell_size <= SMALL_CELL_BYTES;
 }
 
 bool Series::suits_slab(Row rows, const Section *section) const
 {
-    return section && rows == 1 && transfer_.cell_size > WHOLE_READ_BYTES;
-}
-
-char *Series::at(Block &block, Row row) const
-{
-    return block.cells.data() + (row - block.first) * transfer_.cell_size;
-}
-
-void Series::reserve(Block &block, Row rows) const
-{
-    if (block.capacity >= rows)
-        return;
-
-    Elements larger(transfer_.type, rows * transfer_.cell_elements);
-    if (block.rows > 0)
-        transfer_.type.copy(larger.data(), block.cells.data(), block.rows * transfer_.cell_elements);
-    block.cells = std::move(larger);
-    block.capacity = rows;
-}
-
-Series::Block &Series::block_of(Row row)
-{
-    Block &block = blocks_[(row >> block_shift_) & (blocks_.size() - 1)];
-    if (block.holds(row))
-        return block;
-
-    const Row first = row >> block_shift_ << block_shift_;
-    const Row rows = std::min(Row(1) << block_shift_, std::max(object_.table_rows, row + 1) - first);
-    block.rows = 0;
-    reserve(block, rows);
-    transfer_.get(first, rows, nullptr, block.cells.data());
-    block.first = first;
-    block.rows = rows;
-    has_blocks_ = true;
-    copy_overlap(block, run_.first, run_.rows, nullptr, run_.cells.data());
-    return block;
+    return section && rows == 1 && !transfer_.type.is_text && transfer_.cell_size > WHOLE_READ_BYTES;
 }
 
 View Series::view(Row row)
 {
-    if (blocks_.empty())
+    if (!is_small(1))
         return {};
 
-    Block &block = run_.holds(row) ? run_ : block_of(row);
+    CellBlock &block = run_.holds(row) ? run_ : blocks_.of(row, run_);
     return {block.first, block.rows, block.cells.data(), transfer_.cell_size};
 }
 
 void Series::read(Row row, Row rows, const Section *section, char *to)
 {
-    if (section && (transfer_.type.is_text || (rows == 1 && transfer_.cell_size <= WHOLE_READ_BYTES))) {
-        read_sections_of_cells(row, rows, *section, to);
+    if (section && rows == 1 && transfer_.cell_size <= WHOLE_READ_BYTES) {
+        Elements whole(transfer_.type, transfer_.cell_elements);
+        read(row, 1, nullptr, whole.data());
+        section->extract(transfer_.type, to, whole.data());
     } else if (!section && is_small(rows)) {
         for (Row i = 0; i < rows; i++)
             transfer_.type.copy(to + i * transfer_.cell_size, view(row + i).at(row + i), transfer_.cell_elements);
@@ -112,26 +67,11 @@ void Series::read(Row row, Row rows, const Section *section, char *to)
     }
 }
 
-void Series::read_sections_of_cells(Row row, Row rows, const Section &section, char *to)
-{
-    Elements whole(transfer_.type, transfer_.cell_elements);
-
-    for (Row i = 0; i < rows; i++) {
-        read(row + i, 1, nullptr, whole.data());
-        section.extract(transfer_.type, to + i * section.count() * transfer_.type.size, whole.data());
-    }
-}
-
 // A section is put as such, so that processes can write different sections of one cell.
 void Series::write(Row row, Row rows, const Section *section, const char *from)
 {
-    if (section && transfer_.type.is_text) {
-        write_sections_of_text(row, rows, *section, from);
-        return;
-    }
-
     if (run_.holds(row) && run_.holds(row + rows - 1)) {
-        copy_overlap(run_, row, rows, section, from);
+        run_.update(transfer_, row, rows, section, from);
     } else if (!section && is_small(rows)) {
         for (Row i = 0; i < rows; i++)
             append_to_run(row + i, from + i * transfer_.cell_size);
@@ -144,19 +84,7 @@ void Series::write(Row row, Row rows, const Section *section, const char *from)
         transfer_.put(row, rows, section, from);
         written_.insert(row, row + rows);
     }
-    if (has_blocks_)
-        update_blocks(row, rows, section, from);
-}
-
-void Series::write_sections_of_text(Row row, Row rows, const Section &section, const char *from)
-{
-    Elements whole(transfer_.type, transfer_.cell_elements);
-
-    for (Row i = 0; i < rows; i++) {
-        read(row + i, 1, nullptr, whole.data());
-        section.insert(transfer_.type, whole.data(), from + i * section.count() * transfer_.type.size);
-        write(row + i, 1, nullptr, whole.data());
-    }
+    blocks_.update(row, rows, section, from);
 }
 
 inline void Series::append_to_run(Row row, const char *from)
@@ -166,41 +94,19 @@ inline void Series::append_to_run(Row row, const char *from)
             make_room(row);
         run_.rows++;
     }
-    transfer_.type.copy(at(run_, row), from, transfer_.cell_elements);
+    transfer_.type.copy(run_.at(transfer_, row), from, transfer_.cell_elements);
 }
 
 void Series::make_room(Row row)
 {
-    const Row most = transfer_.type.is_text ? Row(1) << block_shift_ : RUN_BYTES / transfer_.cell_size;
+    const Row most = transfer_.type.is_text ? blocks_.block_rows() : RUN_BYTES / transfer_.cell_size;
 
     if (row != run_.first + run_.rows || run_.rows >= most) {
         send();
         run_.first = row;
     }
     if (run_.rows == run_.capacity)
-        reserve(run_, std::min(2 * run_.capacity + 1, most));
-}
-
-void Series::copy_overlap(Block &block, Row row, Row rows, const Section *section, const char *from) const
-{
-    const Row first = std::max(row, block.first);
-    const Row end = std::min(row + rows, block.first + block.rows);
-    const ElementType &type = transfer_.type;
-
-    if (first < end && !section)
-        type.copy(at(block, first), from + (first - row) * transfer_.cell_size,
-                  (end - first) * transfer_.cell_elements);
-    for (Row i = first; section && i < end; i++)
-        section->insert(type, at(block, i), from + (i - row) * section->count() * type.size);
-}
-
-void Series::update_blocks(Row row, Row rows, const Section *section, const char *from)
-{
-    const Row first = row >> block_shift_;
-    const Row count = std::min<Row>(((row + rows - 1) >> block_shift_) - first + 1, blocks_.size());
-
-    for (Row number = first; number < first + count; number++)
-        copy_overlap(blocks_[number & (blocks_.size() - 1)], row, rows, section, from);
+        run_.reserve(transfer_, std::min(2 * run_.capacity + 1, most));
 }
 
 void Series::write_gaps(Row row, Row rows, const char *from)
@@ -209,8 +115,7 @@ void Series::write_gaps(Row row, Row rows, const char *from)
     transfer_.put_gaps(row, rows, from);
     written_.insert(row, row + rows);
     slab_.forget();
-    for (Block &block : blocks_)
-        block.rows = 0;
+    blocks_.clear();
 }
 
 void Series::send_overlap(Row row, Row rows)
@@ -231,17 +136,17 @@ void Series::send()
 
 void Series::forget()
 {
-    for (Block &block : blocks_)
-        block.rows = 0;
-    has_blocks_ = false;
+    blocks_.clear();
     slab_.forget();
-    written_is_known_ = false;
+    surveyed_.clear();
+    survey_rows_ = FIRST_SURVEY_ROWS;
 }
 
 const RowSet &Series::written(Row row)
 {
     note_run();
-    is_written(row);
+    if (!written_.contains(row) && !(surveyed_.contains(0) && surveyed_.stretch_end(0) == ROW_LIMIT))
+        survey(0, ROW_LIMIT);
     return written_;
 }
 
@@ -252,10 +157,18 @@ void Series::note_run()
     noted_rows_ = run_.rows;
 }
 
-void Series::find_written()
+void Series::survey_around(Row row)
 {
-    transfer_.find_written(written_);
-    written_is_known_ = true;
+    const Row first = row - row % survey_rows_;
+
+    survey(first, first + survey_rows_);
+    survey_rows_ = std::min(survey_rows_, ROW_LIMIT / SURVEY_GROWTH) * SURVEY_GROWTH;
+}
+
+void Series::survey(Row first, Row end)
+{
+    transfer_.find_written(first, end - first, written_);
+    surveyed_.insert(first, end);
 }
 
 } // namespace dropin

@@ -1,6 +1,7 @@
 // One column of the object, with the buffers that make a program which goes row by row fast.
 #pragma once
 
+#include "blocks.hpp"
 #include "slab.hpp"
 
 namespace dropin
@@ -50,12 +51,12 @@ class Series
     {
         if (run_.holds(row) || written_.contains(row))
             return true;
-        if (!written_is_known_)
-            find_written();
+        if (!surveyed_.contains(row))
+            survey_around(row);
         return written_.contains(row);
     }
 
-    // Holds `row` if that is written, and perhaps no others that are.
+    // All written rows, unless `row` is one: then perhaps only that.
     const RowSet &written(Row row);
 
     // Hands all changes to libshore.
@@ -68,43 +69,23 @@ class Series
     }
 
   private:
-    struct Block {
-        bool holds(Row row) const
-        {
-            return row - first < rows;
-        }
-
-        Row first = 0;
-        Row rows = 0;
-        Row capacity = 0;
-        Elements cells;
-    };
-
     bool is_small(Row rows) const;
     bool suits_slab(Row rows, const Section *section) const;
-    char *at(Block &block, Row row) const;
-    void reserve(Block &block, Row rows) const;
-    Block &block_of(Row row);
-    void copy_overlap(Block &block, Row row, Row rows, const Section *section, const char *from) const;
-    void update_blocks(Row row, Row rows, const Section *section, const char *from);
     void append_to_run(Row row, const char *from);
     void make_room(Row row);
-    void send_overlap(Row row, Row rows);
-    void read_sections_of_cells(Row row, Row rows, const Section &section, char *to);
-    void write_sections_of_text(Row row, Row rows, const Section &section, const char *from);
     void note_run();
-    void find_written();
+    void send_overlap(Row row, Row rows);
+    void survey_around(Row row);
+    void survey(Row first, Row end);
 
-    Object &object_;
     Transfer transfer_;
-    unsigned block_shift_;      // a block has 2^block_shift_ rows
-    std::vector<Block> blocks_; // each block has one place, by its number; empty for large cells
-    bool has_blocks_ = false;
-    Block run_;
+    BlockCache blocks_;
+    CellBlock run_;
     Slab slab_;
     RowSet written_;
     Row noted_rows_ = 0; // of the run, that are in written_ too
-    bool written_is_known_;
+    RowSet surveyed_;    // the rows for which written_ has what others wrote
+    Row survey_rows_;    // the width of the next survey
 };
 
 } // namespace dropin

@@ -1,39 +1,23 @@
 // A box of one large cell, in memory.
 #include "slab.hpp"
 
+#include <numeric>
+
 namespace dropin
 {
 namespace
 {
 
 constexpr size_t LEAST_BYTES = 16 << 10;
-constexpr size_t MOST_BYTES = 32 << 20;
+constexpr size_t MOST_SLAB_BYTES = 32 << 20;
 constexpr size_t GROWTH = 4;
 constexpr size_t MOST_CHANGES = 64;
-
-// Widens the section to at most `elements`, along the fastest axes first, and forwards by whole sections.
-Section widen(const Section &section, size_t elements)
-{
-    Section box = section;
-
-    for (size_t axis = 0; axis < box.cell.size(); axis++) {
-        const auto room = static_cast<ssize_t>(elements / (box.count() / box.length[axis]));
-
-        if (room < box.cell[axis]) {
-            box.length[axis] = std::min(room - room % box.length[axis], box.cell[axis] - box.start[axis]);
-            break;
-        }
-        box.start[axis] = 0;
-        box.length[axis] = box.cell[axis];
-    }
-    return box;
-}
 
 } // namespace
 
 bool Slab::read(Row row, const Section &section, char *to)
 {
-    if (!takes(row, section))
+    if (!follow(row, section))
         return false;
 
     if (!box_ || !box_->contains(section) || !(is_loaded_ || is_changed(section))) {
@@ -48,7 +32,7 @@ bool Slab::read(Row row, const Section &section, char *to)
 
 bool Slab::write(Row row, const Section &section, const char *from)
 {
-    if (!takes(row, section))
+    if (!follow(row, section))
         return false;
 
     if (!box_ || !box_->contains(section))
@@ -60,19 +44,47 @@ bool Slab::write(Row row, const Section &section, const char *from)
     return true;
 }
 
-// A program that takes one section of each row gains nothing.
-bool Slab::takes(Row row, const Section &section)
+// Learns how the program moves, and returns whether the section goes through the box. The first in a row does not,
+// since a program that takes one of each row would gain nothing.
+bool Slab::follow(Row row, const Section &section)
 {
-    if (row == row_)
-        return section.is_dense() && GROWTH * section.count() * column_.type.size <= MOST_BYTES;
+    const bool is_first = row != row_;
 
-    send();
-    row_ = row;
-    box_.reset();
-    used_ = 0;
-    return false;
+    if (is_first) {
+        send();
+        row_ = row;
+        box_.reset();
+        used_ = 0;
+        steps_ = Shape(section.cell.size(), 0);
+    }
+    for (size_t axis = 0; !is_first && axis < steps_.size(); axis++)
+        steps_[axis] += section.start[axis] != last_start_[axis];
+    last_start_ = section.start;
+    return !is_first && section.is_dense() && GROWTH * section.count() * column_.type.size <= MOST_SLAB_BYTES;
 }
 
+// It widens first along the axes of the program's inner loops, and forwards by whole sections.
+Section Slab::widen(const Section &section) const
+{
+    std::vector<size_t> axes(steps_.size());
+    Section box = section;
+
+    std::iota(axes.begin(), axes.end(), 0);
+    std::stable_sort(axes.begin(), axes.end(), [&](size_t one, size_t other) { return steps_[one] > steps_[other]; });
+    for (const size_t axis : axes) {
+        const auto room = static_cast<ssize_t>(wanted_ / (box.count() / box.length[axis]));
+
+        if (room < box.cell[axis]) {
+            box.length[axis] = std::min(room - room % box.length[axis], box.cell[axis] - box.start[axis]);
+            break;
+        }
+        box.start[axis] = 0;
+        box.length[axis] = box.cell[axis];
+    }
+    return box;
+}
+
+// A box of which half was used is followed by a larger one, and any other by one in proportion to its use.
 void Slab::move_to(const Section &section)
 {
     const size_t size = column_.type.size;
@@ -80,11 +92,11 @@ void Slab::move_to(const Section &section)
 
     send();
     box_.reset();
-    wanted_ = std::clamp(earned, std::max(LEAST_BYTES / size, section.count()), MOST_BYTES / size);
+    wanted_ = std::clamp(earned, std::max(LEAST_BYTES / size, section.count()), MOST_SLAB_BYTES / size);
     used_ = 0;
     is_loaded_ = false;
 
-    const Section box = widen(section, wanted_);
+    const Section box = widen(section);
     if (capacity_ < box.count()) {
         elements_ = Elements(column_.type, box.count());
         capacity_ = box.count();

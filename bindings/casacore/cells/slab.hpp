@@ -29,18 +29,21 @@ class Slab
     void forget();
 
   private:
-    bool takes(Row row, const Section &section);
+    bool follow(Row row, const Section &section);
+    Section widen(const Section &section) const;
     void move_to(const Section &section);
     bool is_changed(const Section &section) const;
     void note_change(const Section &section);
 
     Transfer &column_;
     Row row_ = UINT64_MAX;
+    Shape last_start_;
+    Shape steps_; // along each axis, from one section to the next
     std::optional<Section> box_;
     Elements elements_;
-    size_t capacity_ = 0; // these three count elements
-    size_t wanted_ = 0;
-    size_t used_ = 0;
+    size_t capacity_ = 0; // of elements_
+    size_t wanted_ = 0;   // elements that the box may have; the edge of the cell can leave it fewer
+    size_t used_ = 0;     // elements read or written since the box last moved
     bool is_loaded_ = false;
     std::vector<Section> changes_; // no two overlap
 };

@@ -145,11 +145,11 @@ void Transfer::put_gaps(Row row, Row rows, const char *from)
     pack(rows, nullptr, from, [&](const shore_cells &cells) { object_.put(name.c_str(), row, rows, &cells, options); });
 }
 
-void Transfer::find_written(RowSet &rows)
+void Transfer::find_written(Row row, Row rows, RowSet &found)
 {
-    for (const Json &range : object_.query_written(name, SHORE_ALL_ROWS)["ranges"].items()) {
+    for (const Json &range : object_.query_written(name, row, rows)["ranges"].items()) {
         const std::vector<Json> numbers = range.items();
-        rows.insert(numbers.at(0).integer(), numbers.at(0).integer() + numbers.at(1).integer());
+        found.insert(numbers.at(0).integer(), numbers.at(0).integer() + numbers.at(1).integer());
     }
 }
 

@@ -7,7 +7,7 @@
 namespace dropin
 {
 
-// A null section is the whole cell. Cells have at least one element, and strings have no sections.
+// A null section is the whole cell. Cells have at least one element.
 class Transfer
 {
   public:
@@ -22,8 +22,8 @@ class Transfer
     // Commits at once, and leaves the rows that are written by then.
     void put_gaps(Row row, Row rows, const char *from);
 
-    // Adds the rows of which any element is written.
-    void find_written(RowSet &rows);
+    // Adds those of the rows of which any element is written.
+    void find_written(Row row, Row rows, RowSet &found);
 
     const std::string name;
     const ElementType type;

@@ -27,7 +27,8 @@ void throw_undefined(Row row, const std::string &column)
 VaryingCells::VaryingCells(const Destination &destination, bool enters_every_cell)
     : destination_(destination), enters_every_cell_(enters_every_cell),
       entries_(destination.object, HELPER_MARK + destination.id, ElementType(SHORE_BYTES), Shape(),
-               bool(destination.columns[HELPER_MARK + destination.id]))
+               bool(destination.columns[HELPER_MARK + destination.id])),
+      patches_(destination.type)
 {
     if (const Json column = destination.columns[destination.name])
         primary_.emplace(destination.object, destination.name, destination.type, reported_shape(column), true);
@@ -36,7 +37,7 @@ VaryingCells::VaryingCells(const Destination &destination, bool enters_every_cel
 Series *VaryingCells::primary()
 {
     if (!primary_ && !primary_is_known_) {
-        if (const Json column = destination_.object.query_written(destination_.name, 0))
+        if (const Json column = destination_.object.query_written(destination_.name, 0, 0))
             primary_.emplace(destination_.object, destination_.name, destination_.type, reported_shape(column), true);
         primary_is_known_ = true;
     }
@@ -85,6 +86,34 @@ void VaryingCells::put_entry(Row row, const Shape &shape, const char *elements)
     const casacore::String bytes = make_entry(shape, destination_.type, elements);
 
     entries_.write(row, 1, nullptr, reinterpret_cast<const char *>(&bytes));
+    patches_.drop(row);
+}
+
+void VaryingCells::read_entry(Row row, const Shape &shape, char *to)
+{
+    entry_elements(entry(row), destination_.type, to);
+    patches_.apply(row, shape, to);
+}
+
+// A patch is void where another process has put a cell of another shape since.
+void VaryingCells::merge_patches()
+{
+    if (!patches_.first_row())
+        return;
+
+    destination_.take_turn([this] {
+        entries_.forget();
+        while (const std::optional<Row> row = patches_.first_row()) {
+            if (const Shape *found = shape(*row); found && !series_for(*found)) {
+                const Shape cell = *found;
+                Elements whole(destination_.type, cell.product());
+                read_entry(*row, cell, whole.data());
+                put_entry(*row, cell, whole.data());
+            }
+            patches_.drop(*row);
+        }
+        entries_.send();
+    });
 }
 
 const Shape *VaryingCells::shape(Row row)
@@ -145,10 +174,10 @@ void VaryingCells::read(const Request &request, char *to)
         if (series) {
             series->read(part.row, part.rows, section, place);
         } else if (!section) {
-            entry_elements(entry(part.row), type, place);
+            read_entry(part.row, cell, place);
         } else {
             Elements whole(type, cell.product());
-            entry_elements(entry(part.row), type, whole.data());
+            read_entry(part.row, cell, whole.data());
             section->extract(type, place, whole.data());
         }
     });
@@ -168,11 +197,8 @@ void VaryingCells::write(const Request &request, const char *from)
             shaped_.erase(part.row, part.row + part.rows);
         } else if (!section) {
             put_entry(part.row, cell, place);
-        } else {
-            Elements whole(type, cell.product());
-            entry_elements(entry(part.row), type, whole.data());
-            section->insert(type, whole.data(), place);
-            put_entry(part.row, cell, whole.data());
+        } else if (patches_.add(part.row, *section, place)) {
+            merge_patches();
         }
     });
 }
@@ -199,6 +225,7 @@ void VaryingCells::send()
     for (auto &[name, series] : large_)
         series.send();
     entries_.send();
+    merge_patches();
 }
 
 void VaryingCells::forget()

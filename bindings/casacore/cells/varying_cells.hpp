@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cells.hpp"
+#include "patches.hpp"
 
 namespace dropin
 {
@@ -37,6 +38,8 @@ class VaryingCells final : public StoredCells
     bool has_entry(Row row);
     const casacore::String &entry(Row row);
     void put_entry(Row row, const Shape &shape, const char *elements);
+    void read_entry(Row row, const Shape &shape, char *to);
+    void merge_patches();
     template <typename Visit> void visit_stretches(const Request &request, Visit visit);
 
     Destination destination_;
@@ -44,6 +47,7 @@ class VaryingCells final : public StoredCells
     std::optional<Series> primary_;
     bool primary_is_known_ = true;
     Series entries_;
+    Patches patches_;
     std::map<std::string, Series> large_; // by name
     RowSet shaped_;                       // have the primary shape, but no element and no entry yet
     Shape entry_shape_;

@@ -33,6 +33,7 @@ extern "C" {
 #define TABLE_HOMES "_casacore_homes"             /* by the directory's identity: `host`, `path` and `version` */
 #define TABLE_EPOCH "_casacore_epoch"             /* random; changes when row numbers or column names change meaning */
 #define TABLE_REVISION "_casacore_revision"       /* counts descriptions, from 0 for none */
+#define TABLE_TURN "_casacore_turn"               /* changes whenever a process begins to merge slices */
 #define TABLE_APPENDER "_casacore_appender"       /* true while the only home may number new rows by itself */
 #define TABLE_DESCRIPTION "_casacore_description" /* `files`, `subtables`, and the manager's own `managers` */
 

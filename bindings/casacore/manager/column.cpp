@@ -68,7 +68,8 @@ void Column::bind(Session &session, Object &object, const Json &columns)
     name_in_object_ = stored_name(columns, encode_text(columnName()), id);
 
     const auto attributes = [this] { return shown_attributes = session_->column_attributes(*this); };
-    const Destination destination = {object, name_in_object_, id, type_, columns, attributes};
+    const auto take_turn = [this](const std::function<void()> &change) { session_->take_turn(change); };
+    const Destination destination = {object, name_in_object_, id, type_, columns, attributes, take_turn};
     std::unique_ptr<StoredCells> stored;
 
     if (fixed_shape && (fixed_shape->empty() || fixed_shape->product() > 0))
@@ -172,6 +173,7 @@ casacore::Bool Column::canChangeShape() const
 void Column::get_run(const Request &request, char *to)
 {
     session_->before_get(request.row, request.rows);
+    session_->check_inherited_cells();
     drop_view();
     cells_->read(request, to);
 }
@@ -188,6 +190,7 @@ bool Column::get_from_view(Row row, void *to)
 {
     session_->before_get(row, 1);
     if (!view_.holds(row)) {
+        session_->check_inherited_cells();
         drop_view();
         view_ = cells_->view(row);
         if (!view_.holds(row))

@@ -147,6 +147,7 @@ void Session::attend()
     const uint64_t flushes = guard_.state().flushes;
     if (std::exchange(seen_flushes_, flushes) != flushes) {
         is_behind_ = true;
+        lacks_parents_puts_ = false;
         forget_cells();
     }
 }
@@ -157,10 +158,18 @@ void Session::after_fork()
     seen_forks_ = forks;
     guard_.open(home_.directory());
     rows_.drop_changes();
+    lacks_parents_puts_ |= std::exchange(has_put_, false);
     is_changing_ = is_exclusive_ = has_changed_ = false;
     is_behind_ = may_have_copies_ = true;
     bind_columns();
     forget_cells();
+}
+
+void Session::refuse_inherited_cells() const
+{
+    throw Failure(SHORE_CHANGED, "cannot read " + home_.directory() +
+                                     ": the parent process had puts to it that were not flushed when it forked; call "
+                                     "flush() before forking");
 }
 
 // A move to another file system makes a copy, which gets an object of its own.
@@ -183,6 +192,7 @@ void Session::follow_rename()
     object_.table_rows = table_.colSetPtr_p->nrow();
     take_epoch(report["attributes"][TABLE_EPOCH]);
     stored_columns_ = report["columns"];
+    has_put_ = false;
     after_fork();
 }
 
@@ -233,6 +243,28 @@ void Session::end_exclusive()
         guard_.share(GUARD_WRITERS);
 }
 
+// Processes in another directory of the object do not wait for the guard, but their turn makes this one fail.
+void Session::take_turn(const std::function<void()> &change)
+{
+    const Guard::Brief brief(guard_);
+    const Json turn = new_id();
+
+    home_.store().flush(known_losses_, false);
+    object_.set_attributes(Json::object().set(TABLE_TURN, turn));
+    object_.expect(TABLE_TURN, turn, false);
+    try {
+        change();
+        home_.store().flush(known_losses_, false);
+    } catch (const Failure &failure) {
+        object_.expect_nothing_of(TABLE_TURN);
+        if (!strstr(failure.what(), TABLE_TURN))
+            throw;
+        throw Failure(SHORE_CHANGED, "another process has put slices of cells of " + home_.directory() +
+                                         " at the same time, through another directory; put them again");
+    }
+    object_.expect_nothing_of(TABLE_TURN);
+}
+
 // After a failure the columns start afresh from the object, so that each loss is reported once.
 void Session::commit()
 {
@@ -265,7 +297,7 @@ void Session::end_change()
 {
     announce();
     guard_.release(GUARD_WRITERS);
-    is_changing_ = is_exclusive_ = false;
+    is_changing_ = is_exclusive_ = has_put_ = false;
 }
 
 bool Session::flush(bool compare_description)

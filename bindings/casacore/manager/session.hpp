@@ -8,6 +8,7 @@
 // session.cpp has the rounds, session_rows.cpp the rows, and session_description.cpp the columns and keywords.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "../cells/failure.hpp"
@@ -59,7 +60,14 @@ class Session : public std::enable_shared_from_this<Session>
         rows_.check_put(row, rows);
         if (!is_changing_)
             begin_change();
+        has_put_ = true;
     }
+    void check_inherited_cells() const
+    {
+        if (lacks_parents_puts_)
+            refuse_inherited_cells();
+    }
+    void take_turn(const std::function<void()> &change);
 
     // What the preload library's hooks ask for. The first does nothing while no other process is known to have flushed.
     void catch_up();
@@ -81,7 +89,8 @@ class Session : public std::enable_shared_from_this<Session>
         return !merged_columns_.empty();
     }
 
-    // Without the preload library this comes when the table is gone. Failures are not reported, since nothing is lost.
+    // Without the preload library this comes when the table is gone. Failures are not reported: all was flushed
+    // before, and a hole that stays unfilled reads the same in casacore.
     void close(bool is_deleted) noexcept;
 
     bool is_shared() const;
@@ -125,6 +134,7 @@ class Session : public std::enable_shared_from_this<Session>
     }
     void attend();
     void after_fork();
+    [[noreturn]] void refuse_inherited_cells() const;
     void follow_rename();
     void end_change();
     void announce();
@@ -175,6 +185,8 @@ class Session : public std::enable_shared_from_this<Session>
     bool is_exclusive_ = false;
     bool is_busy_ = false;
     bool has_changed_ = false;
+    bool has_put_ = false; // in this round
+    bool lacks_parents_puts_ = false;
     bool has_new_description_ = false;
     bool has_outdated_files_ = false;
     bool may_have_copies_ = true;

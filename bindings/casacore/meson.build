@@ -74,6 +74,5 @@ shared_module(
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
   install_dir: home_dir,
-  install_rpath: '$ORIGIN/..',
   override_options: ['cpp_std=c++17'],
 )

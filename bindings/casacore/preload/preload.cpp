@@ -5,6 +5,7 @@
 #include <link.h>
 
 #include <cstring>
+#include <filesystem>
 #include <stdexcept>
 #include <string>
 
@@ -63,6 +64,15 @@ void check_version(void *library)
                version() + "; build SHORE with that one");
 }
 
+// A run path would not do: a sanitizer or a profiler that wraps dlopen makes the loader search its own.
+std::filesystem::path manager_path()
+{
+    Dl_info own = {};
+
+    dladdr(reinterpret_cast<void *>(&manager_path), &own);
+    return std::filesystem::path(own.dli_fname).parent_path() / ".." / MANAGER_LIBRARY;
+}
+
 HookTable load_hooks()
 {
     void *casacore = loaded_casacore();
@@ -73,7 +83,7 @@ HookTable load_hooks()
     table.name = reinterpret_cast<decltype(table.name)>(find(casacore, symbol));
     SHORE_HOOKS(FIND_HOOK)
 
-    void *manager = dlopen(MANAGER_LIBRARY, RTLD_NOW);
+    void *manager = dlopen(manager_path().c_str(), RTLD_NOW);
     if (!manager)
         refuse(dlerror());
     if (find(manager, "getVersion") != find(casacore, "getVersion"))

@@ -7,6 +7,7 @@
 #include <casacore/tables/Tables/TableRecord.h>
 
 #include <filesystem>
+#include <vector>
 
 #include "../manager/session.hpp"
 #include "../manager/twins.hpp"
@@ -149,6 +150,14 @@ size_t fill(const Table &source, Table &table, Storage storage)
     return columns;
 }
 
+// A stock table that cannot be written aborts the process when it is closed, so it never is.
+void keep_open(const Table &table)
+{
+    static auto *const tables = new std::vector<Table>;
+
+    tables->push_back(table);
+}
+
 } // namespace
 
 bool is_convertible(const casacore::PlainTable &table)
@@ -168,9 +177,8 @@ size_t convert(const Table &source, const std::string &directory, Storage storag
     try {
         return table.tableDesc().ncolumn() + fill(source, table, storage);
     } catch (...) {
-        // A stock table that cannot be written aborts the process when it is closed, so it never is.
         if (storage == Storage::stock)
-            table.baseTablePtr()->link();
+            keep_open(table);
         else
             table.markForDelete();
         throw;

@@ -424,7 +424,7 @@ def read_in_a_child(table):
         os._exit(0)
 
     os.close(sink)
-    with open(source) as answer:
+    with os.fdopen(source) as answer:
         seen = answer.read()
     os.waitpid(child, 0)
     return seen

@@ -16,6 +16,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <sstream>
 #include <string>
 
 using namespace casacore;
@@ -117,6 +118,13 @@ void use_accessors(const Table &table)
     incremental.setCacheSize(5);
     std::cout << incremental.cacheSize() << '\n';
     incremental.clearCache();
+    std::ostringstream layout;
+    std::streambuf *const output = std::cout.rdbuf(layout.rdbuf()); // some of it goes there in any case
+    incremental.showBucketLayout(layout);
+    std::cout.rdbuf(output);
+    casacore::uInt place = 0;
+    casacore::rownr_t row = 0;
+    std::cout << incremental.checkBucketLayout(place, row, place, place, place, place, row, row) << '\n';
 
     attempt("tiled accessor of a standard manager", [&] { ROTiledStManAccessor(table, "Standard").clearCaches(); });
     attempt("standard accessor of a tiled manager", [&] { ROStandardStManAccessor(table, "Tiled").clearCache(); });

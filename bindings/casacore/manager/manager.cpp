@@ -3,6 +3,8 @@
 
 #include <casacore/casa/IO/AipsIO.h>
 #include <casacore/casa/version.h>
+#include <casacore/tables/DataMan/ISMBase.h>
+#include <casacore/tables/DataMan/ISMIndex.h>
 #include <casacore/tables/DataMan/IncrementalStMan.h>
 #include <casacore/tables/DataMan/StandardStMan.h>
 #include <casacore/tables/Tables/ColumnSet.h>
@@ -31,6 +33,18 @@ constexpr const char *SETTINGS[] = {"BUCKETSIZE", "BUCKETROWS", "PERSCACHESIZE",
 casacore::DataManager *make_manager(const String &name, const Record &spec)
 {
     return new Manager(name, spec);
+}
+
+// An IncrementalStMan that is asked about its buckets would read their index from its file, so it gets an empty one.
+std::unique_ptr<casacore::DataManager> without_file(casacore::DataManager *stock)
+{
+    std::unique_ptr<casacore::DataManager> manager(stock);
+
+    if (auto *incremental = dynamic_cast<casacore::ISMBase *>(stock)) {
+        incremental->index_p = new casacore::ISMIndex(incremental);
+        incremental->index_p->nused_p = 0;
+    }
+    return manager;
 }
 
 casacore::PlainTable &table_of(const Manager &manager)
@@ -155,7 +169,7 @@ casacore::DataManager &Manager::stand_in()
     if (is_tiled_)
         tiles().survey();
     else if (!stand_in_)
-        stand_in_.reset(getCtor(stock_type_)(name_, settings_from_json(settings_)));
+        stand_in_ = without_file(getCtor(stock_type_)(name_, settings_from_json(settings_)));
     return *stand_in_;
 }
 

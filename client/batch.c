@@ -117,7 +117,7 @@ shore_status batch_send(struct batch *batch)
 
     if (!dictionary)
         return fail_memory();
-    shore_status status = batch->link->run(batch->link, &job);
+    shore_status status = link_run(batch->link, &job);
     json_decref(job.reply);
     return status;
 }

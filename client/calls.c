@@ -3,6 +3,7 @@
 #include "batcher.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "crossing/crossing.h"
 #include "readahead.h"
 #include "reply.h"
 #include "request.h"
@@ -11,7 +12,7 @@
 /* The caller releases job->reply. */
 static shore_status run(const struct session *session, struct job *job)
 {
-    shore_status status = session->link->run(session->link, job);
+    shore_status status = link_run(session->link, job);
 
     reply_keep(job);
     return status;
@@ -127,7 +128,7 @@ SHORE_EXPORT shore_status shore_get(shore_t *store, const shore_ref *at, shore_c
  */
 static shore_status await_buffered(struct batcher *batcher, const char *operation)
 {
-    static const char *const strict[] = {"copy", "move", "snapshot", "remove_rows"};
+    static const char *const strict[] = {"copy", "move", "snapshot", "publish", "remove_rows"};
 
     for (size_t i = 0; i < SHORE_COUNT(strict); i++) {
         if (strcmp(operation, strict[i]) == 0)
@@ -153,6 +154,10 @@ static shore_status run_without_cells(shore_t *store, const char *operation, con
     struct job job = {.dictionary = dictionary};
     status = run(session, &job);
     json_auto_t *reply = job.reply;
+    if (status == SHORE_OK && strcmp(operation, "flush") == 0 && options_say(dictionary, "ack", "durable") &&
+        atomic_exchange(&session->link->wrote_volatile, false))
+        return fail(SHORE_UNSUPPORTED,
+                    "what the handle put in a volatile backend cannot be made durable; the rest has been");
     if (status != SHORE_OK || !json)
         return status;
     *json = json_dumps(reply, 0);
@@ -178,14 +183,32 @@ SHORE_EXPORT shore_status shore_delete(shore_t *store, const shore_ref *at, cons
     return call(store, "delete", at, NULL, NULL, options);
 }
 
+static shore_status transfer(shore_t *store, const char *operation, const shore_ref *from, const shore_ref *to,
+                             const char *options)
+{
+    json_auto_t *parsed = NULL;
+    struct session *session;
+
+    if (options_parse(options, &parsed) != SHORE_OK || !json_object_get(parsed, "to_url"))
+        return call(store, operation, from, to, NULL, options);
+
+    shore_status status = session_of(store, &session);
+    if (status == SHORE_OK)
+        status = await_buffered(session->batcher, operation);
+    if (status == SHORE_OK)
+        status = crossing_run(store, strcmp(operation, "move") == 0, from, to, parsed);
+    reply_clear();
+    return request_blame(status, operation, from, to);
+}
+
 SHORE_EXPORT shore_status shore_copy(shore_t *store, const shore_ref *from, const shore_ref *to, const char *options)
 {
-    return call(store, "copy", from, to, NULL, options);
+    return transfer(store, "copy", from, to, options);
 }
 
 SHORE_EXPORT shore_status shore_move(shore_t *store, const shore_ref *from, const shore_ref *to, const char *options)
 {
-    return call(store, "move", from, to, NULL, options);
+    return transfer(store, "move", from, to, options);
 }
 
 /* What did reach the store is made durable even if other rows were lost. */

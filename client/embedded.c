@@ -34,7 +34,11 @@ static shore_status run(struct link *link, struct job *job)
     if (json_object_get(job->dictionary, "draft"))
         embedded->drafted = true;
     job->session = embedded->session;
-    return wait_and_run(embedded->engine, job);
+
+    shore_status status = wait_and_run(embedded->engine, job);
+    if (job->stamp.only_a_hint)
+        job->stamp.changed = NULL;
+    return status;
 }
 
 static void *allocate(struct link *link, size_t size)

@@ -1,5 +1,4 @@
-/* Calls libshore with JSON values for options and reports, and makes its errors the caller's. It is for code outside
- * libshore that has a fail() of its own. */
+/* Calls libshore with JSON values for options and reports, and makes its errors the caller's. */
 #ifndef SHORE_CLIENT_JSON_CALLS_H
 #define SHORE_CLIENT_JSON_CALLS_H
 

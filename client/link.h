@@ -25,9 +25,20 @@ struct link {
     void (*close)(struct link *link);
 
     struct pool *pool;
-    _Atomic unsigned renewals; /* of its session, after which it may lead to another store */
+    atomic_bool wrote_volatile; /* since the last durable flush */
+    _Atomic unsigned renewals;  /* of its session, after which it may lead to another store */
     bool shares_memory; /* with a daemon, so that a task copies its cells unless they are in a buffer from `allocate` */
 };
+
+/* Runs a task that may write cells. */
+static inline shore_status link_run(struct link *link, struct job *job)
+{
+    shore_status status = link->run(link, job);
+
+    if (status == SHORE_OK && json_object_get(job->reply, "volatile"))
+        link->wrote_volatile = true;
+    return status;
+}
 
 /* `defaults` may be NULL. It, and the URL of a daemon, outlive the link. If *link is set, the caller closes it,
  * whatever the result. */

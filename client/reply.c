@@ -2,6 +2,7 @@
 #include "reply.h"
 
 #include <pthread.h>
+#include <stdarg.h>
 
 #include "core/error.h"
 #include "shore.h"
@@ -66,4 +67,16 @@ SHORE_EXPORT const char *shore_reply(void)
 SHORE_EXPORT const char *shore_error(void)
 {
     return error_message();
+}
+
+SHORE_EXPORT shore_status shore_fail(shore_status status, const char *format, ...)
+{
+    char message[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    reply_clear();
+    return fail(status, "%s", message);
 }

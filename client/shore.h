@@ -66,16 +66,20 @@ shore_status shore_delete(shore_t *store, const shore_ref *at, const char *optio
  * and is independent of it. */
 shore_status shore_copy(shore_t *store, const shore_ref *from, const shore_ref *to, const char *options);
 
-/* Renames an object or a whole column, atomically. */
+/* Renames an object or a whole column, atomically. With "backend" or "to_url" it takes the cells there too. */
 shore_status shore_move(shore_t *store, const shore_ref *from, const shore_ref *to, const char *options);
 
-/* Runs an operation that looks after the store: "remove_rows", "snapshot", "drop_snapshot", "check", "gc" or "doctor";
- * or a daemon: "status", "reload" or "stop". `at` and `json` may be NULL. The caller frees *json, the report, with
- * shore_free. */
+/* Runs an operation that looks after the store: "remove_rows", "snapshot", "drop_snapshot", "publish", "unpublish",
+ * "check", "gc" or "doctor"; or a daemon: "status", "reload" or "stop". `at` and `json` may be NULL. The caller frees
+ * *json, the report, with shore_free. */
 shore_status shore_manage(shore_t *store, const char *operation, const shore_ref *at, char **json, const char *options);
 
 /* This thread's last failure: what, where, and what to do. Valid until the thread's next call. */
 const char *shore_error(void);
+
+/* For code that wraps these calls: makes a message, formatted as by printf, what shore_error gives. Returns `status`.
+ */
+shore_status shore_fail(shore_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* This thread's last reply as JSON, with the time spent in each stage. Valid until the thread's next call. */
 const char *shore_reply(void);

@@ -1,47 +1,75 @@
-/* A store's configured backends, and the one gate for calls to them. */
+/* A store's configured backends, each of which is made ready when it is first needed. A program that never uses HDF5 or
+ * Ceph then neither loads their libraries nor waits for their servers. */
 #include "backends.h"
 
 #include <stdio.h>
 
+#include "clock.h"
+#include "directory.h"
+#include "idle.h"
 #include "loader.h"
 
-static shore_status load(struct backend *backend, const struct config *config, json_t *settings)
+static bool is_complete(const shore_backend *descriptor)
 {
-    const char *plugin = json_string_value(json_object_get(settings, "plugin"));
+    return descriptor->write && descriptor->read && descriptor->remove && descriptor->list &&
+           (descriptor->largest_file == 0 || descriptor->largest_file >= LEAST_LARGEST_FILE) &&
+           (descriptor->kind != SHORE_BACKEND_REMOTE || !descriptor->sync);
+}
+
+static shore_status load(const struct backends *backends, struct backend *backend)
+{
+    const char *plugin = json_string_value(json_object_get(backend->settings, "plugin"));
     shore_backend *descriptor = &backend->descriptor;
 
-    shore_status status = loader_load(config->plugin_path, "backend", plugin, descriptor, sizeof *descriptor);
-    if (status != SHORE_OK)
-        return status;
-    if (!descriptor->write || !descriptor->read || !descriptor->remove || !descriptor->list)
-        return fail(SHORE_BAD_CONFIG, "the backend plugin \"%s\" lacks one of write, read, remove and list", plugin);
-    return json_object_set_new(settings, "name", json_string(backend->name)) == 0 ? SHORE_OK : fail_memory();
+    shore_status status = loader_load(backends->config->plugin_path, "backend", plugin, descriptor, sizeof *descriptor);
+    if (status == SHORE_OK && !is_complete(descriptor))
+        return fail(SHORE_BAD_CONFIG,
+                    "the backend plugin \"%s\" lacks one of write, read, remove and list, has a largest_file below "
+                    "64 KiB, or is remote and has sync",
+                    plugin);
+    return status;
 }
 
-static void leave_out(struct backend *backend, const shore_host *host, shore_status status)
+static void leave_out(const struct backends *backends, struct backend *backend, shore_status status)
 {
-    failure_keep(&backend->unavailable, status);
-    host->log(host, SHORE_LOG_WARNING, "the backend \"%s\" is left out: %s", backend->name, error_message());
+    const shore_core *core = backends->core;
+
+    failure_keep(&backend->failure, status);
+    backends->host->log(backends->host, SHORE_LOG_WARNING, "the backend \"%s\" is left out: %s", backend->name,
+                        error_message());
+    if (core)
+        core->catalog->reach_backend(core->catalog_instance, backend->name, false);
+    backend->state = BACKEND_LEFT_OUT;
 }
 
-static shore_status open_one(struct backend *backend, const struct config *config, const shore_host *host,
-                             json_t *settings)
+/* Fails only for a fault in the configuration. */
+static shore_status open_one(const struct backends *backends, struct backend *backend)
 {
     bool misconfigured = false;
 
-    shore_status status = load(backend, config, settings);
+    if (backend->state != BACKEND_CONFIGURED)
+        return SHORE_OK;
+    shore_status status = load(backends, backend);
     if (status == SHORE_OK) {
-        status = instance_open(&backend->instance, &backend->descriptor.plugin, host, settings);
+        status = instance_open(&backend->instance, &backend->descriptor.plugin, backends->host, backend->settings);
         misconfigured = status == SHORE_BAD_CONFIG;
     }
-    if (status == SHORE_OK)
+    if (status == SHORE_OK) {
+        backend->state = BACKEND_OPEN;
         return SHORE_OK;
+    }
 
-    config_blame(config, status, "backends", backend->name);
+    config_blame(backends->config, status, "backends", backend->name);
     if (misconfigured || status == SHORE_NO_MEMORY)
         return status;
-    leave_out(backend, host, status);
+    leave_out(backends, backend, status);
     return SHORE_OK;
+}
+
+static bool is_wanted(const struct backends *backends, const struct backend *backend)
+{
+    return strcmp(backend->name, backends->default_name) == 0 ||
+           !config_is_shipped(backends->config, "backends", backend->name);
 }
 
 shore_status backends_open(struct backends *backends, const struct config *config, const shore_host *host)
@@ -50,6 +78,7 @@ shore_status backends_open(struct backends *backends, const struct config *confi
     const char *name;
     json_t *settings;
 
+    *backends = (struct backends){config, host};
     backends->default_name = json_string_value(json_object_get(config->values, "backend"));
     if (!json_object_get(configured, backends->default_name)) {
         fail(SHORE_BAD_CONFIG, "there is no \"%s\" among the backends", backends->default_name);
@@ -61,8 +90,11 @@ shore_status backends_open(struct backends *backends, const struct config *confi
         return fail_memory();
     json_object_foreach(configured, name, settings) {
         struct backend *backend = &backends->all[backends->count++];
-        backend->name = name;
-        shore_status status = open_one(backend, config, host, settings);
+        *backend = (struct backend){name, settings, .mutex = PTHREAD_MUTEX_INITIALIZER};
+        if (json_object_set_new(settings, "name", json_string(name)) != 0)
+            return fail_memory();
+
+        shore_status status = is_wanted(backends, backend) ? open_one(backends, backend) : SHORE_OK;
         if (status != SHORE_OK)
             return status;
     }
@@ -76,137 +108,158 @@ void backends_close(struct backends *backends)
     free(backends->all);
 }
 
-shore_status backends_find(const struct backends *backends, const char *name, struct backend **backend)
+static shore_status note_file(void *found, const shore_locator *file)
 {
-    if (!name)
-        name = backends->default_name;
-    for (size_t i = 0; i < backends->count; i++) {
-        *backend = &backends->all[i];
-        if (strcmp((*backend)->name, name) == 0)
-            return failure_raise(&(*backend)->unavailable);
-    }
-    fail(SHORE_BAD_CONFIG, "no backend \"%s\" is configured; `shore doctor` lists those that are", name);
-    return SHORE_BAD_CONFIG;
-}
-
-/* Takes the result of a callback on its way out of the gate. */
-static shore_status leave(struct backend *backend, shore_status status)
-{
-    instance_leave(&backend->instance);
-    return status;
-}
-
-static shore_status attach(struct backend *backend, bool create)
-{
-    if (!backend->descriptor.attach)
-        return SHORE_OK;
-
-    shore_status status = instance_enter(&backend->instance);
-    if (status != SHORE_OK)
-        return status;
-    return leave(backend, backend->descriptor.attach(backend->instance.state, create));
-}
-
-static shore_status attach_one(struct backend *backend, const struct config *config, const shore_host *host,
-                               const shore_core *core)
-{
-    shore_status status = attach(backend, false);
-
-    /* It looks again even if there are extents, since another process may just have made both them and the storage. */
-    if (status == SHORE_NOT_FOUND) {
-        bool used;
-        status = core->catalog->uses_backend(core->catalog_instance, backend->name, &used);
-        if (status != SHORE_OK)
-            return status;
-        status = attach(backend, !used);
-    }
-    if (status == SHORE_OK)
-        return core->catalog->reach_backend(core->catalog_instance, backend->name);
-    if (status == SHORE_BAD_CONFIG || status == SHORE_NO_MEMORY)
-        return config_blame(config, status, "backends", backend->name);
-
-    /* To a get, SHORE_NOT_FOUND would mean that there is no such column. */
-    leave_out(backend, host, status == SHORE_NOT_FOUND ? SHORE_IO : status);
+    (void)file;
+    *(bool *)found = true;
     return SHORE_OK;
 }
 
-shore_status backends_attach(struct backends *backends, const struct config *config, const shore_host *host,
-                             const shore_core *core)
+shore_status backends_have_files(struct backends *backends, bool *found)
 {
     shore_status status = SHORE_OK;
 
-    for (size_t i = 0; status == SHORE_OK && i < backends->count; i++) {
-        if (backends->all[i].unavailable.status == SHORE_OK)
-            status = attach_one(&backends->all[i], config, host, core);
+    *found = false;
+    for (struct backend *backend = backends->all; status == SHORE_OK && backend < backends->all + backends->count;
+         backend++) {
+        /* One that ships has its files under its name in the store. */
+        if (directory_has(backends->host->store, backend->name))
+            status = open_one(backends, backend);
+        if (status == SHORE_OK && backend->state == BACKEND_OPEN && backend->descriptor.kind == SHORE_BACKEND_LOCAL)
+            status = backend_list(backend, note_file, found);
     }
     return status;
 }
 
-shore_status backend_write(struct backend *backend, const shore_payload *payload, shore_locator *locator)
+static shore_status find_storage(const shore_core *core, struct backend *backend)
 {
-    *locator = (shore_locator){.writer = payload->writer, .size = payload->size};
-
-    shore_status status = instance_enter(&backend->instance);
-    if (status != SHORE_OK)
+    shore_status status = backend_attach(backend, backend->descriptor.kind == SHORE_BACKEND_VOLATILE);
+    if (status != SHORE_NOT_FOUND)
         return status;
-    return leave(backend, backend->descriptor.write(backend->instance.state, payload, locator));
+
+    /* It looks again even if there are extents, since another process may just have made both them and the storage. */
+    bool used;
+    status = core->catalog->uses_backend(core->catalog_instance, backend->name, &used);
+    if (status == SHORE_OK)
+        status = backend_attach(backend, !used);
+
+    /* To a get, SHORE_NOT_FOUND would mean that there is no such column. */
+    return status == SHORE_NOT_FOUND ? SHORE_IO : status;
 }
 
-shore_status backend_read(struct backend *backend, const shore_locator *locator, uint64_t offset, void *buffer,
-                          size_t size)
+static shore_status attach(const struct backends *backends, struct backend *backend)
 {
-    shore_status status = instance_enter(&backend->instance);
-    if (status != SHORE_OK)
-        return status;
-    return leave(backend, backend->descriptor.read(backend->instance.state, locator, offset, buffer, size));
+    const shore_core *core = backends->core;
+
+    shore_status status = find_storage(core, backend);
+    if (status == SHORE_OK)
+        status = core->catalog->add_backend(core->catalog_instance, backend->name, backend->descriptor.kind);
+    if (status == SHORE_OK)
+        backend->state = BACKEND_READY;
+    return status == SHORE_BAD_CONFIG ? config_blame(backends->config, status, "backends", backend->name) : status;
 }
 
-shore_status backend_remove(struct backend *backend, const shore_locator *locator)
+/* Its unsynced extents can be verified after a reboot only while the store opens, so a local backend that was away must
+ * not come back later. A full disk or a busy catalogue is no sign of that. */
+static bool is_away_for_good(const struct backend *backend, shore_status status)
 {
-    shore_status status = instance_enter(&backend->instance);
-    if (status != SHORE_OK)
-        return status;
-    return leave(backend, backend->descriptor.remove(backend->instance.state, locator));
+    return backend->descriptor.kind == SHORE_BACKEND_LOCAL && status != SHORE_OK && status != SHORE_NO_MEMORY &&
+           status != SHORE_NO_SPACE && status != SHORE_TIMEOUT;
 }
 
-shore_status backend_list(struct backend *backend, shore_file_visitor *visit, void *context)
+shore_status backends_attach(struct backends *backends, const shore_core *core)
 {
-    shore_status status = instance_enter(&backend->instance);
-    if (status != SHORE_OK)
-        return status;
-    return leave(backend, backend->descriptor.list(backend->instance.state, visit, context));
-}
+    backends->core = core;
+    for (struct backend *backend = backends->all; backend < backends->all + backends->count; backend++) {
+        shore_status status =
+            core->catalog->reach_backend(core->catalog_instance, backend->name, backend->state != BACKEND_LEFT_OUT);
+        if (status == SHORE_OK && backend->state == BACKEND_OPEN && backend->descriptor.kind == SHORE_BACKEND_LOCAL)
+            status = attach(backends, backend);
 
-shore_status backend_sync(struct backend *backend, const shore_locator *locator)
-{
-    if (!backend->descriptor.sync)
-        return SHORE_OK;
-
-    shore_status status = instance_enter(&backend->instance);
-    if (status != SHORE_OK)
-        return status;
-    return leave(backend, backend->descriptor.sync(backend->instance.state, locator));
-}
-
-void backend_release(struct backend *backend, uint64_t writer)
-{
-    if (backend->instance.plugin && backend->descriptor.release && instance_enter(&backend->instance) == SHORE_OK) {
-        backend->descriptor.release(backend->instance.state, writer);
-        instance_leave(&backend->instance);
+        if (status == SHORE_BAD_CONFIG || status == SHORE_NO_MEMORY)
+            return status;
+        if (status != SHORE_OK)
+            leave_out(backends, backend, status);
     }
+    return SHORE_OK;
 }
 
-shore_status backend_examine(struct backend *backend, char *detail, size_t size)
+static shore_status make_ready(const struct backends *backends, struct backend *backend)
 {
-    shore_status status = failure_raise(&backend->unavailable);
-    if (status != SHORE_OK)
+    if (backend->state != BACKEND_OPEN)
+        return failure_raise(&backend->failure);
+
+    shore_status status = attach(backends, backend);
+    backend->failure.status = SHORE_OK;
+    if (is_away_for_good(backend, status))
+        leave_out(backends, backend, status);
+    else
+        failure_keep(&backend->failure, status);
+    backend->attempts++;
+    return status;
+}
+
+static shore_status lock(struct backend *backend)
+{
+    struct timespec deadline = clock_deadline();
+
+    idle_begin();
+    int number = pthread_mutex_clocklock(&backend->mutex, CLOCK_MONOTONIC, &deadline);
+    idle_end();
+    return number == 0 ? SHORE_OK : fail_errno(number, "waiting for the backend \"%s\"", backend->name);
+}
+
+struct backend *backends_named(const struct backends *backends, const char *name)
+{
+    for (size_t i = 0; i < backends->count; i++) {
+        if (strcmp(backends->all[i].name, name) == 0)
+            return &backends->all[i];
+    }
+    return NULL;
+}
+
+shore_status backends_load(const struct backends *backends, const char *name, struct backend **backend)
+{
+    shore_status status = SHORE_OK;
+
+    *backend = backends_named(backends, name ? name : backends->default_name);
+    if (!*backend) {
+        fail(SHORE_BAD_CONFIG, "no backend \"%s\" is configured; `shore doctor` lists those that are", name);
+        return SHORE_BAD_CONFIG;
+    }
+    if ((*backend)->state == BACKEND_CONFIGURED && (status = lock(*backend)) == SHORE_OK) {
+        status = open_one(backends, *backend);
+        pthread_mutex_unlock(&(*backend)->mutex);
+    }
+    return (*backend)->state == BACKEND_LEFT_OUT ? failure_raise(&(*backend)->failure) : status;
+}
+
+shore_status backends_find(const struct backends *backends, const char *name, struct backend **backend)
+{
+    shore_status status = backends_load(backends, name, backend);
+    if (status != SHORE_OK || (*backend)->state == BACKEND_READY)
         return status;
 
-    snprintf(detail, size, "open");
-    if (!backend->descriptor.examine)
-        return SHORE_OK;
-    status = instance_enter(&backend->instance);
+    /* Those who wait while another thread tries in vain share its failure, or each would add a timeout to the next. */
+    unsigned attempts = (*backend)->attempts;
+    status = lock(*backend);
     if (status != SHORE_OK)
         return status;
-    return leave(backend, backend->descriptor.examine(backend->instance.state, detail, size));
+    status = attempts == (*backend)->attempts ? make_ready(backends, *backend) : failure_raise(&(*backend)->failure);
+    pthread_mutex_unlock(&(*backend)->mutex);
+    return status;
+}
+
+shore_status backends_examine(const struct backends *backends, struct backend *backend, char *detail, size_t size)
+{
+    const shore_core *core = backends->core;
+    bool used = is_wanted(backends, backend) || backend->state != BACKEND_CONFIGURED;
+
+    shore_status status = used ? SHORE_OK : core->catalog->uses_backend(core->catalog_instance, backend->name, &used);
+    snprintf(detail, size, "%s", used ? "open" : "not in use yet");
+    if (status != SHORE_OK || !used)
+        return status;
+
+    status = backends_find(backends, backend->name, &backend);
+    return status == SHORE_OK ? backend_examine(backend, detail, size) : status;
 }

@@ -162,7 +162,8 @@ static shore_status merge_files(struct config *config, const char *home, const c
     char file[PATH_MAX];
 
     snprintf(file, sizeof file, "%s/plugins/defaults.json", home);
-    shore_status status = merge_file(config, file);
+    config->shipped = strdup(file);
+    shore_status status = config->shipped ? merge_file(config, file) : fail_memory();
     if (status != SHORE_OK)
         return status;
 
@@ -200,6 +201,7 @@ void config_clear(struct config *config)
 {
     json_decref(config->values);
     json_decref(config->origins);
+    free(config->shipped);
     json_decref(config->plugin_path);
     json_decref(config->workflow_path);
 }
@@ -207,6 +209,11 @@ void config_clear(struct config *config)
 const char *config_origin(const struct config *config, const char *key, const char *member)
 {
     return json_string_value(json_object_get(config->origins, join_key(key, member).text));
+}
+
+bool config_is_shipped(const struct config *config, const char *key, const char *member)
+{
+    return strcmp(config_origin(config, key, member), config->shipped) == 0;
 }
 
 shore_status config_blame(const struct config *config, shore_status status, const char *key, const char *member)

@@ -94,12 +94,17 @@ shore_status directory_open(const char *path, char **absolute, bool *is_new)
     return read_marker(*absolute, is_new);
 }
 
-bool directory_is_marked(const char *path)
+bool directory_has(const char *path, const char *name)
 {
     char file[PATH_MAX];
 
-    snprintf(file, sizeof file, "%s/" MARKER, path);
+    snprintf(file, sizeof file, "%s/%s", path, name);
     return access(file, F_OK) == 0;
+}
+
+bool directory_is_marked(const char *path)
+{
+    return directory_has(path, MARKER);
 }
 
 shore_status directory_mark(const char *absolute)

@@ -9,6 +9,7 @@
 shore_status directory_open(const char *path, char **absolute, bool *is_new);
 
 bool directory_is_marked(const char *path);
+bool directory_has(const char *path, const char *name);
 
 /* Marks the directory as a store, once it has a catalogue. */
 shore_status directory_mark(const char *absolute);

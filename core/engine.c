@@ -1,11 +1,16 @@
 /* An open store: its configuration, its plugin instances, and the workflows that tasks run through. */
 #include "engine.h"
 
+#include <sys/param.h>
+
 #include "arena.h"
 #include "clock.h"
 #include "extent/lease.h"
 #include "options.h"
 #include "services.h"
+
+/* In seconds. Close waits for maintenance, which must not wait long for a server that the program may not even use. */
+#define ROUND_TIMEOUT 5.0
 
 static void log_task(struct engine *engine, json_t *dictionary, shore_status status)
 {
@@ -60,6 +65,8 @@ shore_status engine_run(struct engine *engine, struct job *job)
     shore_task task;
 
     shore_status status = run_task(engine, job, &task);
+    if (status == SHORE_OK && task.urgency != SHORE_MAINTAIN_LATER)
+        engine->store.made_work = true;
     if (status == SHORE_OK && task.changed && engine->maintains)
         maintainer_notify(&engine->maintainer, task.urgency);
     return status;
@@ -85,10 +92,13 @@ static shore_urgency maintain(void *context, bool urgent)
     struct engine *engine = context;
     const shore_host *host = &engine->store.host;
     shore_urgency urgency = SHORE_MAINTAIN_LATER;
+    double timeout = clock_timeout();
 
     json_t *dictionary =
-        json_pack("{s:s, s:b, s:f}", "operation", "maintain", "urgent", urgent, "timeout", clock_timeout());
-    if (run_own_task(engine, dictionary, &urgency) == SHORE_OK)
+        json_pack("{s:s, s:b, s:f}", "operation", "maintain", "urgent", urgent, "timeout", MIN(timeout, ROUND_TIMEOUT));
+    shore_status status = run_own_task(engine, dictionary, &urgency);
+    clock_set_timeout(timeout);
+    if (status == SHORE_OK)
         return urgency;
     host->log(host, SHORE_LOG_WARNING, "maintenance of %s: %s", host->store, error_message());
     return SHORE_MAINTAIN_LATER;

@@ -32,6 +32,16 @@ static int examine_configuration(struct store *store, json_t *checks)
     return failed;
 }
 
+static int examine_catalog(const shore_core *core, json_t *checks)
+{
+    char detail[ERROR_MESSAGE_SIZE];
+
+    shore_status status = core->catalog->examine(core->catalog_instance, detail, sizeof detail);
+    if (status == SHORE_OK)
+        status = core->catalog->verify(core->catalog_instance);
+    return add_check(checks, "store", "catalogue", status, detail);
+}
+
 static int examine_backends(struct store *store, json_t *checks)
 {
     char detail[ERROR_MESSAGE_SIZE];
@@ -39,7 +49,8 @@ static int examine_backends(struct store *store, json_t *checks)
 
     for (size_t i = 0; i < store->backends.count; i++) {
         struct backend *backend = &store->backends.all[i];
-        failed |= add_check(checks, "backend", backend->name, backend_examine(backend, detail, sizeof detail), detail);
+        failed |= add_check(checks, "backend", backend->name,
+                            backends_examine(&store->backends, backend, detail, sizeof detail), detail);
     }
     return failed;
 }
@@ -57,7 +68,13 @@ static int examine_plugins(struct store *store, json_t *checks, const char *kind
         shore_plugin plugin;
         shore_status status =
             loader_load(store->config.plugin_path, kind, json_string_value(name), &plugin, sizeof plugin);
-        failed |= add_check(checks, what, json_string_value(name), status, "loads");
+
+        /* Few hosts have every backend's library. If it is needed, the check of what needs it has failed. */
+        bool optional = status != SHORE_OK && (strcmp(kind, "backend") == 0 || strcmp(kind, "catalog") == 0);
+        if (optional)
+            fail(status, "left out: %s", error_message());
+        failed |= add_check(checks, what, json_string_value(name), optional ? SHORE_OK : status,
+                            optional ? error_message() : "loads");
     }
     return failed;
 }
@@ -86,7 +103,7 @@ shore_status examine_store(const shore_core *core, json_t *checks)
     struct store *store = store_of(core);
 
     int failed = examine_configuration(store, checks);
-    failed |= add_check(checks, "store", "catalogue", core->catalog->verify(core->catalog_instance), store->host.store);
+    failed |= examine_catalog(core, checks);
     failed |= examine_backends(store, checks);
 
     /* Trying the rest means loading code, which no client may have a daemon do. */

@@ -4,6 +4,7 @@
 #include "arena.h"
 #include "clock.h"
 #include "error.h"
+#include "thread.h"
 
 const shore_host host_services = {
     .size = sizeof(shore_host),
@@ -17,4 +18,6 @@ const shore_host host_services = {
     .grow = arena_grow,
     .clear = arena_clear,
     .text_to_json = error_to_json,
+    .start_thread = thread_start,
+    .set_timeout = clock_set_timeout,
 };

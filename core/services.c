@@ -3,6 +3,7 @@
 
 #include "arena.h"
 #include "cells.h"
+#include "clock.h"
 #include "element.h"
 #include "examine.h"
 #include "extent/box.h"
@@ -12,16 +13,47 @@
 #include "extent/read.h"
 #include "extent/read_stream.h"
 #include "extent/rewrite.h"
+#include "extent/scan.h"
 #include "extent/verify.h"
 #include "extent/write.h"
 #include "extent/write_stream.h"
+#include "extent/written.h"
 #include "store.h"
+
+/* Background work leaves a server alone for this many seconds after it has failed. */
+#define RESPITE 30.0
 
 static shore_status check_backend(const shore_core *core, const char *name)
 {
     struct backend *backend;
 
     return backends_find(&store_of(core)->backends, name, &backend);
+}
+
+static shore_status describe_backend(const shore_core *core, const char *name, shore_backend_traits *traits)
+{
+    struct backend *backend;
+
+    shore_status status = backends_load(&store_of(core)->backends, name, &backend);
+    if (status != SHORE_OK)
+        return status;
+
+    const shore_backend *descriptor = &backend->descriptor;
+    *traits = (shore_backend_traits){backend->name, descriptor->kind, !descriptor->largest_file, descriptor->publish};
+    return SHORE_OK;
+}
+
+/* A program that only adds cells elsewhere neither loads a backend nor waits for its server for the sake of
+ * maintenance. */
+static bool is_worth_trying(const shore_core *core, const char *name, bool urgent)
+{
+    const struct backend *backend = backends_named(&store_of(core)->backends, name);
+
+    if (!backend || backend->state == BACKEND_LEFT_OUT)
+        return false;
+    if (!urgent && backend->state != BACKEND_READY && !store_of(core)->made_work)
+        return false;
+    return urgent || backend->failed_at == 0 || clock_now() > backend->failed_at + RESPITE;
 }
 
 static void retire_lease(const shore_core *core)
@@ -42,6 +74,8 @@ static shore_status settle(const shore_core *core, double age)
         status = backends_find(&store_of(core)->backends, files[i].backend, &backend);
         if (status == SHORE_OK)
             status = backend_sync(backend, &files[i].locator);
+        else if (backend && backend->state == BACKEND_LEFT_OUT)
+            status = SHORE_OK; /* and the catalogue now passes over it too */
     }
     if (status != SHORE_OK || (age > 0 && through == 0))
         return status;
@@ -63,34 +97,38 @@ struct listing {
     size_t count;
 };
 
-static shore_status add_file(void *context, uint64_t writer, uint64_t file)
+static shore_status add_file(void *context, const shore_locator *file)
 {
     struct listing *listing = context;
 
     listing->files = arena_grow(listing->arena, listing->files, listing->count, sizeof *listing->files);
     if (!listing->files)
         return SHORE_NO_MEMORY;
-    listing->files[listing->count++] = (shore_location){
-        .backend = listing->backend,
-        .locator = {.writer = writer, .file = file, .size = SHORE_TO_END},
-    };
+    listing->files[listing->count++] = (shore_location){.backend = listing->backend, .locator = *file};
     return SHORE_OK;
 }
 
-static shore_status list_files(const shore_core *core, shore_arena *arena, shore_location **files, size_t *count)
+static shore_status list_files(const shore_core *core, shore_arena *arena, const char *name, shore_location **files,
+                               size_t *count)
 {
-    const struct backends *backends = &store_of(core)->backends;
-    struct listing listing = {.arena = arena};
-    shore_status status = SHORE_OK;
+    struct listing listing = {arena, name};
+    struct backend *backend;
 
-    for (size_t i = 0; status == SHORE_OK && i < backends->count; i++) {
-        listing.backend = backends->all[i].name;
-        if (backends->all[i].unavailable.status == SHORE_OK)
-            status = backend_list(&backends->all[i], add_file, &listing);
-    }
+    shore_status status = backends_find(&store_of(core)->backends, name, &backend);
+    if (status == SHORE_OK)
+        status = backend_list(backend, add_file, &listing);
     *files = listing.files;
     *count = listing.count;
     return status;
+}
+
+static shore_status publish(const shore_core *core, const char *backend_name, const char *name,
+                            const shore_mapped_column *columns, size_t count, char *path, size_t size)
+{
+    struct backend *backend;
+
+    shore_status status = backends_find(&store_of(core)->backends, backend_name, &backend);
+    return status == SHORE_OK ? backend_publish(backend, name, columns, count, path, size) : status;
 }
 
 const shore_core core_services = {
@@ -99,19 +137,24 @@ const shore_core core_services = {
     .check_description = cells_check_description,
     .parse_element = element_parse,
     .check_backend = check_backend,
+    .describe_backend = describe_backend,
+    .is_worth_trying = is_worth_trying,
     .plan = plan_pieces,
     .read = read_cells,
     .read_stream = read_stream,
+    .scan = scan_cells,
     .verify = verify_extent,
     .write = write_cells,
     .write_stream = write_stream,
     .rewrite = rewrite_cells,
     .each_window = narrow_each_window,
+    .each_written = written_each,
     .intersect = box_intersect,
     .end_writing = write_end,
     .retire_lease = retire_lease,
     .settle = settle,
     .remove = remove_bytes,
     .list_files = list_files,
+    .publish = publish,
     .examine = examine_store,
 };

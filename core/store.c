@@ -3,7 +3,6 @@
 
 #include <errno.h>
 
-#include "arena.h"
 #include "directory.h"
 #include "host.h"
 #include "loader.h"
@@ -40,7 +39,7 @@ static shore_status open_catalog(struct store *store)
     shore_catalog *catalog = &store->catalog;
 
     shore_status status = loader_load(store->config.plugin_path, "catalog", plugin, catalog, sizeof *catalog);
-    if (status == SHORE_OK && (catalog->plugin.threads != SHORE_THREADS_PARALLEL || !catalog->remove_rows))
+    if (status == SHORE_OK && (catalog->plugin.threads != SHORE_THREADS_PARALLEL || !catalog->examine))
         status =
             fail(SHORE_BAD_CONFIG, "the catalog plugin \"%s\" must be thread-safe and have every callback", plugin);
     if (status == SHORE_OK)
@@ -50,18 +49,17 @@ static shore_status open_catalog(struct store *store)
 
     store->core.catalog = catalog;
     store->core.catalog_instance = store->catalog_instance.state;
+    store->host.identity = catalog->identity(store->core.catalog_instance);
     return SHORE_OK;
 }
 
 /* A new catalogue over the files of a lost one would have them all collected. */
 static shore_status doubt_newness(struct store *store)
 {
-    SCOPED_ARENA arena = {0};
-    shore_location *files;
-    size_t count = 0;
+    bool found;
 
-    shore_status status = store->core.list_files(&store->core, &arena, &files, &count);
-    store->host.store_is_new = count == 0;
+    shore_status status = backends_have_files(&store->backends, &found);
+    store->host.store_is_new = !found;
     return status;
 }
 
@@ -95,7 +93,7 @@ shore_status store_open(struct store *store, const char *directory, const char *
     if (status == SHORE_OK)
         status = open_catalog(store);
     if (status == SHORE_OK)
-        status = backends_attach(&store->backends, &store->config, &store->host, &store->core);
+        status = backends_attach(&store->backends, &store->core);
     return status == SHORE_OK && unmarked ? directory_mark(absolute) : status;
 }
 

@@ -18,8 +18,8 @@ struct store {
     struct instance catalog_instance;
     struct backends backends;
     struct pool *pool;
+    atomic_bool made_work; /* a task has called for maintenance */
     pthread_mutex_t lease_mutex;
-    struct shore_lease *lease; /* the one that new extents are written under, or NULL */
 };
 
 static inline struct store *store_of(const shore_core *core)

@@ -4,6 +4,16 @@ plugin_settings = {'name_prefix': '', 'gnu_symbol_visibility': 'hidden', 'instal
 
 configure_file(input: 'defaults.json', output: 'defaults.json', copy: true, install_dir: plugin_dir)
 
+part_settings = {'gnu_symbol_visibility': 'hidden', 'pic': true}
+hashing = declare_dependency(dependencies: [plugin_api, xxhash])
+
+rounds = static_library(
+  'rounds',
+  'stage/maintenance/collect.c',
+  'stage/maintenance/compact.c',
+  dependencies: plugin_api,
+  kwargs: part_settings,
+)
 stages = {
   'authentication': [],
   'catalog': [],
@@ -12,7 +22,10 @@ stages = {
   'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c', 'stage/corrector/ranges.c'),
   'doctor': [],
   'go_ahead': [],
-  'maintenance': files('stage/maintenance/collect.c', 'stage/maintenance/compact.c'),
+  'inspector': files('stage/inspector/digest.c'),
+  'maintenance': [],
+  'publisher': files('stage/publisher/resolve.c'),
+  'relocator': [],
   'reply': [],
   'storage': [],
   'task_id': [],
@@ -24,23 +37,18 @@ foreach name, more_sources : stages
     'stage_' + name,
     'stage' / name / name + '.c',
     more_sources,
-    dependencies: name == 'commit' ? [plugin_api, xxhash] : plugin_api,
+    dependencies: hashing,
+    link_with: rounds,
     kwargs: plugin_settings,
   )
 endforeach
 
-shared_module(
-  'backend_native',
-  'backend/native/directory.c',
-  'backend/native/native.c',
-  'backend/native/open_files.c',
-  'backend/native/segment.c',
-  dependencies: [plugin_api, threads],
-  kwargs: plugin_settings,
+sqlite = declare_dependency(
+  compile_args: ['-DSQLITE_ENABLE_SESSION', '-DSQLITE_ENABLE_PREUPDATE_HOOK'],
+  dependencies: [hashing, threads, dependency('sqlite3', version: '>= 3.38')],
 )
-
-shared_module(
-  'catalog_sqlite',
+catalog = static_library(
+  'catalog',
   'catalog/sqlite/attributes.c',
   'catalog/sqlite/connection.c',
   'catalog/sqlite/describe.c',
@@ -53,16 +61,17 @@ shared_module(
   'catalog/sqlite/gaps.c',
   'catalog/sqlite/garbage.c',
   'catalog/sqlite/growth.c',
+  'catalog/sqlite/instance.c',
   'catalog/sqlite/loans.c',
   'catalog/sqlite/locks.c',
   'catalog/sqlite/names.c',
   'catalog/sqlite/pages.c',
-  'catalog/sqlite/plugin.c',
   'catalog/sqlite/put.c',
   'catalog/sqlite/reach.c',
   'catalog/sqlite/receipts.c',
   'catalog/sqlite/remove.c',
   'catalog/sqlite/remove_rows.c',
+  'catalog/sqlite/revision.c',
   'catalog/sqlite/schema.c',
   'catalog/sqlite/sessions.c',
   'catalog/sqlite/shared.c',
@@ -71,10 +80,28 @@ shared_module(
   'catalog/sqlite/tree.c',
   'catalog/sqlite/verify.c',
   'catalog/sqlite/visits.c',
+  'catalog/sqlite/working_copy.c',
   'catalog/sqlite/writers.c',
-  dependencies: [plugin_api, threads, xxhash, dependency('sqlite3', version: '>= 3.38')],
-  kwargs: plugin_settings,
+  dependencies: sqlite,
+  kwargs: part_settings,
 )
+shared_module('catalog_sqlite', 'catalog/sqlite/plugin.c', dependencies: sqlite, link_with: catalog, kwargs: plugin_settings)
+
+segments = static_library(
+  'segments',
+  'common/ram.c',
+  'common/segments/appender.c',
+  'common/segments/directory.c',
+  'common/segments/open_files.c',
+  'common/segments/plain.c',
+  'common/segments/segments.c',
+  dependencies: hashing,
+  kwargs: part_settings,
+)
+segmented = declare_dependency(link_with: segments, dependencies: [hashing, threads])
+foreach name : ['native', 'memory']
+  shared_module('backend_' + name, 'backend' / name / name + '.c', dependencies: segmented, kwargs: plugin_settings)
+endforeach
 
 shared_module(
   'message_network_zeromq',
@@ -111,25 +138,42 @@ shared_module(
   kwargs: plugin_settings,
 )
 
-hdf5 = dependency('hdf5-serial', 'hdf5', version: '>= 1.10.3', include_type: 'system', required: false)
-lzf = dependency('liblzf', include_type: 'system', required: false)
-if hdf5.found() and lzf.found()
-  shared_module(
-    'format_hdf5',
-    'format/hdf5/hdf5.c',
-    'format/hdf5/library.c',
-    'format/hdf5/lzf_filter.c',
-    'format/hdf5/read_attribute.c',
-    'format/hdf5/read_dataset.c',
-    'format/hdf5/read_group.c',
-    'format/hdf5/type_build.c',
-    'format/hdf5/type_describe.c',
-    'format/hdf5/write.c',
-    # Later versions of HDF5 give these names to functions of other types.
-    c_args: '-DH5_USE_110_API',
-    dependencies: [plugin_api, hdf5, lzf],
-    kwargs: plugin_settings,
-  )
-else
-  warning('the HDF5 format is left out: it needs HDF5 and liblzf')
-endif
+# What follows is built where its library is found.
+
+# Later versions of HDF5 give these names to functions of other types.
+hdf5 = declare_dependency(
+  compile_args: '-DH5_USE_110_API',
+  dependencies: [
+    plugin_api,
+    dependency('hdf5-serial', 'hdf5', version: '>= 1.10.3', include_type: 'system', required: false, disabler: true),
+  ],
+)
+hdf5_types = static_library(
+  'hdf5_types',
+  'format/hdf5/library.c',
+  'format/hdf5/type_build.c',
+  dependencies: hdf5,
+  kwargs: part_settings,
+)
+shared_module(
+  'format_hdf5',
+  'format/hdf5/hdf5.c',
+  'format/hdf5/lzf_filter.c',
+  'format/hdf5/read_attribute.c',
+  'format/hdf5/read_dataset.c',
+  'format/hdf5/read_group.c',
+  'format/hdf5/type_describe.c',
+  'format/hdf5/write.c',
+  dependencies: [hdf5, dependency('liblzf', include_type: 'system', required: false, disabler: true)],
+  link_with: hdf5_types,
+  kwargs: plugin_settings,
+)
+shared_module(
+  'backend_hdf5',
+  'backend/hdf5/files.c',
+  'backend/hdf5/hdf5.c',
+  'backend/hdf5/publish.c',
+  dependencies: [hdf5, segmented],
+  link_with: hdf5_types,
+  kwargs: plugin_settings,
+)

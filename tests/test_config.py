@@ -96,8 +96,6 @@ def test_one_plugin_serves_as_two_backends(store_path, tmp_path):
         assert segments(tmp_path, "fast")
         assert not segments(store_path)
 
-        with pytest.raises(shore.UnsupportedError, match='"fast"'):
-            store.move("table", "moved", backend="native")
         store.copy("table", "copy", "A", backend="native")
         assert store.query("copy", "A")["backends"] == {"native": cells.nbytes}
         assert_same(store.get("copy", "A"), cells)

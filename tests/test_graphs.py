@@ -92,7 +92,7 @@ def test_each_operation_has_its_own_route_and_each_task_selects_a_workflow(open_
     store.put("table", "A", ROWS, workflow="default")
     assert stages_run() == set(PUT)
     assert store.query("table", "A")["rows"] == 6
-    assert stages_run() == set(PUT[:4]), "the default serves what the workflow leaves out"
+    assert stages_run() == {*PUT[:4], "inspector"}, "the default serves what the workflow leaves out"
 
 
 def test_an_unknown_workflow_is_named(store):

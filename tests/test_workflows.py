@@ -145,4 +145,4 @@ def test_a_plugin_that_cannot_load_is_reported_and_left_out(store_path):
         with pytest.raises(shore.BadConfigError, match='cannot load the backend plugin "broken"'):
             store.put("table", "A", np.arange(3), backend="broken")
         failed = {check["name"] for check in store.doctor()["checks"] if not check["ok"]}
-        assert failed == {"backend broken", "backend plugin broken"}
+        assert failed == {"backend broken"}

@@ -19,6 +19,7 @@ executable(
   'commands/import.c',
   'commands/keygen.c',
   'commands/ls.c',
+  'commands/publish.c',
   'commands/put.c',
   'commands/query.c',
   'commands/rm.c',

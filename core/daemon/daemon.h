@@ -43,7 +43,7 @@ struct daemon {
     struct exchanges parked; /* they wait for a commit */
     unsigned threads;
     unsigned occupied; /* threads that have a task, */
-    unsigned running;  /* and those of them that are not waiting for its client */
+    unsigned running;  /* and those of them that are not waiting for its client or a server */
     unsigned resuming;
     pthread_cond_t vacancy; /* for those that resume */
     pthread_cond_t changed; /* an exchange was parked or, while stopping, something has ended */

@@ -141,6 +141,20 @@ void scheduler_finish(struct exchange *exchange)
     exchange_destroy(exchange);
 }
 
+/* It does not wait for a place again, since it may hold what those that run are waiting for. */
+void scheduler_note_idle(void *daemon, bool idle)
+{
+    struct daemon *own = daemon;
+    SCOPED_LOCK(&own->mutex);
+
+    if (idle) {
+        vacate(own);
+        call_worker(own);
+    } else {
+        own->running++;
+    }
+}
+
 void scheduler_expect(struct exchange *exchange, uint64_t size)
 {
     SCOPED_LOCK(&exchange->daemon->mutex);

@@ -1,5 +1,5 @@
-/* Decides which exchanges run. Only settings.workers do at once; one that waits for its client or for a commit is not
- * among them, so neither a slow client nor a follower stalls the rest. All functions take the daemon's mutex. */
+/* Decides which exchanges run. Only settings.workers do at once; one that waits for its client, a server or a commit is
+ * not among them, so it does not stall the rest. All functions take the daemon's mutex. */
 #ifndef SHORE_DAEMON_SCHEDULER_H
 #define SHORE_DAEMON_SCHEDULER_H
 
@@ -14,6 +14,9 @@ struct exchange *scheduler_next(struct daemon *daemon, bool *alone);
 /* These end a run. */
 void scheduler_park(struct exchange *exchange);
 void scheduler_finish(struct exchange *exchange);
+
+/* An idle_observer for a daemon's worker. */
+void scheduler_note_idle(void *daemon, bool idle);
 
 /* Lets one more follow-up of at most that size arrive. */
 void scheduler_expect(struct exchange *exchange, uint64_t size);

@@ -13,7 +13,7 @@ static int add_stamp(const struct daemon *daemon, json_t *header, shore_stamp st
     shore_counters counters = store->catalog.counters(store->core.catalog_instance);
 
     int failed = wire_set_count(header, "column_rows", column_rows);
-    if (stamp.changed >= counters.first && stamp.changed < counters.first + counters.count)
+    if (!stamp.only_a_hint && stamp.changed >= counters.first && stamp.changed < counters.first + counters.count)
         failed |= wire_set_pair(header, "stamp", (uint64_t)(stamp.changed - counters.first), stamp.sequence);
     return failed;
 }

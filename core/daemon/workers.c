@@ -4,6 +4,7 @@
 
 #include "../clock.h"
 #include "../error.h"
+#include "../idle.h"
 #include "../thread.h"
 #include "greeting.h"
 #include "reception.h"
@@ -48,12 +49,14 @@ static void run(struct exchange *exchange)
 {
     bool early = false;
 
+    idle_observe(scheduler_note_idle, exchange->daemon);
     if (letter_is(&exchange->request, "task"))
         early = task_run(exchange);
     else if (letter_is(&exchange->request, "hello"))
         greeting_hello(exchange);
     else
         greeting_goodbye(exchange);
+    idle_observe(NULL, NULL);
 
     if (early)
         scheduler_park(exchange);

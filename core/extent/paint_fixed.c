@@ -6,7 +6,7 @@
 #include "paint.h"
 #include "walk.h"
 
-/* How much of an extent one thread takes at a time. */
+/* How much of a local extent one thread takes at a time. */
 #define STROKE_SIZE SHORE_KIB(512)
 
 /* Some of a piece's elements, counted along its walk. */
@@ -117,8 +117,12 @@ static shore_status add_strokes(struct canvas *canvas, const shore_piece *piece)
 {
     const struct painting *painting = canvas->painting;
     uint64_t block_size = piece->placement->extent->block_size;
-    uint64_t length = STROKE_SIZE / canvas->element_size;
     struct walk walk;
+
+    /* If the backend is away, it is the reader that says so, with the rows. */
+    const struct backend *backend = backends_named(&painting->store->backends, piece->placement->extent->backend);
+    bool known = backend && (backend->state == BACKEND_OPEN || backend->state == BACKEND_READY);
+    uint64_t length = (known ? reader_chunk_size(backend) : STROKE_SIZE) / canvas->element_size;
 
     walk_begin(&walk, piece, painting->run, painting->box);
     canvas->size += (walk.source_end - walk.source) * canvas->element_size;

@@ -5,15 +5,23 @@
 #include <sys/param.h>
 
 #include "checksum.h"
+#include "split.h"
 
-/* What is read at once stays in the core's own cache until it is verified. */
-#define CHUNK_SIZE SHORE_KIB(512)
+/* What is read at once stays in the core's own cache until it is verified. A round trip costs more than that saves. */
+#define LOCAL_CHUNK_SIZE SHORE_KIB(512)
+#define REMOTE_CHUNK_SIZE LARGEST_EXTENT
 #define WINDOW_SIZE SHORE_KIB(96)
+#define REMOTE_WINDOW_SIZE SHORE_MIB(2)
 
 shore_status reader_open(struct reader *reader, const struct store *store, const shore_extent *extent)
 {
     *reader = (struct reader){.extent = extent, .failed_size = extent->size};
     return backends_find(&store->backends, extent->backend, &reader->backend);
+}
+
+uint64_t reader_chunk_size(const struct backend *backend)
+{
+    return backend->descriptor.kind == SHORE_BACKEND_REMOTE ? REMOTE_CHUNK_SIZE : LOCAL_CHUNK_SIZE;
 }
 
 void reader_close(struct reader *reader)
@@ -71,7 +79,8 @@ static shore_status read_blocks(struct reader *reader, uint64_t offset, char *ta
 static shore_status load_window(struct reader *reader, uint64_t offset)
 {
     const shore_extent *extent = reader->extent;
-    uint64_t capacity = MIN(in_blocks(extent, WINDOW_SIZE), extent->size);
+    bool remote = reader->backend->descriptor.kind == SHORE_BACKEND_REMOTE;
+    uint64_t capacity = MIN(in_blocks(extent, remote ? REMOTE_WINDOW_SIZE : WINDOW_SIZE), extent->size);
     uint64_t start = offset - offset % extent->block_size;
     uint64_t end = MIN(roundup(MAX(reader->horizon, offset + 1), extent->block_size), extent->size);
     uint64_t size = MIN(end - start, capacity);
@@ -107,7 +116,7 @@ shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, 
             length = MIN(end, window_end) - offset;
             memcpy(next, reader->window + (offset - reader->window_offset), length);
         } else if (offset % extent->block_size == 0 && offset < whole_end) {
-            length = MIN(whole_end - offset, in_blocks(extent, CHUNK_SIZE));
+            length = MIN(whole_end - offset, in_blocks(extent, reader_chunk_size(reader->backend)));
             status = read_blocks(reader, offset, next, length);
         } else {
             status = load_window(reader, offset);

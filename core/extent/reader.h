@@ -17,9 +17,12 @@ struct reader {
     uint64_t window_size;
 };
 
-/* Whatever the result, the caller calls reader_close. */
+/* After a failure, reader_close has nothing to do. */
 shore_status reader_open(struct reader *reader, const struct store *store, const shore_extent *extent);
 void reader_close(struct reader *reader);
+
+/* The most that a reader asks of a backend at once. */
+uint64_t reader_chunk_size(const struct backend *backend);
 
 shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, uint64_t size);
 

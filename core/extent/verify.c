@@ -6,8 +6,6 @@
 #include "../arena.h"
 #include "reader.h"
 
-#define BUFFER_SIZE SHORE_KIB(256)
-
 static shore_status add_damage(shore_arena *arena, const struct reader *reader, shore_damage **damage, size_t *count)
 {
     shore_damage *last = *count > 0 ? &(*damage)[*count - 1] : NULL;
@@ -30,14 +28,18 @@ static shore_status add_damage(shore_arena *arena, const struct reader *reader, 
 shore_status verify_extent(const shore_core *core, shore_arena *arena, const shore_extent *extent,
                            shore_damage **damage, size_t *count)
 {
-    SHORE_AUTO_FREE char *buffer = malloc(MIN(BUFFER_SIZE, extent->size));
     struct reader reader;
 
+    shore_status status = reader_open(&reader, store_of(core), extent);
+    if (status != SHORE_OK)
+        return status;
+
+    uint64_t size = MIN(reader_chunk_size(reader.backend), extent->size);
+    SHORE_AUTO_FREE char *buffer = malloc(size);
     if (!buffer)
         return fail_memory();
-    shore_status status = reader_open(&reader, store_of(core), extent);
     for (uint64_t offset = 0, end; status == SHORE_OK && offset < extent->size; offset = end) {
-        end = MIN(offset + BUFFER_SIZE, extent->size);
+        end = MIN(offset + size, extent->size);
         status = reader_fetch(&reader, offset, buffer, end - offset);
         if (status == SHORE_DAMAGED) {
             status = add_damage(arena, &reader, damage, count);

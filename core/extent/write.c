@@ -52,11 +52,18 @@ static shore_status add_draft(struct writer *writer, const struct part *part, ui
         .block_size = CHECKSUM_BLOCK_SIZE,
         .checksums = checksums,
         .variable = shore_datatype_size(cells->datatype) == 0,
-        .durable = writer->writing->durable,
+        .durable = backend_is_durable(writer->backend, writer->writing->durable),
     };
     arc4random_buf(&extent->identity, sizeof extent->identity);
     writer->drafts[writer->count++] = (struct draft){extent, checksums, *part};
     return SHORE_OK;
+}
+
+static uint64_t largest_extent(const struct writer *writer)
+{
+    uint64_t largest_file = writer->backend->descriptor.largest_file;
+
+    return largest_file ? MIN(largest_file, LARGEST_EXTENT) : LARGEST_EXTENT;
 }
 
 /* A file system takes one write to a file at a time, so only separate extents can be written side by side. */
@@ -64,7 +71,7 @@ static shore_status draft_fixed(struct writer *writer, uint64_t rows, size_t ele
 {
     const shore_cells *cells = writer->cells;
     unsigned lanes = (unsigned)MIN(pool_width(writer->store->pool), MAX(cells->size / LEAST_SHARE, 1));
-    struct split split = split_rows(rows, writer->box, cells->ndim, LARGEST_EXTENT / element_size, lanes);
+    struct split split = split_rows(rows, writer->box, cells->ndim, largest_extent(writer) / element_size, lanes);
     shore_status status = SHORE_OK;
 
     for (size_t i = 0; status == SHORE_OK && i < split.parts; i++) {
@@ -92,7 +99,7 @@ static shore_status draft_variable(struct writer *writer, uint64_t rows)
         part.run = (shore_run){part.run.row + part.run.rows, 1};
         part.first_element = part.run.row * per_row;
         while (part.run.row + part.run.rows < rows &&
-               variable_size(cells, part.first_element, (part.run.rows + 1) * per_row) <= LARGEST_EXTENT)
+               variable_size(cells, part.first_element, (part.run.rows + 1) * per_row) <= largest_extent(writer))
             part.run.rows++;
         part.elements = part.run.rows * per_row;
         status = add_draft(writer, &part, variable_size(cells, part.first_element, part.elements));
@@ -130,16 +137,12 @@ static shore_status write_draft(void *context, size_t index)
     const char *data =
         packed ? packed : (char *)cells->data + draft->part.first_element * shore_datatype_size(cells->datatype);
 
-    shore_payload payload = {
-        .data = data,
-        .size = extent->size,
-        .writer = writer->writing->written.writer,
-        .identity = extent->identity,
-        .durable = extent->durable,
-        .rows = extent->rows,
-        .layout = shore_layout_of_box(&(shore_layout){cells->datatype, cells->ndim}, extent->box),
-    };
-    shore_status status = backend_write(writer->backend, &payload, &locator);
+    shore_payload payload = {data, extent->size, extent->durable, extent->size, {SHORE_UINT8}};
+    if (!extent->variable) {
+        payload.rows = extent->rows;
+        payload.layout = shore_layout_of_box(&(shore_layout){cells->datatype, cells->ndim}, extent->box);
+    }
+    shore_status status = backend_write(writer->backend, writer->writing->written.writer, &payload, &locator);
     if (status != SHORE_OK)
         return status;
     extent->locator = locator;
@@ -189,7 +192,7 @@ shore_status write_cells(const shore_core *core, shore_writing *writing, const s
 
     shore_status status = backends_find(&writer.store->backends, writing->backend, &writer.backend);
     if (status == SHORE_OK && !writing->lease)
-        status = lease_acquire(writer.store, &writing->lease);
+        status = lease_acquire(writer.store, writer.backend, &writing->lease);
     if (status != SHORE_OK)
         return status;
     writing->written.writer = writing->lease->writer;
@@ -203,7 +206,8 @@ shore_status write_cells(const shore_core *core, shore_writing *writing, const s
 
 void write_end(const shore_core *core, shore_writing *writing, shore_status outcome)
 {
-    /* After an I/O error the commit may yet turn out to have happened, so the collector decides. */
+    /* After an I/O error the commit may yet turn out to have happened, so the collector decides. It also takes over
+     * what would mean waiting for a server that has just failed. */
     bool discard = outcome != SHORE_OK && outcome != SHORE_IO;
     uint64_t bytes = 0;
 
@@ -214,8 +218,8 @@ void write_end(const shore_core *core, shore_writing *writing, shore_status outc
         if (placement->skip > 0 || placement->extent->locator.size == 0)
             continue;
         bytes += placement->extent->size;
-        if (discard)
-            core->remove(core, placement->extent->backend, &placement->extent->locator);
+        if (discard && writing->lease->backend->failed_at == 0)
+            backend_remove(writing->lease->backend, &placement->extent->locator);
     }
     lease_release(store_of(core), writing->lease, bytes, outcome == SHORE_OK);
     writing->lease = NULL;

@@ -1,6 +1,6 @@
 /* A backend built outside the tree, with a file for each extent in the store's directory `ledger`. A file is read-only
  * once it has been synced, so a test can tell which ones a power loss could take. If the store has a FIFO `gate`,
- * a write first waits there until the test closes it. */
+ * a write first waits there until the test closes it. KEEP_FILES and IGNORE_OFFSET build it with those faults. */
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -56,7 +56,6 @@ static shore_status ledger_write(void *instance, const shore_payload *payload, s
     const shore_host *host = instance;
 
     pass_gate(host);
-    locator->file = payload->identity;
     FILE *file = fopen(file_of(host, locator).text, "we");
     if (!file)
         return host->fail_errno(errno, "cannot create a file");
@@ -71,6 +70,9 @@ static shore_status ledger_read(void *instance, const shore_locator *locator, ui
 {
     const shore_host *host = instance;
 
+#ifdef IGNORE_OFFSET
+    offset = 0;
+#endif
     FILE *file = fopen(file_of(host, locator).text, "re");
     bool complete = file && pread(fileno(file), buffer, size, (off_t)offset) == (ssize_t)size;
     if (file)
@@ -80,8 +82,9 @@ static shore_status ledger_read(void *instance, const shore_locator *locator, ui
 
 static shore_status ledger_remove(void *host, const shore_locator *locator)
 {
-    if (locator->offset == 0)
-        unlink(file_of(host, locator).text);
+#ifndef KEEP_FILES
+    unlink(file_of(host, locator).text);
+#endif
     return SHORE_OK;
 }
 
@@ -103,6 +106,7 @@ static shore_status ledger_list(void *host, shore_file_visitor *visit, void *con
 
 SHORE_EXPORT const shore_backend shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(backend, "ledger")},
+    .largest_file = SHORE_MIB(8),
     .write = ledger_write,
     .read = ledger_read,
     .remove = ledger_remove,

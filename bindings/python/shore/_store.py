@@ -118,7 +118,7 @@ class Store:
     def move(
         self, doid: str, to: str, column: str | None = None, to_column: str | None = None, **options: object
     ) -> None:
-        """Renames an object or a column, atomically."""
+        """Renames an object or a column, atomically. With `backend` or `to_url` it takes the cells there too."""
         source, target = reference(doid, column), reference(to, to_column)
         self._handle.call(library.shore_move, source, target, encode_options(options))
 
@@ -137,6 +137,14 @@ class Store:
     def drop_snapshot(self, name: str, **options: object) -> None:
         """Forgets a snapshot."""
         self._manage(b"drop_snapshot", options | {"name": name})
+
+    def publish(self, doid: str, **options: object) -> Report:
+        """Shows the object's columns that are in hdf5 as one HDF5 file, at "path". Others are named in "left_out"."""
+        return self._manage(b"publish", options, reference(doid, None))
+
+    def unpublish(self, doid: str, **options: object) -> None:
+        """Removes that file, and lets its cells go."""
+        self._manage(b"unpublish", options, reference(doid, None))
 
     def check(self, **options: object) -> Report:
         """Verifies the catalogue and every stored byte. Damage is listed under "damaged", not raised."""

@@ -1,10 +1,16 @@
-/* `shore cp` and `shore mv`: copy and rename within a store. */
+/* `shore cp` and `shore mv`: copy and move within a store, or to another. */
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "transfer/window.h"
 
 #define OPERANDS "DOID TO_DOID | DOID COLUMN TO_DOID [TO_COLUMN]"
+
+#define FLAGS_OF_TARGET                                                                                  \
+    {"to-url", "URL", "the target's store, if another"}, {"to-key", "FILE", "--key for it, if another"}, \
+    {                                                                                                    \
+        "to-server-key", "KEY", "--server-key for it, if another"                                        \
+    }
 
 static json_t *parse_target_row(const char *text)
 {
@@ -39,7 +45,7 @@ static shore_status transfer(struct invocation *invocation, library_transfer_fun
     shore_ref to = {operand(invocation, of_column ? 2 : 1),
                     operand(invocation, 3) ? operand(invocation, 3) : from.column, flag_count(invocation, "to_row", 0),
                     SHORE_ALL_ROWS};
-    json_auto_t *options = PICK_FLAGS(invocation, "overwrite", "as_of");
+    json_auto_t *options = PICK_FLAGS(invocation, "overwrite", "as_of", "backend", "to_url", "to_key", "to_server_key");
     json_auto_t *part = PICK_FLAGS(invocation, "row", "rows", "to_row", "slice");
 
     if (!of_column && json_object_size(part) > 0)
@@ -72,7 +78,7 @@ const struct command cp_command = {
     .most_operands = 4,
     .summary = "copy an object, a column or rows",
     .description = "Copies an object with its sub-objects, a column, or rows of one. The copy is independent of its\n"
-                   "source, and takes no space unless --slice or --backend has its cells written anew.",
+                   "source, and takes no space unless --slice, --backend or --to-url has its cells written anew.",
     .flags = (const struct flag[]){{FLAG_ROW},
                                    {FLAG_ROWS},
                                    {"to-row", "N|append", "where the rows go (default 0)", parse_target_row},
@@ -80,6 +86,7 @@ const struct command cp_command = {
                                    {FLAG_AS_OF},
                                    {FLAG_OVERWRITE},
                                    {FLAG_BACKEND},
+                                   FLAGS_OF_TARGET,
                                    {FLAG_ACK},
                                    {0}},
     .run = run_cp,
@@ -90,8 +97,10 @@ const struct command mv_command = {
     .operands = OPERANDS,
     .fewest_operands = 2,
     .most_operands = 4,
-    .summary = "rename an object or a column",
-    .description = "Renames an object with its sub-objects, or a column, atomically.",
-    .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_BACKEND}, {FLAG_ACK}, {0}},
+    .summary = "rename an object or a column, or move its cells",
+    .description = "Renames an object with its sub-objects, or a column, atomically. With --backend it also takes the\n"
+                   "cells there while readers and writers go on, and the name may stay the same. With --to-url it\n"
+                   "removes the source once the other store has a verified, durable copy.",
+    .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_BACKEND}, FLAGS_OF_TARGET, {FLAG_ACK}, {0}},
     .run = run_mv,
 };

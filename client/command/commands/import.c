@@ -20,11 +20,12 @@ static shore_status publish(const struct invocation *invocation, const char *doi
     const shore_ref object = {doid};
 
     shore_status status = library_checked(shore_flush(invocation->store, "{\"ack\": \"durable\"}"));
-    if (status != SHORE_OK)
+    bool in_volatile = status == SHORE_UNSUPPORTED;
+    if (status != SHORE_OK && !in_volatile)
         return status;
-    return library_transfer(
-        shore_move, invocation->store, &object, &object,
-        json_pack("{sb ss sO*}", "draft", true, "ack", "durable", "overwrite", flag_value(invocation, "overwrite")));
+    return library_transfer(shore_move, invocation->store, &object, &object,
+                            json_pack("{sb ss sO*}", "draft", true, "ack", in_volatile ? "committed" : "durable",
+                                      "overwrite", flag_value(invocation, "overwrite")));
 }
 
 static shore_status run(struct invocation *invocation)

@@ -6,7 +6,7 @@
 
 static shore_status query_directory(struct invocation *invocation, json_t **report)
 {
-    json_auto_t *options = PICK_FLAGS(invocation, "as_of", "wait");
+    json_auto_t *options = PICK_FLAGS(invocation, "as_of", "wait", "digest");
     AUTO_TABLE table = {0};
 
     shore_status status = tables_open(invocation, operand(invocation, 0), &table.pointer);
@@ -37,7 +37,7 @@ static shore_status query_object(struct invocation *invocation, json_t **report)
         status = library_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_query(invocation->store, doid, operand(invocation, 1), report,
-                               PICK_FLAGS(invocation, "as_of", "wait"));
+                               PICK_FLAGS(invocation, "as_of", "wait", "digest"));
     return tables_explain(status, doid);
 }
 
@@ -57,6 +57,8 @@ const struct command query_command = {
     .summary = "describe the store, an object or a column",
     .description = "Prints datatypes, shapes, rows, attributes and stored bytes, always as JSON. In place of a DOID\n"
                    "it takes the directory of a casacore table in SHORE, and then adds its `doid` and `url`.",
-    .flags = (const struct flag[]){{FLAG_AS_OF}, {FLAG_WAIT}, {0}},
+    .flags =
+        (const struct flag[]){
+            {FLAG_AS_OF}, {FLAG_WAIT}, {"digest", NULL, "read all cells, and add a digest of them"}, {0}},
     .run = run,
 };

@@ -11,7 +11,7 @@
 
 #include <stdatomic.h>
 
-#include <shore/extent.h>
+#include <shore/backend.h>
 
 /* The bytes in a name, and the parts in a doid. */
 enum {
@@ -33,10 +33,24 @@ typedef struct {
     const char *backend; /* the one that it was given by name, or NULL */
 } shore_column;
 
+typedef struct {
+    shore_name name;
+    shore_column column;
+} shore_named_column;
+
+/* The name of a snapshot that a published file points into starts with this. Compaction passes over its columns. */
+#define SHORE_PUBLISHED "published:"
+
+static inline bool shore_is_published(const char *snapshot)
+{
+    return strncmp(snapshot, SHORE_PUBLISHED, strlen(SHORE_PUBLISHED)) == 0;
+}
+
 /* Tells, without a task, whether what was read from a column is still its present content. */
 typedef struct {
     uint64_t sequence;               /* of the last commit that the reader saw */
     const _Atomic uint64_t *changed; /* rises above it before a later change is visible; NULL if there is no telling */
+    bool only_a_hint;                /* another host may take over and commit unseen, so nothing is to be read ahead */
 } shore_stamp;
 
 /* The counters that stamps point into. They start a file, which other processes may map. */
@@ -110,10 +124,10 @@ typedef struct {
     shore_run run;       /* of the source, unless it is whole */
     uint64_t to_row;     /* or SHORE_APPEND */
     bool whole;          /* an object, or all of a column with its attributes */
-    const char *backend; /* SHORE_UNSUPPORTED if the source has extents on any other */
+    const char *backend; /* SHORE_UNSUPPORTED if the source has extents on any other, unless they are written anew */
     shore_receipt receipt;
     bool overwrite;
-    bool durable;
+    bool durable; /* SHORE_UNSUPPORTED if the target would have extents on a volatile backend */
     /* If not NULL, the cells of the run were written anew with this layout, and take the place of the source's. */
     const shore_layout *layout;
     shore_written written;
@@ -198,7 +212,7 @@ typedef struct {
     void (*end_session)(void *instance, uint64_t session);
     /* Extents can be committed only while their lease lasts, which is at most as long as its process. `tidy` says that
      * all written under it was committed. */
-    shore_status (*begin_lease)(void *instance, uint64_t *writer);
+    shore_status (*begin_lease)(void *instance, const char *backend, uint64_t *writer);
     void (*end_lease)(void *instance, uint64_t writer, bool tidy);
     shore_status (*put)(void *instance, const shore_put_record *put, shore_outcome *outcome);
     shore_status (*copy)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
@@ -209,11 +223,16 @@ typedef struct {
     /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid. */
     shore_status (*snapshot)(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome);
 
-    /* Backends. Syncing, recovery, compaction and collection pass over those that this instance cannot reach, and leave
-     * them to one that can. */
+    /* Backends. Syncing and recovery pass over those that this instance cannot reach, and leave them to one that can.
+     */
 
-    /* Says that this instance can reach a backend. It is called before any task runs. */
-    shore_status (*reach_backend)(void *instance, const char *backend);
+    /* Says whether this instance may reach a backend. Once tasks run, it only takes one away, and cannot fail. */
+    shore_status (*reach_backend)(void *instance, const char *backend, bool reachable);
+    /* Records a backend before its first use. SHORE_BAD_CONFIG if it is remote and this is a copy of the catalogue,
+     * since each would collect what the other needs. */
+    shore_status (*add_backend)(void *instance, const char *backend, shore_backend_kind kind);
+    /* Those that were ever added. */
+    shore_status (*list_backends)(void *instance, shore_arena *arena, const char ***backends, size_t *count);
     /* Whether any extent is on it. This may look at them all. */
     shore_status (*uses_backend)(void *instance, const char *backend, bool *used);
 
@@ -254,8 +273,7 @@ typedef struct {
     shore_status (*next_visit)(void *instance, shore_arena *arena, bool all, shore_visit *visit);
     shore_status (*save_visit)(void *instance, const shore_visit *visit);
     /* A view that holds, whole, every placement that starts in the window. If window->rows is SHORE_ALL_ROWS it is
-     * first cut to a few thousand placements, if there are more. SHORE_NOT_FOUND if the column is gone, or needs a
-     * backend that is out of reach. */
+     * first cut to a few thousand placements, if there are more. SHORE_NOT_FOUND if the column is gone. */
     shore_status (*window)(void *instance, shore_arena *arena, int64_t column, shore_run *window, shore_view *view);
     /* Adds placements with the sequence numbers that they carry and drops others, with no change to the content.
      * SHORE_NOT_FOUND if the column is gone, or its rows were renumbered during the visit. */
@@ -264,10 +282,13 @@ typedef struct {
     /* Deletes the drafts of sessions that have ended, and forgets old receipts. */
     shore_status (*expire)(void *instance);
     /* Some extents that have no placement and no pin, in order of location. *more says that others are left. */
-    shore_status (*garbage)(void *instance, shore_arena *arena, shore_location **garbage, size_t *count, bool *more);
-    shore_status (*forget_garbage)(void *instance, const shore_location *garbage, size_t count);
+    shore_status (*garbage)(void *instance, shore_arena *arena, const char *backend, shore_location **garbage,
+                            size_t *count, bool *more);
+    /* With `untidy`, their leases count as such. */
+    shore_status (*forget_garbage)(void *instance, const shore_location *garbage, size_t count, bool untidy);
     /* In order, the leases that have ended, and may have left bytes that no extent accounts for. */
-    shore_status (*untidy_writers)(void *instance, shore_arena *arena, uint64_t **writers, size_t *count);
+    shore_status (*untidy_writers)(void *instance, shore_arena *arena, const char *backend, uint64_t **writers,
+                                   size_t *count);
     shore_status (*forget_writers)(void *instance, const uint64_t *writers, size_t count);
     /* The ranges of a file that must be kept, in order. SHORE_BUSY while its lease lasts. */
     shore_status (*file_ranges)(void *instance, shore_arena *arena, const shore_location *file, shore_locator **ranges,
@@ -275,14 +296,27 @@ typedef struct {
 
     /* Further ways to read and write. */
 
-    /* As find and remove, on a condition. */
+    /* As find and remove, on a condition. `revision` may be NULL. */
     shore_status (*find_if)(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
                             shore_view *view);
-    shore_status (*remove_if)(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
-                              bool durable, shore_outcome *outcome);
+    shore_status (*remove_if)(void *instance, const shore_name *name, json_t *expect, const char *revision,
+                              shore_receipt receipt, bool durable, shore_outcome *outcome);
     /* As describe for a column, with the `ranges` that are written within the run in place of what it stores. */
     shore_status (*describe_written)(void *instance, const shore_name *name, shore_run run, json_t *reply);
+    /* Adds `revision`, a text that changes with anything in the column, or in and below the object. */
+    shore_status (*describe_revision)(void *instance, const shore_name *name, json_t *reply);
     shore_status (*remove_rows)(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
+
+    /* A column, or all in and below an object, with their names. */
+    shore_status (*list_columns)(void *instance, shore_arena *arena, const shore_name *name,
+                                 shore_named_column **columns, size_t *count);
+    /* Makes a backend the one that a column's later puts go to. A column that is gone is no failure. */
+    shore_status (*assign_backend)(void *instance, int64_t column, const char *backend);
+
+    /* For host->identity. It lasts as long as the instance. */
+    const char *(*identity)(void *instance);
+    /* Tells whether the catalogue can be written now, with one line for `shore doctor`. */
+    shore_status (*examine)(void *instance, char *detail, size_t size);
 } shore_catalog;
 
 #endif

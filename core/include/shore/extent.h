@@ -177,4 +177,17 @@ static inline json_t *shore_shape_to_json(const uint64_t *shape, uint32_t ndim)
     return json_incref(list);
 }
 
+/* A box, which is not empty, as a new value for the option `slice`; NULL if memory ran out. */
+static inline json_t *shore_box_to_json(const shore_range *box, uint32_t ndim)
+{
+    json_auto_t *slice = json_array();
+
+    for (const shore_range *range = box; range < box + ndim; range++) {
+        uint64_t bounds[] = {range->start, range->start + (range->count - 1) * range->step + 1, range->step};
+        if (json_array_append_new(slice, shore_shape_to_json(bounds, SHORE_COUNT(bounds))) != 0)
+            return NULL;
+    }
+    return json_incref(slice);
+}
+
 #endif

@@ -11,6 +11,7 @@
 #define SHORE_PLUGIN_H
 
 #include <jansson.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
 #include <time.h>
@@ -100,6 +101,14 @@ struct shore_host {
 
     /* A message or a path as a new JSON string, with `?` for the bytes beyond ASCII if it is not UTF-8. */
     json_t *(*text_to_json)(const char *text);
+
+    /* Starts a thread that takes none of the application's signals. */
+    shore_status (*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
+    /* Sets the seconds from which `deadline` counts, for a thread that runs no task. */
+    void (*set_timeout)(double seconds);
+
+    /* 16 random hexadecimal digits that the catalogue got when it was made; NULL until that is open. */
+    const char *identity;
 };
 
 /* SHORE_BAD_CONFIG if a plugin's configuration has a key that is not in the list, which ends with NULL. */

@@ -31,13 +31,14 @@ typedef struct {
     const shore_run *ranges; /* remove_rows: as in shore_row_removal */
     size_t range_count;
     shore_omission omitted; /* query */
+    bool relocated;         /* copy, move: a stage has taken the source's cells to `backend` */
 } shore_request;
 
 /* Extents on their way to a commit. The owner sets the first three fields, and must call end_writing. */
 typedef struct {
     shore_arena *arena;
     const char *backend; /* NULL: the default */
-    bool durable;
+    bool durable;        /* unless the backend is volatile */
     shore_written written;
     struct shore_lease *lease;
 } shore_writing;
@@ -65,7 +66,23 @@ typedef struct {
     size_t size;
 } shore_element;
 
+typedef struct {
+    const char *name;
+    shore_backend_kind kind;
+    bool packs; /* many extents into a file */
+    bool publishes;
+} shore_backend_traits;
+
 typedef shore_status shore_view_visitor(void *context, const shore_view *view);
+
+/* All elements of `box` are written in the run, for which `view` is enough. `positions` is where `box` lies in the one
+ * that was asked about. */
+typedef shore_status shore_written_visitor(void *context, const shore_view *view, shore_run run, const shore_range *box,
+                                           const shore_range *positions);
+
+/* `view` has the cells' rows as its run. */
+typedef shore_status shore_cells_visitor(void *context, const shore_view *view, const shore_range *box,
+                                         const shore_cells *cells);
 
 /* What the core does for stages: it is the only way to a backend. */
 typedef struct shore_core shore_core;
@@ -80,13 +97,23 @@ struct shore_core {
     shore_status (*check_description)(const shore_cells *cells, uint64_t rows);
     /* SHORE_INVALID unless the datatype holds the value. docs/api.md says how values are written. */
     shore_status (*parse_element)(shore_arena *arena, json_t *value, shore_datatype datatype, shore_element *element);
+    /* Makes a backend ready, by default the default. */
     shore_status (*check_backend)(const shore_core *core, const char *backend);
+    /* Loads its plugin, but reaches for no storage. */
+    shore_status (*describe_backend)(const shore_core *core, const char *backend, shore_backend_traits *traits);
+    /* Whether it is configured and not left out. Unless it is `urgent`, also that this store has used it or has
+     * called for maintenance, and that its server has not just failed. */
+    bool (*is_worth_trying)(const shore_core *core, const char *backend, bool urgent);
 
     shore_status (*plan)(shore_arena *arena, const shore_view *view, shore_run run, const shore_range *box,
                          shore_plan *plan);
     /* Shows a run of a view as smaller views, in order of row. About `most` placements start in each. */
     shore_status (*each_window)(const shore_view *view, shore_run run, size_t most, shore_view_visitor *visit,
                                 void *context);
+    /* Visits what is written in a box of a view's run, in order of first row. Complete rows come whole, and once; the
+     * others in boxes that may overlap. */
+    shore_status (*each_written)(const shore_view *view, const shore_range *box, shore_written_visitor *visit,
+                                 void *context);
     /* Reads and verifies a run and a box of a view, as shore_get does. `fill` may be NULL. Adds to *bytes_read. */
     shore_status (*read)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
                          const shore_element *fill, shore_cells *cells, uint64_t *bytes_read);
@@ -94,6 +121,9 @@ struct shore_core {
     shore_status (*read_stream)(const shore_core *core, const shore_view *view, const shore_range *box,
                                 const shore_element *fill, shore_cells *cells, shore_stream *stream,
                                 uint64_t *bytes_read);
+    /* The same in bounded memory, with the cells shown to a visitor in C order. There must be at least one element. */
+    shore_status (*scan)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
+                         const shore_element *fill, shore_cells_visitor *visit, void *context);
     /* Reads all of an extent, and adds its damaged rows, which are no failure, to a list that host->grow made. */
     shore_status (*verify)(const shore_core *core, shore_arena *arena, const shore_extent *extent,
                            shore_damage **damage, size_t *count);
@@ -114,14 +144,19 @@ struct shore_core {
      */
     void (*end_writing)(const shore_core *core, shore_writing *writing, shore_status outcome);
 
-    /* Lets this store's present lease end with its last user, after which the collector may tidy its files. */
+    /* Lets this store's present leases end with their last users, after which the collector may tidy their files. */
     void (*retire_lease)(const shore_core *core);
 
     /* Makes durable every commit so far, with all extents that are at least `age` seconds old and on a backend that
      * this process can reach. */
     shore_status (*settle)(const shore_core *core, double age);
     shore_status (*remove)(const shore_core *core, const char *backend, const shore_locator *locator);
-    shore_status (*list_files)(const shore_core *core, shore_arena *arena, shore_location **files, size_t *count);
+    /* Each is a whole file, or a range of one that can be removed only whole. */
+    shore_status (*list_files)(const shore_core *core, shore_arena *arena, const char *backend, shore_location **files,
+                               size_t *count);
+    /* As in <shore/backend.h>. */
+    shore_status (*publish)(const shore_core *core, const char *backend, const char *name,
+                            const shore_mapped_column *columns, size_t count, char *path, size_t size);
 
     /* Appends a check of each plugin, backend and workflow, as `doctor` reports them. */
     shore_status (*examine)(const shore_core *core, json_t *checks);
@@ -206,6 +241,21 @@ static inline shore_status shore_tally(shore_task *task, const char *key, uint64
 {
     return shore_answer(task, key,
                         json_integer(json_integer_value(json_object_get(task->reply, key)) + (json_int_t)amount));
+}
+
+/* For a task that will write to this backend. The reply names a volatile one, so that a durable flush can be refused.
+ */
+static inline shore_status shore_choose_backend(shore_task *task, const char *backend)
+{
+    shore_backend_traits traits;
+
+    shore_status status = task->core->describe_backend(task->core, backend, &traits);
+    if (status != SHORE_OK || traits.kind != SHORE_BACKEND_VOLATILE)
+        return status;
+    if (task->request->durable)
+        return task->host->fail(SHORE_UNSUPPORTED, "the backend \"%s\" is volatile, so nothing in it is \"durable\"",
+                                traits.name);
+    return shore_answer(task, "volatile", json_string(traits.name));
 }
 
 /* Declares a shore_scratch: an arena for one step of a long task, which is cleared when it goes out of scope. */

@@ -34,7 +34,7 @@ void attributes_merge(struct transaction *transaction, int64_t owner, json_t *va
     }
     json_object_foreach(values, name, value) {
         sql_run(transaction,
-                "INSERT INTO attributes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET value = ?3, type = ?4",
+                "INSERT INTO attributes VALUES (NULL, ?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET value = ?3, type = ?4",
                 VALUES(INTEGER(owner), TEXT(name), TEXT(json_to_text(transaction, value)),
                        TEXT(json_to_text(transaction, json_object_get(types, name)))));
     }
@@ -64,7 +64,7 @@ void attributes_expect(struct transaction *transaction, const shore_name *name, 
 void attributes_copy(struct transaction *transaction, int64_t from, int64_t to)
 {
     sql_run(transaction,
-            "INSERT INTO attributes SELECT ?2, name, value, type FROM attributes WHERE owner = ?1 ORDER BY rowid",
+            "INSERT INTO attributes SELECT NULL, ?2, name, value, type FROM attributes WHERE owner = ?1 ORDER BY rowid",
             VALUES(INTEGER(from), INTEGER(to)));
 }
 

@@ -4,6 +4,11 @@
 
 #include <shore/catalog.h>
 
+/* instance.c */
+void catalog_close(void *instance);
+const char *catalog_identity(void *instance);
+shore_status catalog_examine(void *instance, char *detail, size_t size);
+
 /* find.c */
 shore_status catalog_pin(void *instance, uint64_t *pin);
 void catalog_unpin(void *instance, uint64_t pin);
@@ -21,6 +26,9 @@ void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadlin
 shore_status catalog_describe(void *instance, const shore_name *name, shore_omission omitted, json_t *reply);
 shore_status catalog_describe_written(void *instance, const shore_name *name, shore_run run, json_t *reply);
 
+/* revision.c */
+shore_status catalog_describe_revision(void *instance, const shore_name *name, json_t *reply);
+
 /* put.c */
 shore_status catalog_put(void *instance, const shore_put_record *put, shore_outcome *outcome);
 
@@ -32,8 +40,8 @@ shore_status catalog_snapshot(void *instance, const shore_name *name, shore_rece
 /* remove.c */
 shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
                             shore_outcome *outcome);
-shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
-                               bool durable, shore_outcome *outcome);
+shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, const char *revision,
+                               shore_receipt receipt, bool durable, shore_outcome *outcome);
 
 /* remove_rows.c */
 shore_status catalog_remove_rows(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
@@ -44,7 +52,9 @@ void catalog_end_session(void *instance, uint64_t session);
 shore_status catalog_expire(void *instance);
 
 /* reach.c */
-shore_status catalog_reach_backend(void *instance, const char *backend);
+shore_status catalog_reach_backend(void *instance, const char *backend, bool reachable);
+shore_status catalog_add_backend(void *instance, const char *backend, shore_backend_kind kind);
+shore_status catalog_list_backends(void *instance, shore_arena *arena, const char ***backends, size_t *count);
 shore_status catalog_uses_backend(void *instance, const char *backend, bool *used);
 
 /* dropped.c */
@@ -72,17 +82,42 @@ shore_status catalog_save_visit(void *instance, const shore_visit *visit);
 shore_status catalog_window(void *instance, shore_arena *arena, int64_t id, shore_run *window, shore_view *view);
 shore_status catalog_replace(void *instance, int64_t id, const shore_written *added, const shore_placement *dropped,
                              size_t count);
+shore_status catalog_list_columns(void *instance, shore_arena *arena, const shore_name *name,
+                                  shore_named_column **columns, size_t *count);
+shore_status catalog_assign_backend(void *instance, int64_t column, const char *backend);
 
 /* garbage.c */
-shore_status catalog_garbage(void *instance, shore_arena *arena, shore_location **garbage, size_t *count, bool *more);
-shore_status catalog_forget_garbage(void *instance, const shore_location *garbage, size_t count);
+shore_status catalog_garbage(void *instance, shore_arena *arena, const char *backend, shore_location **garbage,
+                             size_t *count, bool *more);
+shore_status catalog_forget_garbage(void *instance, const shore_location *garbage, size_t count, bool untidy);
 shore_status catalog_file_ranges(void *instance, shore_arena *arena, const shore_location *file, shore_locator **ranges,
                                  size_t *count);
 
 /* writers.c */
-shore_status catalog_begin_lease(void *instance, uint64_t *writer);
+shore_status catalog_begin_lease(void *instance, const char *backend, uint64_t *writer);
 void catalog_end_lease(void *instance, uint64_t writer, bool tidy);
-shore_status catalog_untidy_writers(void *instance, shore_arena *arena, uint64_t **writers, size_t *count);
+shore_status catalog_untidy_writers(void *instance, shore_arena *arena, const char *backend, uint64_t **writers,
+                                    size_t *count);
 shore_status catalog_forget_writers(void *instance, const uint64_t *writers, size_t count);
+
+/* For a descriptor. */
+#define CATALOG_CALLBACKS                                                                                             \
+    .pin = catalog_pin, .unpin = catalog_unpin, .find = catalog_find, .describe = catalog_describe,                   \
+    .counters = catalog_counters, .commits = catalog_commits, .namings = catalog_namings,                             \
+    .await_commit = catalog_await_commit, .begin_session = catalog_begin_session, .end_session = catalog_end_session, \
+    .begin_lease = catalog_begin_lease, .end_lease = catalog_end_lease, .put = catalog_put, .copy = catalog_copy,     \
+    .move = catalog_move, .remove = catalog_remove, .snapshot = catalog_snapshot,                                     \
+    .reach_backend = catalog_reach_backend, .uses_backend = catalog_uses_backend, .unsynced = catalog_unsynced,       \
+    .mark_synced = catalog_mark_synced, .begin_recovery = catalog_begin_recovery,                                     \
+    .end_recovery = catalog_end_recovery, .list_dropped = catalog_list_dropped, .list_extents = catalog_list_extents, \
+    .locate = catalog_locate, .verify = catalog_verify, .lock_maintenance = catalog_lock_maintenance,                 \
+    .unlock_maintenance = catalog_unlock_maintenance, .next_visit = catalog_next_visit,                               \
+    .save_visit = catalog_save_visit, .window = catalog_window, .replace = catalog_replace, .expire = catalog_expire, \
+    .garbage = catalog_garbage, .forget_garbage = catalog_forget_garbage, .untidy_writers = catalog_untidy_writers,   \
+    .forget_writers = catalog_forget_writers, .file_ranges = catalog_file_ranges, .find_if = catalog_find_if,         \
+    .remove_if = catalog_remove_if, .describe_written = catalog_describe_written,                                     \
+    .describe_revision = catalog_describe_revision, .remove_rows = catalog_remove_rows,                               \
+    .add_backend = catalog_add_backend, .list_backends = catalog_list_backends, .list_columns = catalog_list_columns, \
+    .assign_backend = catalog_assign_backend, .identity = catalog_identity, .examine = catalog_examine
 
 #endif

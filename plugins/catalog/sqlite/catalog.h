@@ -8,17 +8,25 @@
 
 #include <shore/catalog.h>
 
+#include "journal.h"
 #include "locks.h"
 #include "shared.h"
 
 struct catalog {
     const shore_host *host;
+    const char *directory;   /* of its files */
+    struct journal *journal; /* NULL unless they are a working copy */
+    const char *moved_from;  /* or NULL */
+    bool is_new;             /* so its tables may be missing */
+    bool entered;            /* its journal */
     char path[PATH_MAX];
+    char identity[17];
     struct locks locks;
     struct shared *shared;
     int shared_file;       /* read-only */
     _Atomic uint64_t seen; /* a sequence number that no later transaction will be behind */
-    json_t *reachable;     /* its keys name backends; it does not change once tasks run */
+    json_t *reachable;     /* its keys name backends */
+    pthread_mutex_t reach_mutex;
 
     pthread_mutex_t mutex; /* for the connections */
     pthread_cond_t returned;

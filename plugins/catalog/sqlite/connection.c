@@ -83,7 +83,7 @@ shore_status connections_open(struct catalog *catalog)
     pthread_cond_init(&catalog->returned, NULL);
 
     pthread_rwlock_rdlock(&fork_gate);
-    shore_status status = locks_open(&catalog->locks, catalog->host);
+    shore_status status = locks_open(&catalog->locks, catalog->host, catalog->directory);
     pthread_mutex_lock(&instances_mutex);
     LIST_INSERT_HEAD(&instances, catalog, link);
     pthread_mutex_unlock(&instances_mutex);
@@ -97,7 +97,7 @@ void connections_close(struct catalog *catalog)
     pthread_mutex_lock(&instances_mutex);
     LIST_REMOVE(catalog, link);
     pthread_mutex_unlock(&instances_mutex);
-    close_idle(catalog, true);
+    close_idle(catalog, !catalog->journal);
     locks_close(&catalog->locks);
     pthread_rwlock_unlock(&fork_gate);
 }

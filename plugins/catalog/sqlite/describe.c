@@ -81,6 +81,11 @@ static void describe_columns(struct transaction *transaction, int64_t object, sh
 static void describe_object(struct transaction *transaction, int64_t object, shore_omission omitted, json_t *answer)
 {
     answer_add(transaction, answer, "rows", number(names_object_rows(transaction, object)));
+
+    sqlite3_stmt *row =
+        sql_first(transaction, "SELECT reserved FROM objects WHERE id = ?1 AND reserved > 0", VALUES(INTEGER(object)));
+    if (row)
+        answer_add(transaction, answer, "reserved", number(field_number(row, 0)));
     if (omitted < SHORE_OMIT_COLUMNS)
         describe_columns(transaction, object, omitted, answer);
     describe_children(transaction, object, answer);
@@ -93,7 +98,7 @@ static void describe_snapshots(struct transaction *transaction, json_t *answer)
 
     sqlite3_stmt *row = sql_start(transaction,
                                   "SELECT objects.name, ifnull(value, 'null'), created FROM objects"
-                                  " LEFT JOIN attributes ON owner = id WHERE parent = ?1 ORDER BY id",
+                                  " LEFT JOIN attributes ON owner = objects.id WHERE parent = ?1 ORDER BY objects.id",
                                   VALUES(INTEGER(ROOT_SNAPSHOTS)));
     while (sql_next(transaction, row)) {
         answer_add(transaction, snapshots, NULL,

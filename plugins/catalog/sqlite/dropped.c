@@ -16,7 +16,7 @@ static void record_run(struct transaction *transaction, int64_t column, shore_ru
 
     if (run.rows == 0 || !names_of_column(transaction, &transaction->scratch, column, &name))
         return;
-    if (sql_run(transaction, "INSERT INTO dropped VALUES (?1, ?2, ?3, ?4, ?5)",
+    if (sql_run(transaction, "INSERT INTO dropped VALUES (NULL, ?1, ?2, ?3, ?4, ?5)",
                 VALUES(TEXT(name.doid), TEXT(name.column), TEXT(name.snapshot), INTEGER(run.row), INTEGER(run.rows))))
         host->log(host, SHORE_LOG_WARNING, "%s/%s: the put with row %llu " CAUSE "; run `shore check`", name.doid,
                   name.column, (unsigned long long)run.row);

@@ -26,13 +26,15 @@ shore_status catalog_unsynced(void *instance, shore_arena *arena, double age, sh
                     VALUES(INTEGER(age), INTEGER(after)));
 
     sqlite3_stmt *row = sql_start(&transaction,
-                                  "SELECT DISTINCT backend, writer, file FROM extents NOT INDEXED"
+                                  "SELECT backend, writer, file, max(offset + span) FROM extents NOT INDEXED"
                                   " CROSS JOIN backends ON name = backend WHERE id > ?2 AND id <= ?1"
-                                  " AND NOT durable AND id > synced_through AND reachable(name)",
+                                  " AND NOT durable AND id > synced_through AND NOT volatile AND reachable(name)"
+                                  " GROUP BY backend, writer, file",
                                   VALUES(INTEGER(*through), INTEGER(after)));
     while (sql_next(&transaction, row)) {
-        shore_location file = {
-            0, field_copy(&transaction, arena, row, 0), {field_number(row, 1), field_number(row, 2)}};
+        shore_location file = {0,
+                               field_copy(&transaction, arena, row, 0),
+                               {field_number(row, 1), field_number(row, 2), 0, field_number(row, 3)}};
         *files = transaction_append(&transaction, arena, *files, count, &file, sizeof file);
     }
     return transaction_end(&transaction);
@@ -58,9 +60,10 @@ shore_status catalog_begin_recovery(void *instance, int64_t *after)
     struct transaction transaction;
 
     transaction_read(&transaction, instance);
-    *after = sql_integer(&transaction,
-                         "SELECT ifnull(min(synced_through), -1) FROM backends WHERE NOT verified AND reachable(name)",
-                         NULL);
+    *after = sql_integer(
+        &transaction,
+        "SELECT ifnull(min(synced_through), -1) FROM backends WHERE NOT verified AND NOT volatile AND reachable(name)",
+        NULL);
     return transaction_end(&transaction);
 }
 

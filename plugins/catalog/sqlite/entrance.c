@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "schema.h"
-#include "transaction.h"
+#include "working_copy.h"
 
 enum {
     OWNER_SIZE = 256
@@ -22,7 +22,7 @@ static shore_status check_host(struct catalog *catalog, bool first)
     char name[HOST_NAME_MAX + 1] = "";
 
     if (pread(catalog->locks.file, owner, OWNER_SIZE, 0) < 0)
-        return host->fail_errno(errno, "cannot read %s/lock", host->store);
+        return host->fail_errno(errno, "cannot read %s/lock", catalog->directory);
     size_t length = strcspn(owner, " ");
     if (length == strlen(host->boot) && strncmp(owner, host->boot, length) == 0)
         return SHORE_OK;
@@ -36,7 +36,7 @@ static shore_status check_host(struct catalog *catalog, bool first)
     memset(owner, 0, sizeof owner);
     snprintf(owner, sizeof owner, "%s %s", host->boot, name);
     if (pwrite(catalog->locks.file, owner, OWNER_SIZE, 0) != OWNER_SIZE)
-        return host->fail_errno(errno, "cannot write %s/lock", host->store);
+        return host->fail_errno(errno, "cannot write %s/lock", catalog->directory);
     return SHORE_OK;
 }
 
@@ -56,13 +56,24 @@ static shore_status become_owner(struct catalog *catalog)
     return transaction_end(&transaction);
 }
 
+static shore_status enter_journal(struct catalog *catalog, bool first)
+{
+    shore_status status = catalog->journal->enter(catalog->journal, first);
+
+    catalog->entered = status == SHORE_OK;
+    catalog->is_new = false;
+    return status == SHORE_OK && first ? working_copy_build(catalog) : status;
+}
+
 static shore_status enter_alone(struct catalog *catalog)
 {
     bool first = !locks_held(&catalog->locks, LOCK_PRESENCE, 1);
 
     shore_status status = check_host(catalog, first);
     if (status == SHORE_OK)
-        status = shared_map(catalog->host, first, &catalog->shared, &catalog->shared_file);
+        status = shared_map(catalog->host, catalog->directory, first, &catalog->shared, &catalog->shared_file);
+    if (status == SHORE_OK && catalog->journal)
+        status = enter_journal(catalog, first);
     if (status == SHORE_OK)
         status = schema_prepare(catalog);
     if (status == SHORE_OK)
@@ -81,4 +92,18 @@ shore_status entrance_enter(struct catalog *catalog)
     status = enter_alone(catalog);
     locks_drop(&catalog->locks, LOCK_ENTRANCE);
     return status;
+}
+
+/* The entrance stays locked until the locks are closed, so that nobody builds a working copy beside its connections. */
+void entrance_leave(struct catalog *catalog)
+{
+    if (!catalog->entered)
+        return;
+
+    bool alone = locks_take(&catalog->locks, LOCK_ENTRANCE, true, true) == SHORE_OK;
+    locks_drop(&catalog->locks, LOCK_PRESENCE);
+    bool last = alone && !locks_held(&catalog->locks, LOCK_PRESENCE, 1);
+    catalog->journal->leave(catalog->journal, last);
+    if (last)
+        working_copy_remove(catalog);
 }

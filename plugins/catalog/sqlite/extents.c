@@ -94,11 +94,13 @@ void extents_view(struct transaction *transaction, shore_arena *arena, const str
                   shore_view *view)
 {
     struct loaded_extents table = {(struct loaded *[FEW_CHAINS]){0}, FEW_CHAINS};
+    const struct catalog *catalog = transaction->catalog;
 
     *view = (shore_view){
         .column = column->public,
         .run = run,
-        .stamp = {transaction->sequence, &transaction->catalog->shared->changed[column->public.id % SHARED_COUNTERS]},
+        .stamp = {transaction->sequence, &catalog->shared->changed[column->public.id % SHARED_COUNTERS],
+                  catalog->journal},
     };
     if (run.rows == 0)
         return;

@@ -6,7 +6,8 @@ enum {
     GARBAGE_AT_ONCE = 8192
 };
 
-shore_status catalog_garbage(void *instance, shore_arena *arena, shore_location **garbage, size_t *count, bool *more)
+shore_status catalog_garbage(void *instance, shore_arena *arena, const char *backend, shore_location **garbage,
+                             size_t *count, bool *more)
 {
     struct catalog *catalog = instance;
     struct transaction transaction;
@@ -18,39 +19,40 @@ shore_status catalog_garbage(void *instance, shore_arena *arena, shore_location 
     transaction_read(&transaction, catalog);
     uint64_t lowest_pin = locks_lowest_pin(&catalog->locks, transaction.sequence);
     sqlite3_stmt *row = sql_start(&transaction,
-                                  "SELECT id, backend, writer, file, offset, span FROM garbage WHERE died <= ?1"
-                                  " AND reachable(backend) ORDER BY writer, file, offset LIMIT ?2",
-                                  VALUES(INTEGER(lowest_pin), INTEGER(GARBAGE_AT_ONCE)));
+                                  "SELECT id, writer, file, offset, span FROM garbage WHERE died <= ?1"
+                                  " AND backend = ?3 ORDER BY writer, file, offset LIMIT ?2",
+                                  VALUES(INTEGER(lowest_pin), INTEGER(GARBAGE_AT_ONCE), TEXT(backend)));
     while (sql_next(&transaction, row)) {
         shore_location location = {
             sqlite3_column_int64(row, 0),
-            field_copy(&transaction, arena, row, 1),
-            {field_number(row, 2), field_number(row, 3), field_number(row, 4), field_number(row, 5)},
+            backend,
+            {field_number(row, 1), field_number(row, 2), field_number(row, 3), field_number(row, 4)},
         };
         *garbage = transaction_append(&transaction, arena, *garbage, count, &location, sizeof location);
     }
-    *more = sql_first(&transaction, "SELECT 1 FROM garbage WHERE reachable(backend) LIMIT 1 OFFSET ?1",
-                      VALUES(INTEGER(*count)));
+    *more = sql_first(&transaction, "SELECT 1 FROM garbage WHERE backend = ?2 LIMIT 1 OFFSET ?1",
+                      VALUES(INTEGER(*count), TEXT(backend)));
 
     /* A power loss must not bring back the records of bytes that are about to be removed. */
     transaction.durable = *count > 0;
     return transaction_end(&transaction);
 }
 
-shore_status catalog_forget_garbage(void *instance, const shore_location *garbage, size_t count)
+shore_status catalog_forget_garbage(void *instance, const shore_location *garbage, size_t count, bool untidy)
 {
     struct transaction transaction;
 
     transaction_write(&transaction, instance);
     for (size_t i = 0; i < count; i++) {
         const shore_locator *at = &garbage[i].locator;
-        sql_run(&transaction, "DELETE FROM garbage WHERE writer = ?1 AND file = ?2 AND offset = ?3 AND id = ?4",
-                VALUES(INTEGER(at->writer), INTEGER(at->file), INTEGER(at->offset), INTEGER(garbage[i].id)));
+        sql_run(&transaction,
+                "DELETE FROM garbage WHERE backend = ?1 AND writer = ?2 AND file = ?3 AND offset = ?4 AND id = ?5",
+                VALUES(TEXT(garbage[i].backend), INTEGER(at->writer), INTEGER(at->file), INTEGER(at->offset),
+                       INTEGER(garbage[i].id)));
 
-        /* Its files may now be empty, or have gaps that only together fill whole blocks. */
-        if (i == 0 || at->writer != garbage[i - 1].locator.writer)
-            sql_run(&transaction, "INSERT INTO writers VALUES (?1, 1, 1) ON CONFLICT DO UPDATE SET untidy = 1",
-                    VALUES(INTEGER(at->writer)));
+        if (untidy && (i == 0 || at->writer != garbage[i - 1].locator.writer))
+            sql_run(&transaction, "INSERT INTO writers VALUES (?1, ?2, 1, 1) ON CONFLICT DO UPDATE SET untidy = 1",
+                    VALUES(INTEGER(at->writer), TEXT(garbage[i].backend)));
     }
     return transaction_end(&transaction);
 }
@@ -65,6 +67,11 @@ shore_status catalog_file_ranges(void *instance, shore_arena *arena, const shore
     *ranges = NULL;
     *count = 0;
 
+    /* A file that was listed before this may be that of a host which has taken over, and would look like garbage. */
+    shore_status status = catalog->journal ? catalog->journal->confirm(catalog->journal, true) : SHORE_OK;
+    if (status != SHORE_OK)
+        return status;
+
     /* The lock comes before the lease's first file, and the record before its first commit. */
     bool locked = locks_held(&catalog->locks, writer, 1);
     transaction_read(&transaction, catalog);
@@ -74,7 +81,8 @@ shore_status catalog_file_ranges(void *instance, shore_arena *arena, const shore
     /* Two backends may be given one directory, so a range counts whichever of them it was written through. */
     sqlite3_stmt *row = sql_start(&transaction,
                                   "SELECT offset, span FROM extents WHERE writer = ?1 AND file = ?2 UNION ALL"
-                                  " SELECT offset, span FROM garbage WHERE writer = ?1 AND file = ?2 ORDER BY 1",
+                                  " SELECT offset, span FROM backends CROSS JOIN garbage ON backend = name"
+                                  " WHERE writer = ?1 AND file = ?2 ORDER BY 1",
                                   VALUES(INTEGER(writer), INTEGER(file->locator.file)));
     while (sql_next(&transaction, row)) {
         shore_locator range = {writer, file->locator.file, field_number(row, 0), field_number(row, 1)};

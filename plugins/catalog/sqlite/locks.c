@@ -13,17 +13,18 @@ enum {
     LAST_PAUSE = 1000
 };
 
-shore_status locks_open(struct locks *locks, const shore_host *host)
+shore_status locks_open(struct locks *locks, const shore_host *host, const char *directory)
 {
     char path[PATH_MAX];
 
     *locks = (struct locks){
         .host = host,
+        .directory = directory,
         .probe = -1,
         .maintenance = PTHREAD_MUTEX_INITIALIZER,
         .pin_mutex = PTHREAD_MUTEX_INITIALIZER,
     };
-    snprintf(path, sizeof path, "%s/lock", host->store);
+    snprintf(path, sizeof path, "%s/lock", directory);
     locks->file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (locks->file >= 0)
         locks->probe = open(path, O_RDWR | O_CLOEXEC);
@@ -67,7 +68,8 @@ shore_status locks_take(struct locks *locks, uint64_t byte, bool exclusive, bool
 
     for (unsigned pause = FIRST_PAUSE; set_lock(locks, exclusive ? F_WRLCK : F_RDLCK, byte, 1) != 0;) {
         if (errno != EAGAIN && errno != EACCES)
-            return host->fail_errno(errno, "cannot lock %s/lock; a store needs a file system with locks", host->store);
+            return host->fail_errno(errno, "cannot lock %s/lock; a store needs a file system with locks",
+                                    locks->directory);
         if (!wait || host->now() > deadline)
             return host->fail(wait ? SHORE_TIMEOUT : SHORE_BUSY, "another process is still %s the store",
                               byte == LOCK_MAINTENANCE ? "compacting" : "opening");

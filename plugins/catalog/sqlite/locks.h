@@ -19,6 +19,7 @@ enum {
 
 struct locks {
     const shore_host *host;
+    const char *directory;
     int file;  /* holds this instance's locks */
     int probe; /* holds none, so it sees them all */
     pthread_mutex_t maintenance;
@@ -28,7 +29,7 @@ struct locks {
 };
 
 /* Whatever the result, the caller calls locks_close. */
-shore_status locks_open(struct locks *locks, const shore_host *host);
+shore_status locks_open(struct locks *locks, const shore_host *host, const char *directory);
 void locks_close(struct locks *locks);
 
 /* Closes the files without unlocking, for a forked child, in which they are still the parent's. */

@@ -7,10 +7,10 @@
 /* Defines the function on a new connection, and returns an SQLite result code. */
 int reach_define(struct catalog *catalog, sqlite3 *database);
 
-/* Whether the view's column, and all its extents, are on backends within reach. */
-bool reach_covers(const struct catalog *catalog, const shore_view *view);
-
 /* Fails if a column, or an object with all below it, has cells that are neither synced nor within reach. */
 void reach_require_synced(struct transaction *transaction, int64_t id);
+
+/* Fails if it has cells on a volatile backend. */
+void reach_refuse_volatile(struct transaction *transaction, int64_t id);
 
 #endif

@@ -2,16 +2,17 @@
 #include "attributes.h"
 #include "callbacks.h"
 #include "receipts.h"
+#include "revision.h"
 #include "tree.h"
 
 shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
                             shore_outcome *outcome)
 {
-    return catalog_remove_if(instance, name, NULL, receipt, durable, outcome);
+    return catalog_remove_if(instance, name, NULL, NULL, receipt, durable, outcome);
 }
 
-shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, shore_receipt receipt,
-                               bool durable, shore_outcome *outcome)
+shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, const char *revision,
+                               shore_receipt receipt, bool durable, shore_outcome *outcome)
 {
     struct transaction transaction;
 
@@ -23,7 +24,9 @@ shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *e
     if (!name->doid && !name->snapshot)
         transaction_fail(&transaction, SHORE_INVALID, "nothing is named");
     attributes_expect(&transaction, name, expect);
-    tree_delete(&transaction, names_find(&transaction, name, IF_ABSENT_FAIL));
+    int64_t id = names_find(&transaction, name, IF_ABSENT_FAIL);
+    revision_expect(&transaction, id, revision);
+    tree_delete(&transaction, id);
     receipts_add(&transaction, receipt, 0);
     return transaction_end(&transaction);
 }

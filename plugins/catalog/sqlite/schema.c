@@ -17,9 +17,10 @@ static const char schema[] =
     "PRAGMA journal_mode = WAL;"
     "BEGIN IMMEDIATE;"
 
-    "CREATE TABLE state (sequence INT, owner TEXT);"
-    "INSERT INTO state VALUES (3, '');"
-    "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT) WITHOUT ROWID;"
+    "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT);"
+    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))));"
+    "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT, volatile INT, home TEXT)"
+    " WITHOUT ROWID;"
 
     "CREATE TABLE objects (id INTEGER PRIMARY KEY, parent INT, name TEXT, reserved INT DEFAULT 0,"
     " created INT DEFAULT (unixepoch()), UNIQUE (parent, name));"
@@ -30,7 +31,8 @@ static const char schema[] =
     " kept_placements INT DEFAULT 0, kept_bytes INT DEFAULT 0, cursor INT, due INT DEFAULT 0, UNIQUE (object, name));"
     "CREATE INDEX due_columns ON columns (id) WHERE due;"
 
-    "CREATE TABLE attributes (owner INT, name TEXT, value TEXT, type TEXT, UNIQUE (owner, name));"
+    "CREATE TABLE attributes (id INTEGER PRIMARY KEY, owner INT, name TEXT, value TEXT, type TEXT,"
+    " UNIQUE (owner, name));"
 
     "CREATE TABLE extents (id INTEGER PRIMARY KEY, put INT, written INT, durable INT, backend TEXT, writer INT,"
     " file INT, offset INT, span INT, rows INT, placed_rows INT, size INT, variable INT, identity INT, block_size INT,"
@@ -48,15 +50,15 @@ static const char schema[] =
     " INSERT INTO levels SELECT n, 1 << (2 * n) FROM series;"
 
     "CREATE TABLE garbage (writer INT, file INT, offset INT, id INT, span INT, backend TEXT, died INT,"
-    " PRIMARY KEY (writer, file, offset, id)) WITHOUT ROWID;"
+    " PRIMARY KEY (backend, writer, file, offset, id)) WITHOUT ROWID;"
     "CREATE TRIGGER unplaced AFTER UPDATE OF placed_rows ON extents WHEN new.placed_rows = 0 BEGIN"
     " INSERT INTO garbage SELECT new.writer, new.file, new.offset, new.id, new.span, new.backend, sequence + 1"
     "  FROM state;"
     " DELETE FROM extents WHERE id = new.id;"
     "END;"
 
-    "CREATE TABLE dropped (doid TEXT, column TEXT, snapshot TEXT, row INT, rows INT);"
-    "CREATE TABLE writers (id INTEGER PRIMARY KEY, ended INT, untidy INT);"
+    "CREATE TABLE dropped (id INTEGER PRIMARY KEY, doid TEXT, column TEXT, snapshot TEXT, row INT, rows INT);"
+    "CREATE TABLE writers (id INTEGER PRIMARY KEY, backend TEXT, ended INT, untidy INT);"
     "CREATE TABLE receipts (id TEXT PRIMARY KEY, serial INT, row INT, hour INT) WITHOUT ROWID;"
     "CREATE INDEX receipts_by_hour ON receipts (hour);"
 
@@ -123,7 +125,7 @@ static shore_status check_version(struct catalog *catalog, struct connection *co
                                    version, SCHEMA_VERSION);
     if (version > 0)
         return SHORE_OK;
-    if (!catalog->host->store_is_new)
+    if (!catalog->is_new)
         return refuse_lost(catalog);
     code = create_tables(connection);
     return code == SQLITE_OK ? SHORE_OK : connection_fail(catalog, connection, code);

@@ -21,12 +21,13 @@ static void initialize(struct shared *shared)
     pthread_mutexattr_destroy(&attributes);
 }
 
-shore_status shared_map(const shore_host *host, bool first, struct shared **shared, int *readable)
+shore_status shared_map(const shore_host *host, const char *directory, bool first, struct shared **shared,
+                        int *readable)
 {
     char path[PATH_MAX];
     void *memory = MAP_FAILED;
 
-    snprintf(path, sizeof path, "%s/shared", host->store);
+    snprintf(path, sizeof path, "%s/shared", directory);
     int file = open(path, O_RDWR | O_CLOEXEC | (first ? O_CREAT : 0), 0666);
     if (file < 0)
         return host->fail_errno(errno, "cannot open %s", path);

@@ -23,7 +23,8 @@ struct shared {
 };
 
 /* `first` says that no other instance has the store open, or can open it meanwhile. *readable is a descriptor. */
-shore_status shared_map(const shore_host *host, bool first, struct shared **shared, int *readable);
+shore_status shared_map(const shore_host *host, const char *directory, bool first, struct shared **shared,
+                        int *readable);
 void shared_unmap(struct shared *shared, int readable);
 
 void shared_announce_all(struct shared *shared, uint64_t sequence);

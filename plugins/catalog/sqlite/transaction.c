@@ -3,6 +3,8 @@
 
 #include <stdarg.h>
 
+#include "working_copy.h"
+
 void transaction_fail(struct transaction *transaction, shore_status status, const char *format, ...)
 {
     SHORE_AUTO_FREE char *message = NULL;
@@ -24,7 +26,7 @@ void *transaction_need(struct transaction *transaction, void *memory)
     return memory;
 }
 
-static bool check(struct transaction *transaction, int code)
+bool transaction_check(struct transaction *transaction, int code)
 {
     if (code != SQLITE_OK && transaction_ok(transaction))
         transaction->status = connection_fail(transaction->catalog, transaction->connection, code);
@@ -45,10 +47,10 @@ sqlite3_stmt *sql_start(struct transaction *transaction, const char *sql, const 
     sqlite3_stmt *statement = NULL;
 
     if (!transaction_ok(transaction) ||
-        !check(transaction, connection_prepare(transaction->connection, sql, &statement)))
+        !transaction_check(transaction, connection_prepare(transaction->connection, sql, &statement)))
         return NULL;
     for (int i = 0; values && values[i].type; i++)
-        check(transaction, bind(statement, i + 1, &values[i]));
+        transaction_check(transaction, bind(statement, i + 1, &values[i]));
     return statement;
 }
 
@@ -59,7 +61,7 @@ bool sql_next(struct transaction *transaction, sqlite3_stmt *statement)
 
     int code = sqlite3_step(statement);
     if (code != SQLITE_ROW && code != SQLITE_DONE)
-        check(transaction, code);
+        transaction_check(transaction, code);
     return code == SQLITE_ROW;
 }
 
@@ -115,7 +117,9 @@ int64_t transaction_next_id(struct transaction *transaction)
 static bool begin(struct transaction *transaction, struct catalog *catalog, bool writing)
 {
     *transaction = (struct transaction){.catalog = catalog, .host = catalog->host};
-    transaction->status = connection_borrow(catalog, &transaction->connection);
+    transaction->status = catalog->journal ? catalog->journal->confirm(catalog->journal, false) : SHORE_OK;
+    if (transaction_ok(transaction))
+        transaction->status = connection_borrow(catalog, &transaction->connection);
     if (writing && transaction_ok(transaction)) {
         transaction->status = shared_lock_writers(catalog->host, catalog->shared);
         transaction->writing = transaction_ok(transaction);
@@ -130,7 +134,10 @@ static bool begin(struct transaction *transaction, struct catalog *catalog, bool
     }
     transaction->sequence = field_number(state, 0);
     catalog->seen = transaction->sequence;
-    return field_number(state, 1);
+    bool owned = field_number(state, 1);
+    if (writing && catalog->journal)
+        working_copy_record(transaction);
+    return owned;
 }
 
 void transaction_read(struct transaction *transaction, struct catalog *catalog)
@@ -177,7 +184,10 @@ static void commit(struct transaction *transaction)
             announce_change(transaction);
     }
 
+    bool appended = transaction->writing && transaction->catalog->journal && working_copy_append(transaction);
     sql_run(transaction, "COMMIT", NULL);
+    if (appended && !transaction_ok(transaction))
+        transaction->status = SHORE_IO; /* the next owner may find the change made */
     if (transaction_ok(transaction))
         transaction->catalog->seen = transaction->sequence;
     else if (!sqlite3_get_autocommit(connection->database))
@@ -192,8 +202,8 @@ shore_status transaction_end(struct transaction *transaction)
             shared_unlock_writers(transaction->catalog->shared);
             shared_count_commit(transaction->catalog->shared, transaction->named);
         }
-        if (transaction->durable && transaction_ok(transaction))
-            check(transaction, connection_sync(transaction->connection));
+        if (transaction->durable && !transaction->catalog->journal && transaction_ok(transaction))
+            transaction_check(transaction, connection_sync(transaction->connection));
         connection_return(transaction->catalog, transaction->connection);
     }
     transaction->host->clear(&transaction->scratch);

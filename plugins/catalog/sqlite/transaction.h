@@ -20,9 +20,11 @@ struct transaction {
     shore_arena scratch; /* lasts until the end */
     uint64_t sequence;   /* the last number drawn; ids, placements and commits all draw from it */
     bool writing;
-    bool durable;    /* set it to have the end sync the catalogue */
-    bool named;      /* set it if an object or a column gets a name */
-    int64_t changed; /* set it to the column whose content changes, or EVERY_COLUMN */
+    bool durable;                      /* set it to have the end sync the catalogue */
+    bool named;                        /* set it if an object or a column gets a name */
+    int64_t changed;                   /* set it to the column whose content changes, or EVERY_COLUMN */
+    struct sqlite3_session *recording; /* for a journal */
+    uint64_t began_at;
 };
 
 struct value {
@@ -52,6 +54,9 @@ static inline bool transaction_ok(const struct transaction *transaction)
 
 /* Fails the transaction, unless it has failed already. */
 void transaction_fail(struct transaction *transaction, shore_status status, const char *format, ...) SHORE_PRINTF(3);
+
+/* Does that for an SQLite result code, and returns transaction_ok. */
+bool transaction_check(struct transaction *transaction, int code);
 
 /* Returns `memory`, and fails the transaction if it is NULL. */
 void *transaction_need(struct transaction *transaction, void *memory);

@@ -15,17 +15,19 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
     int64_t source = names_find(transaction, &transfer->from, IF_ABSENT_FAIL);
     int64_t target = names_find(transaction, &transfer->to, IF_ABSENT_ZERO);
 
+    if (target && target != source && !transfer->overwrite)
+        transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
     if (transfer->backend && !transfer->layout)
         tree_require_backend(transaction, source, transfer->backend);
     if (!transfer->from.column)
         tree_require_room(transaction, source, transfer->to.doid);
+    if (transfer->durable && !transfer->layout)
+        reach_refuse_volatile(transaction, source);
     if (transfer->durable || (target && transfer->overwrite))
         reach_require_synced(transaction, source);
-    if (!target)
+    if (!target || target == source)
         return source;
 
-    if (!transfer->overwrite)
-        transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
     tree_delete(transaction, target);
     outcome->urgency = SHORE_MAINTAIN_SOON;
     return source;
@@ -36,9 +38,10 @@ static void copy_whole(struct transaction *transaction, const shore_transfer *tr
     int64_t object = names_object(transaction, &transfer->to, IF_ABSENT_CREATE);
 
     if (transfer->to.column)
-        tree_copy_column(transaction, source, object, transfer->to.column);
+        object = tree_copy_column(transaction, source, object, transfer->to.column);
     else
         tree_copy(transaction, source, object, SHARE_BY_COPY);
+    tree_keep_backend(transaction, object, transfer->backend);
 }
 
 /* The copies keep their order among themselves, above all that the target has. */
@@ -75,8 +78,10 @@ static void copy_rows(struct transaction *transaction, const shore_transfer *tra
     uint64_t first_missing = MAX(source.public.rows, transfer->run.row);
     shore_run run = transfer->run;
 
-    if (transfer->durable && !transfer->layout)
+    if (transfer->durable && !transfer->layout) {
+        reach_refuse_volatile(transaction, id);
         reach_require_synced(transaction, id);
+    }
     if (run.rows == SHORE_ALL_ROWS)
         run.rows = first_missing - run.row;
     if (run.row + run.rows > first_missing)
@@ -138,6 +143,7 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
     transaction.changed = EVERY_COLUMN;
     transaction.named = true;
     int64_t source = make_way(&transaction, transfer, outcome);
+    tree_keep_backend(&transaction, source, transfer->backend);
     if (transfer->to.column) {
         int64_t object = names_object(&transaction, &transfer->to, IF_ABSENT_CREATE);
         sql_run(&transaction, "UPDATE columns SET object = ?2, name = ?3 WHERE id = ?1",

@@ -5,11 +5,6 @@
 #include "extents.h"
 #include "loans.h"
 
-/* Names `tree`, the object ?1 with all below it, and `owned`, their columns. ?1 may also be a column. */
-#define WITH_TREE                                                                                                   \
-    "WITH RECURSIVE tree (id) AS (VALUES (?1) UNION ALL SELECT objects.id FROM objects, tree ON parent = tree.id)," \
-    " owned (id) AS (VALUES (?1) UNION ALL SELECT id FROM columns WHERE object IN tree) "
-
 struct pair {
     int64_t from;
     int64_t to;
@@ -99,6 +94,18 @@ void tree_delete(struct transaction *transaction, int64_t id)
     sql_run(transaction, WITH_TREE "DELETE FROM objects WHERE id IN tree", values);
 }
 
+sqlite3_stmt *tree_list_columns(struct transaction *transaction, const shore_name *name)
+{
+    int64_t id = names_find(transaction, name, IF_ABSENT_FAIL);
+
+    return sql_start(transaction,
+                     "WITH RECURSIVE tree (id, doid) AS (VALUES (?1, ?2) UNION ALL"
+                     " SELECT objects.id, doid || '/' || name FROM objects, tree ON parent = tree.id)"
+                     " SELECT columns.id, doid, name FROM tree CROSS JOIN columns ON object = tree.id"
+                     " UNION ALL SELECT id, ?2, name FROM columns WHERE id = ?1 ORDER BY 2, 3",
+                     VALUES(INTEGER(id), TEXT(name->doid)));
+}
+
 void tree_require_backend(struct transaction *transaction, int64_t id, const char *backend)
 {
     sqlite3_stmt *other = sql_first(transaction,
@@ -107,8 +114,15 @@ void tree_require_backend(struct transaction *transaction, int64_t id, const cha
                                     VALUES(INTEGER(id), TEXT(backend)));
     if (other)
         transaction_fail(transaction, SHORE_UNSUPPORTED,
-                         "cells are on the backend \"%s\"; only the copy of a column can take them to \"%s\"",
+                         "cells are on the backend \"%s\", and the workflow has no relocator to take them to \"%s\"",
                          field_text(other, 0), backend);
+}
+
+void tree_keep_backend(struct transaction *transaction, int64_t id, const char *backend)
+{
+    if (backend)
+        sql_run(transaction, WITH_TREE "UPDATE columns SET backend = ?2 WHERE id IN owned",
+                VALUES(INTEGER(id), TEXT(backend)));
 }
 
 void tree_require_room(struct transaction *transaction, int64_t object, const char *at)

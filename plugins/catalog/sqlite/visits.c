@@ -5,7 +5,8 @@
 #include "extents.h"
 #include "growth.h"
 #include "loans.h"
-#include "reach.h"
+#include "schema.h"
+#include "tree.h"
 
 enum {
     WINDOW_PLACEMENTS = 4096
@@ -83,12 +84,23 @@ static uint64_t window_end(struct transaction *transaction, const struct column 
     return end ? end : SHORE_ROW_LIMIT;
 }
 
+static bool is_published(struct transaction *transaction, int64_t object)
+{
+    return sql_first(transaction,
+                     "WITH RECURSIVE up (parent, name) AS (SELECT parent, name FROM objects WHERE id = ?1 UNION ALL"
+                     " SELECT objects.parent, objects.name FROM objects, up ON id = up.parent)"
+                     " SELECT 1 FROM up WHERE parent = ?2 AND name GLOB '" SHORE_PUBLISHED "*'",
+                     VALUES(INTEGER(object), INTEGER(ROOT_SNAPSHOTS)));
+}
+
 shore_status catalog_window(void *instance, shore_arena *arena, int64_t id, shore_run *window, shore_view *view)
 {
     struct transaction transaction;
 
     transaction_read(&transaction, instance);
     struct column column = names_column_by_id(&transaction, arena, id);
+    if (is_published(&transaction, column.object))
+        transaction_fail(&transaction, SHORE_NOT_FOUND, "a published file points into the column");
     if (window->rows == SHORE_ALL_ROWS)
         window->rows = window_end(&transaction, &column, window->row) - window->row;
 
@@ -96,10 +108,6 @@ shore_status catalog_window(void *instance, shore_arena *arena, int64_t id, shor
         (uint64_t)sql_integer(&transaction, "SELECT max(row + rows)" FROM_PLACEMENTS_IN_ROWS " AND row >= ?3",
                               VALUES(ROWS_OF(&column, *window)));
     extents_view(&transaction, arena, &column, (shore_run){window->row, MAX(end, window->row) - window->row}, view);
-
-    /* Such cells can be neither rewritten nor synced, so what they hide must stay. */
-    if (transaction_ok(&transaction) && !reach_covers(instance, view))
-        transaction_fail(&transaction, SHORE_NOT_FOUND, "the column needs a backend that this process cannot reach");
     return transaction_end(&transaction);
 }
 
@@ -120,5 +128,34 @@ shore_status catalog_replace(void *instance, int64_t id, const shore_written *ad
     sql_run(&transaction, "UPDATE columns SET levels = ?2 WHERE id = ?1", VALUES(INTEGER(id), INTEGER(column.levels)));
     for (size_t i = 0; i < count; i++)
         extents_unplace(&transaction, id, &dropped[i]);
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_list_columns(void *instance, shore_arena *arena, const shore_name *name,
+                                  shore_named_column **columns, size_t *count)
+{
+    struct transaction transaction;
+
+    *columns = NULL;
+    *count = 0;
+    transaction_read(&transaction, instance);
+    sqlite3_stmt *row = tree_list_columns(&transaction, name);
+    while (sql_next(&transaction, row)) {
+        shore_named_column found = {*name,
+                                    names_column_by_id(&transaction, arena, sqlite3_column_int64(row, 0)).public};
+
+        found.name.doid = field_copy(&transaction, arena, row, 1);
+        found.name.column = field_copy(&transaction, arena, row, 2);
+        *columns = transaction_append(&transaction, arena, *columns, count, &found, sizeof found);
+    }
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_assign_backend(void *instance, int64_t column, const char *backend)
+{
+    struct transaction transaction;
+
+    transaction_write(&transaction, instance);
+    tree_keep_backend(&transaction, column, backend);
     return transaction_end(&transaction);
 }

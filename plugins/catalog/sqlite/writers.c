@@ -3,7 +3,7 @@
 #include "callbacks.h"
 #include "transaction.h"
 
-shore_status catalog_begin_lease(void *instance, uint64_t *writer)
+shore_status catalog_begin_lease(void *instance, const char *backend, uint64_t *writer)
 {
     struct catalog *catalog = instance;
     struct transaction transaction;
@@ -13,7 +13,7 @@ shore_status catalog_begin_lease(void *instance, uint64_t *writer)
         return status;
 
     transaction_write(&transaction, catalog);
-    sql_run(&transaction, "INSERT INTO writers VALUES (?1, 0, 0)", VALUES(INTEGER(*writer)));
+    sql_run(&transaction, "INSERT INTO writers VALUES (?1, ?2, 0, 0)", VALUES(INTEGER(*writer), TEXT(backend)));
     status = transaction_end(&transaction);
     if (status != SHORE_OK)
         locks_drop(&catalog->locks, *writer);
@@ -34,7 +34,8 @@ void catalog_end_lease(void *instance, uint64_t writer, bool tidy)
     locks_drop(&catalog->locks, writer);
 }
 
-shore_status catalog_untidy_writers(void *instance, shore_arena *arena, uint64_t **writers, size_t *count)
+shore_status catalog_untidy_writers(void *instance, shore_arena *arena, const char *backend, uint64_t **writers,
+                                    size_t *count)
 {
     struct catalog *catalog = instance;
     struct transaction transaction;
@@ -42,7 +43,8 @@ shore_status catalog_untidy_writers(void *instance, shore_arena *arena, uint64_t
     *writers = NULL;
     *count = 0;
     transaction_read(&transaction, catalog);
-    sqlite3_stmt *row = sql_start(&transaction, "SELECT id FROM writers ORDER BY id", NULL);
+    sqlite3_stmt *row =
+        sql_start(&transaction, "SELECT id FROM writers WHERE backend = ?1 ORDER BY id", VALUES(TEXT(backend)));
     while (sql_next(&transaction, row)) {
         uint64_t writer = field_number(row, 0);
         if (!locks_held(&catalog->locks, writer, 1))

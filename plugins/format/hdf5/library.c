@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "lzf_filter.h"
-
 /* The calls that clean up after a failure clear HDF5's error stack and errno, so both are noted when it happens. */
 static struct {
     char cause[256];
@@ -39,16 +37,11 @@ static herr_t note_failure(hid_t stack, void *context)
     return H5Ewalk2(stack, H5E_WALK_UPWARD, note_cause, &number);
 }
 
-shore_status library_open(const shore_host *host, json_t *config, void **instance)
+bool library_catch_failures(void)
 {
-    (void)config;
-    *instance = (void *)host;
-
     /* HDF5's exit handler crashes on a file that could not be closed, as after a full disk. */
     H5dont_atexit();
-    if (H5Eset_auto2(H5E_DEFAULT, note_failure, NULL) < 0 || lzf_filter_register() < 0)
-        return library_fail(host, "start", "the HDF5 library");
-    return SHORE_OK;
+    return H5Eset_auto2(H5E_DEFAULT, note_failure, NULL) >= 0;
 }
 
 void library_release(const hid_t *id)

@@ -14,7 +14,8 @@
 /* HDF5's own attribute for the names of a dataset's axes. */
 #define LABELS_ATTRIBUTE "DIMENSION_LABELS"
 
-shore_status library_open(const shore_host *host, json_t *config, void **instance);
+/* Has this thread's failures noted for library_fail, and not printed. */
+bool library_catch_failures(void);
 
 void library_release(const hid_t *id);
 

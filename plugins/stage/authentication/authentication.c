@@ -136,6 +136,8 @@ static const shore_role roles[] = {
     {"flush", NULL, "rights", require_nothing},
     {"snapshot", NULL, "rights", check_snapshot},
     {"drop_snapshot", NULL, "rights", check_drop_snapshot},
+    {"publish", NULL, "rights", require_write},
+    {"unpublish", NULL, "rights", require_write},
     {"doctor", NULL, "rights", require_control}, /* it loads every plugin that is installed */
     {"status", NULL, "rights", require_control},
     {"reload", NULL, "rights", require_control},

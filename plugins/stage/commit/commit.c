@@ -106,7 +106,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .run = task->writing ? task->view->run : request->run,
         .to_row = request->to_row,
         .whole = request->whole,
-        .backend = request->backend,
+        .backend = request->relocated ? NULL : request->backend,
         .overwrite = request->overwrite,
         .durable = request->durable,
         .layout = task->writing ? &request->layout : NULL,
@@ -122,6 +122,8 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)
         status = callback(core->catalog_instance, &record, &outcome);
+    if (request->relocated)
+        outcome.urgency = MAX(outcome.urgency, SHORE_MAINTAIN_SOON);
     return conclude(task, status, &outcome);
 }
 
@@ -147,8 +149,8 @@ static shore_status remove_named(void *instance, shore_task *task)
     shore_status status = scope_receipt(task, &receipt);
     if (status == SHORE_OK)
         status = core->catalog->remove_if(core->catalog_instance, &task->request->name,
-                                          json_object_get(task->dictionary, "expect"), receipt, task->request->durable,
-                                          &outcome);
+                                          json_object_get(task->dictionary, "expect"), shore_text(task, "if_revision"),
+                                          receipt, task->request->durable, &outcome);
     return conclude(task, status, &outcome);
 }
 

@@ -68,6 +68,13 @@ static shore_status correct_object(void *instance, shore_task *task)
     return status;
 }
 
+static shore_status correct_delete(void *instance, shore_task *task)
+{
+    shore_status status = correct_object(instance, task);
+
+    return status == SHORE_OK ? read_name(task, "if_revision", &(const char *){NULL}) : status;
+}
+
 static shore_status correct_query(void *instance, shore_task *task)
 {
     bool written = false;
@@ -165,7 +172,9 @@ static shore_status check_apart(shore_task *task, const shore_request *request)
     if (from->snapshot || from->session || !request->whole)
         return SHORE_OK;
     if (strcmp(from->doid, to->doid) == 0 && (!from->column || strcmp(from->column, to->column) == 0))
-        return task->host->fail(SHORE_INVALID, "the source and the target are the same");
+        return request->backend && strcmp(shore_text(task, "operation"), "move") == 0
+                   ? SHORE_OK
+                   : task->host->fail(SHORE_INVALID, "the source and the target are the same");
     if (!from->column && (lies_within(from->doid, to->doid) || lies_within(to->doid, from->doid)))
         return task->host->fail(SHORE_INVALID, "one of the source and the target lies within the other");
     return SHORE_OK;
@@ -243,6 +252,9 @@ static shore_status correct_snapshot(void *instance, shore_task *task)
 
     if (!task->request->name.snapshot)
         return task->host->fail(SHORE_INVALID, "the option \"name\" is needed");
+    if (shore_is_published(task->request->name.snapshot))
+        return task->host->fail(SHORE_INVALID, "snapshots named \"" SHORE_PUBLISHED "...\" keep the cells of published "
+                                               "files; `shore publish --withdraw DOID` drops them");
     if (task->request->name.column)
         return task->host->fail(SHORE_INVALID, "a snapshot is of an object or of the store, not of a column");
     return SHORE_OK;
@@ -257,16 +269,27 @@ static shore_status correct_drop_snapshot(void *instance, shore_task *task)
     return status;
 }
 
+static shore_status correct_publish(void *instance, shore_task *task)
+{
+    shore_status status = correct_object(instance, task);
+
+    if (status == SHORE_OK && task->request->name.column)
+        return task->host->fail(SHORE_INVALID, "a whole object is published, not one column");
+    return status;
+}
+
 static const shore_role roles[] = {
     {"put", NULL, "request", correct_put},
     {"get", NULL, "request", correct_get},
     {"query", NULL, "request", correct_query},
-    {"delete", NULL, "request", correct_object},
+    {"delete", NULL, "request", correct_delete},
     {"copy", NULL, "request", correct_copy},
     {"move", NULL, "request", correct_move},
     {"remove_rows", NULL, "request", correct_remove_rows},
     {"snapshot", NULL, "request", correct_snapshot},
     {"drop_snapshot", NULL, "request", correct_drop_snapshot},
+    {"publish", NULL, "request", correct_publish},
+    {"unpublish", NULL, "request", correct_publish},
     {NULL, NULL, "request", correct_any},
     {NULL},
 };
@@ -281,6 +304,7 @@ static const shore_option options[] = {
     {"dimensions", "put"},
     {"draft", "put get query delete copy move snapshot drop_snapshot remove_rows"},
     {"expect", "put get move delete remove_rows"},
+    {"if_revision", "delete"},
     {"name", "snapshot drop_snapshot"},
     {"omit", "query"},
     {"only_gaps", "put"},

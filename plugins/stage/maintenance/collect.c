@@ -9,27 +9,32 @@
 static bool continues(const shore_location *range, const shore_location *next)
 {
     return next->locator.writer == range->locator.writer && next->locator.file == range->locator.file &&
-           next->locator.offset == range->locator.offset + range->locator.size &&
-           strcmp(next->backend, range->backend) == 0;
+           next->locator.offset == range->locator.offset + range->locator.size;
 }
 
 /* Neighbours go together, since small extents share their blocks. */
 static shore_status remove_garbage(struct round *round, const shore_location *garbage, size_t count)
 {
-    for (size_t i = 0; i < count;) {
+    shore_backend_traits traits;
+    size_t done = 0;
+
+    shore_status status = round->core->describe_backend(round->core, garbage->backend, &traits);
+
+    /* A server takes a round trip for each, so a round may end halfway. */
+    for (size_t i = 0; status == SHORE_OK && i < count && (i == 0 || traits.packs || !round_is_over(round)); done = i) {
         shore_location range = garbage[i++];
         while (i < count && continues(&range, &garbage[i]))
             range.locator.size += garbage[i++].locator.size;
 
-        shore_status status = round->core->remove(round->core, range.backend, &range.locator);
-        if (status != SHORE_OK)
-            return status;
-        round->freed_bytes += range.locator.size;
+        status = round->core->remove(round->core, range.backend, &range.locator);
+        round->freed_bytes += status == SHORE_OK ? range.locator.size : 0;
     }
-    return round->catalog->forget_garbage(round->instance, garbage, count);
+
+    /* Files with many extents may now be empty, or have gaps that only together fill whole blocks. */
+    return status == SHORE_OK ? round->catalog->forget_garbage(round->instance, garbage, done, traits.packs) : status;
 }
 
-shore_status collect(struct round *round)
+static shore_status collect_in(struct round *round, const char *backend)
 {
     for (;;) {
         SHORE_SCRATCH(scratch, round->task);
@@ -37,7 +42,8 @@ shore_status collect(struct round *round)
         size_t count;
         bool more;
 
-        shore_status status = round->catalog->garbage(round->instance, &scratch.arena, &garbage, &count, &more);
+        shore_status status =
+            round->catalog->garbage(round->instance, &scratch.arena, backend, &garbage, &count, &more);
         if (status == SHORE_OK && count > 0)
             status = remove_garbage(round, garbage, count);
         if (status != SHORE_OK || !more)
@@ -68,7 +74,9 @@ static shore_status sweep_file(struct round *round, const shore_location *file)
             status = round->core->remove(round->core, file->backend, &gap);
         gap.offset = MAX(gap.offset, ranges[i].offset + ranges[i].size);
     }
-    gap.size = SHORE_TO_END;
+    if (file->locator.size != SHORE_TO_END && count > 0)
+        return status;
+    gap.size = file->locator.size;
     return status == SHORE_OK ? round->core->remove(round->core, file->backend, &gap) : status;
 }
 
@@ -80,7 +88,7 @@ static int compare_writers(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-shore_status sweep(struct round *round)
+static shore_status sweep_in(struct round *round, const char *backend)
 {
     SHORE_SCRATCH(scratch, round->task);
     shore_location *files = NULL;
@@ -88,13 +96,37 @@ shore_status sweep(struct round *round)
     uint64_t *writers;
     size_t count;
 
-    shore_status status = round->catalog->untidy_writers(round->instance, &scratch.arena, &writers, &count);
+    shore_status status = round->catalog->untidy_writers(round->instance, &scratch.arena, backend, &writers, &count);
     if (status == SHORE_OK && (count > 0 || round->thorough))
-        status = round->core->list_files(round->core, &scratch.arena, &files, &file_count);
+        status = round->core->list_files(round->core, &scratch.arena, backend, &files, &file_count);
 
     for (size_t i = 0; status == SHORE_OK && i < file_count; i++) {
         if (round->thorough || bsearch(&files[i].locator.writer, writers, count, sizeof *writers, compare_writers))
             status = sweep_file(round, &files[i]);
     }
     return status == SHORE_OK && count > 0 ? round->catalog->forget_writers(round->instance, writers, count) : status;
+}
+
+static shore_status for_each_backend(struct round *round, shore_status (*step)(struct round *, const char *backend))
+{
+    SHORE_SCRATCH(scratch, round->task);
+    const char **backends;
+    size_t count;
+
+    shore_status status = round->catalog->list_backends(round->instance, &scratch.arena, &backends, &count);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
+        if (round_may_use(round, backends[i]))
+            round_defer(round, step(round, backends[i]));
+    }
+    return status;
+}
+
+shore_status collect(struct round *round)
+{
+    return for_each_backend(round, collect_in);
+}
+
+shore_status sweep(struct round *round)
+{
+    return for_each_backend(round, sweep_in);
 }

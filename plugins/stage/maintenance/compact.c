@@ -15,6 +15,9 @@ enum {
 /* Below this size, a second copy of an extent takes less room than a second record of it. */
 #define NEGLIGIBLE_SIZE SHORE_KIB(1)
 
+/* No more is rewritten between two looks at the clock. */
+#define LARGEST_GROUP SHORE_MIB(64)
+
 struct window {
     struct round *round;
     shore_arena *arena;
@@ -34,7 +37,8 @@ struct loose {
     const shore_range *box;
     uint32_t ndim;
     shore_run run;
-    bool wasteful;
+    uint64_t size;
+    bool urgent; /* it is mostly hidden, or on the wrong backend */
 };
 
 static uint64_t size_of_rows(const shore_extent *extent, uint64_t rows)
@@ -166,6 +170,7 @@ static int compare_loose(const void *one, const void *other)
 /* Lists them by box, then by row. An extent that a copy or a snapshot shares would only be stored twice. */
 static size_t list_loose(const struct window *window, struct loose *list)
 {
+    const char *destination = window->round->destination;
     size_t count = 0;
 
     for (size_t i = 0; i < window->plan.piece_count; i++) {
@@ -177,8 +182,9 @@ static size_t list_loose(const struct window *window, struct loose *list)
 
         bool wasteful = 2 * (extent->placed_rows - hidden) <= extent->rows;
         bool tiny = size < (extent->placed_rows > extent->rows ? NEGLIGIBLE_SIZE : SHORE_SMALL_EXTENT);
-        if (is_own(window, placement) && (wasteful || tiny))
-            list[count++] = (struct loose){extent->box, extent->ndim, piece->run, wasteful};
+        bool astray = destination && strcmp(extent->backend, destination) != 0;
+        if (is_own(window, placement) && (destination ? astray : wasteful || tiny))
+            list[count++] = (struct loose){extent->box, extent->ndim, piece->run, size, astray || wasteful};
     }
     qsort(list, count, sizeof *list, compare_loose);
     return count;
@@ -196,9 +202,10 @@ static shore_status rewrite(struct window *window, shore_run run, const shore_ra
         return SHORE_OK;
 
     shore_status status = round->core->rewrite(round->core, &window->writing, &window->view, run, box, run.row, box);
-    if (status == SHORE_DAMAGED)
-        host->log(host, SHORE_LOG_WARNING, "compaction passes over damage; run `shore check`: %s", host->error());
-    return status == SHORE_DAMAGED ? SHORE_OK : status;
+    if (status != SHORE_DAMAGED || round->destination)
+        return status;
+    host->log(host, SHORE_LOG_WARNING, "compaction passes over damage; run `shore check`: %s", host->error());
+    return SHORE_OK;
 }
 
 static shore_status rewrite_loose(struct window *window)
@@ -215,13 +222,15 @@ static shore_status rewrite_loose(struct window *window)
 
     for (size_t first = 0, end; status == SHORE_OK && first < count; first = end) {
         struct loose group = list[first];
-        for (end = first + 1; end < count && list[end].run.row == group.run.row + group.run.rows &&
-                              shore_same_box(list[end].box, group.box, group.ndim);
+        for (end = first + 1;
+             end < count && group.size < LARGEST_GROUP && list[end].run.row == group.run.row + group.run.rows &&
+             shore_same_box(list[end].box, group.box, group.ndim);
              end++) {
             group.run.rows += list[end].run.rows;
-            group.wasteful |= list[end].wasteful;
+            group.size += list[end].size;
+            group.urgent |= list[end].urgent;
         }
-        if (group.wasteful || end - first >= LEAST_MERGED)
+        if (group.urgent || end - first >= LEAST_MERGED)
             status = rewrite(window, group.run, group.box);
     }
     for (size_t i = 0; status == SHORE_OK && i < window->merged_count; i++)
@@ -283,24 +292,82 @@ static shore_status exchange(struct window *window, shore_visit *visit)
     return status;
 }
 
-static shore_status compact_view(struct window *window, shore_visit *visit)
+static shore_status verify_written(const struct window *window)
 {
+    const shore_written *written = &window->writing.written;
+    const struct round *round = window->round;
+    shore_status status = SHORE_OK;
+    shore_damage *damage = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; status == SHORE_OK && count == 0 && i < written->count; i++) {
+        if (written->placements[i].skip == 0)
+            status = round->core->verify(round->core, window->arena, written->placements[i].extent, &damage, &count);
+    }
+    if (status == SHORE_OK && count > 0)
+        return round->task->host->fail(SHORE_DAMAGED, "the new cells do not read back, so the old ones stay: %s",
+                                       damage->error);
+    return status;
+}
+
+static shore_status relocate_view(struct window *window)
+{
+    window->writing.backend = window->round->destination;
+
+    shore_status status = rewrite_loose(window);
+    return status == SHORE_OK ? verify_written(window) : status;
+}
+
+/* Cells that are out of reach can be neither rewritten nor synced, so what they hide must stay. */
+static shore_status require_reach(const struct window *window, const char *backend)
+{
+    const struct round *round = window->round;
+
+    if (!round_may_use(round, backend))
+        return round->task->host->fail(SHORE_NOT_FOUND, "the column needs a backend that this process cannot reach");
+    return round->core->check_backend(round->core, backend);
+}
+
+static shore_status tidy_view(struct window *window)
+{
+    const shore_core *core = window->round->core;
     const shore_view *view = &window->view;
+    shore_backend_traits traits;
+    bool mixed = false;
 
     /* Until a column is given a backend by name, its cells stay on the one that its first are on. */
-    window->writing.backend = view->column.backend ? view->column.backend : view->placements[0].extent->backend;
-    shore_whole_box(&view->column.layout, window->cell);
-
-    shore_status status = look(window, view);
+    const char *backend = view->column.backend ? view->column.backend : view->placements[0].extent->backend;
+    shore_status status = require_reach(window, backend);
+    for (size_t i = 0; status == SHORE_OK && i < view->count; i++) {
+        if (strcmp(view->placements[i].extent->backend, backend) != 0) {
+            mixed = true;
+            status = require_reach(window, view->placements[i].extent->backend);
+        }
+    }
     if (status == SHORE_OK)
-        status = rewrite_loose(window);
+        status = core->describe_backend(core, backend, &traits);
+
+    /* Only a user takes cells to where they can be lost. */
+    if (status != SHORE_OK || (mixed && traits.kind == SHORE_BACKEND_VOLATILE))
+        return status;
+    window->writing.backend = backend;
+    status = rewrite_loose(window);
+    if (status != SHORE_NO_SPACE)
+        return status;
 
     /* With no room for new extents, dropping hidden ones is all the more useful. */
-    if (status == SHORE_NO_SPACE) {
-        window->round->core->end_writing(window->round->core, &window->writing, status);
-        window->writing.written.count = 0;
-        status = SHORE_OK;
-    }
+    core->end_writing(core, &window->writing, status);
+    window->writing.written.count = 0;
+    return SHORE_OK;
+}
+
+static shore_status compact_view(struct window *window, shore_visit *visit)
+{
+    shore_whole_box(&window->view.column.layout, window->cell);
+
+    shore_status status = look(window, &window->view);
+    if (status == SHORE_OK)
+        status = window->round->destination ? relocate_view(window) : tidy_view(window);
     if (status == SHORE_OK && window->writing.written.count > 0)
         status = look_again(window);
     return status == SHORE_OK ? exchange(window, visit) : status;
@@ -337,29 +404,31 @@ static shore_status compact_window(shore_task *task, void *context)
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
-static shore_status visit_column(struct progress *progress)
+shore_status compact_column(struct round *round, shore_visit *visit)
 {
-    struct round *round = progress->round;
+    struct progress progress = {round, *visit};
     shore_status status;
 
     do
-        status = shore_while_pinned(round->task, compact_window, progress);
-    while (status == SHORE_OK && progress->visit.row != SHORE_ALL_ROWS && !round_is_over(round));
-    return status == SHORE_OK ? round->catalog->save_visit(round->instance, &progress->visit) : status;
+        status = shore_while_pinned(round->task, compact_window, &progress);
+    while (status == SHORE_OK && progress.visit.row != SHORE_ALL_ROWS && !round_is_over(round));
+    *visit = progress.visit;
+    return status;
 }
 
 shore_status compact(struct round *round)
 {
-    struct progress progress = {round};
+    shore_visit visit = {0};
 
     for (;;) {
         SHORE_SCRATCH(scratch, round->task);
-        shore_status status =
-            round->catalog->next_visit(round->instance, &scratch.arena, round->thorough, &progress.visit);
-        if (status != SHORE_OK || progress.visit.column.id == 0)
+        shore_status status = round->catalog->next_visit(round->instance, &scratch.arena, round->thorough, &visit);
+        if (status != SHORE_OK || visit.column.id == 0)
             return status;
-        status = visit_column(&progress);
-        if (status != SHORE_OK || round_is_over(round))
-            return status;
+
+        status = compact_column(round, &visit);
+        round_defer(round, status == SHORE_OK ? round->catalog->save_visit(round->instance, &visit) : status);
+        if (round_is_over(round))
+            return SHORE_OK;
     }
 }

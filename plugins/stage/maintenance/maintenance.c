@@ -17,32 +17,20 @@ enum {
     POLL_MICROSECONDS = 1000
 };
 
-static struct round new_round(shore_task *task, bool thorough, double end)
-{
-    return (struct round){task, task->core, task->core->catalog, task->core->catalog_instance, thorough, end};
-}
-
 /* Space comes first, since compaction may need it; and a failure of compaction must not keep space from being freed. */
 static shore_status tidy(struct round *round)
 {
-    shore_task *task = round->task;
-
     shore_status status = round->catalog->expire(round->instance);
     if (status == SHORE_OK)
         status = collect(round);
     if (status != SHORE_OK)
         return status;
 
-    shore_status compacted = compact(round);
-    SHORE_AUTO_FREE char *cause = compacted == SHORE_OK ? NULL : strdup(task->host->error());
+    round_defer(round, compact(round));
     if (round->thorough)
         round->core->retire_lease(round->core);
     status = round->dropped_extents > 0 ? collect(round) : SHORE_OK;
-    if (status == SHORE_OK)
-        status = sweep(round);
-    if (status == SHORE_OK && compacted != SHORE_OK)
-        return task->host->fail(compacted, "%s", cause ? cause : "compaction failed");
-    return status;
+    return status == SHORE_OK ? sweep(round) : status;
 }
 
 static shore_status take_lock(const struct round *round, bool wait)
@@ -76,12 +64,14 @@ static shore_status run_round(struct round *round, bool wait, shore_status (*wor
         host->log(host, SHORE_LOG_INFO, "maintenance rewrote %llu bytes, dropped %llu extents and freed %llu bytes",
                   (unsigned long long)round->rewritten_bytes, (unsigned long long)round->dropped_extents,
                   (unsigned long long)round->freed_bytes);
+    if (status == SHORE_OK && round->failure != SHORE_OK)
+        return host->fail(round->failure, "%s", round->cause ? round->cause : "out of memory");
     return status;
 }
 
 static shore_status maintain(void *instance, shore_task *task)
 {
-    struct round round = new_round(task, false, ROUND_TIME);
+    struct round round = round_new(task, false, ROUND_TIME);
 
     (void)instance;
     shore_status status = run_round(&round, false, tidy);
@@ -90,7 +80,7 @@ static shore_status maintain(void *instance, shore_task *task)
 
 static shore_status collect_all(void *instance, shore_task *task)
 {
-    struct round round = new_round(task, true, INFINITY);
+    struct round round = round_new(task, true, INFINITY);
 
     (void)instance;
     shore_status status = run_round(&round, true, tidy);
@@ -108,7 +98,7 @@ static shore_status collect_all(void *instance, shore_task *task)
  * None of this is a reason not to open the store. */
 static shore_status catch_up(void *instance, shore_task *task)
 {
-    struct round round = new_round(task, true, INFINITY);
+    struct round round = round_new(task, true, INFINITY);
     bool rebooted = shore_flag(task, "rebooted");
 
     (void)instance;

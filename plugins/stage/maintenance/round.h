@@ -8,13 +8,21 @@ struct round {
     shore_task *task;
     const shore_core *core;
     const shore_catalog *catalog;
-    void *instance; /* the catalogue's */
-    bool thorough;  /* look at every column and file, not only at those known to need it */
-    double end;     /* when to stop, and leave the rest to a later round */
+    void *instance;          /* the catalogue's */
+    bool thorough;           /* look at every column and file, not only at those known to need it */
+    double end;              /* when to stop, and leave the rest to a later round */
+    const char *destination; /* if not NULL, compaction takes all cells to this backend, or fails */
+    shore_status failure;    /* the first that the round went on after */
+    const char *cause;
     uint64_t rewritten_bytes;
     uint64_t dropped_extents;
     uint64_t freed_bytes;
 };
+
+static inline struct round round_new(shore_task *task, bool thorough, double end)
+{
+    return (struct round){task, task->core, task->core->catalog, task->core->catalog_instance, thorough, end};
+}
 
 static inline bool round_is_over(struct round *round)
 {
@@ -24,8 +32,28 @@ static inline bool round_is_over(struct round *round)
     return true;
 }
 
+/* One backend or column that fails must not keep the others from being looked after. */
+static inline void round_defer(struct round *round, shore_status status)
+{
+    const shore_host *host = round->task->host;
+
+    if (status == SHORE_OK || round->failure != SHORE_OK)
+        return;
+    round->failure = status;
+    round->cause = host->duplicate(round->task->arena, host->error(), strlen(host->error()) + 1);
+}
+
+/* A round waits for a server that is away only once. */
+static inline bool round_may_use(const struct round *round, const char *backend)
+{
+    return round->core->is_worth_trying(round->core, backend, round->thorough && round->failure == SHORE_OK);
+}
+
 /* Drops placements that no longer show, and rewrites those that are tiny or mostly hidden. */
 shore_status compact(struct round *round);
+
+/* Does that to one column, from the visit's row on, until the round is over. */
+shore_status compact_column(struct round *round, shore_visit *visit);
 
 /* Frees the bytes of extents that nothing needs any more. */
 shore_status collect(struct round *round);

@@ -1,12 +1,5 @@
 /* The storage stage: moves a task's cells to or from a backend. */
-#include <sys/param.h>
-
 #include <shore/stage.h>
-
-/* Each rewrite looks through all placements of its view, so a copy goes through few at a time. */
-enum {
-    WINDOW_PLACEMENTS = 256
-};
 
 static shore_status begin_writing(shore_task *task, const char *backend)
 {
@@ -14,7 +7,7 @@ static shore_status begin_writing(shore_task *task, const char *backend)
     if (!task->writing)
         return SHORE_NO_MEMORY;
     *task->writing = (shore_writing){task->arena, backend, task->request->durable || task->request->overwrite};
-    return SHORE_OK;
+    return shore_choose_backend(task, backend);
 }
 
 static shore_status put(void *instance, shore_task *task)
@@ -76,66 +69,12 @@ static bool is_all_on(const shore_view *view, const char *backend)
     return true;
 }
 
-static int compare_rows(const void *one, const void *other)
-{
-    uint64_t first = ((const shore_piece *)one)->run.row;
-    uint64_t second = ((const shore_piece *)other)->run.row;
-
-    return (first > second) - (first < second);
-}
-
-static shore_status rewrite(shore_task *task, const shore_view *window, shore_run run, const shore_range *box,
+static shore_status rewrite(void *context, const shore_view *view, shore_run run, const shore_range *box,
                             const shore_range *to_box)
 {
-    if (run.rows == 0)
-        return SHORE_OK;
-    return task->core->rewrite(task->core, task->writing, window, run, box, run.row - task->view->run.row, to_box);
-}
-
-/* What there is of rows that are not complete goes piece by piece. Both lists are in order of row. */
-static shore_status rewrite_gaps(shore_task *task, const shore_view *window, const shore_plan *plan)
-{
-    const shore_run *gap = plan->gaps;
-    const shore_run *gaps_end = plan->gaps + plan->gap_count;
-    shore_status status = SHORE_OK;
-
-    for (size_t i = 0; status == SHORE_OK && i < plan->piece_count; i++) {
-        const shore_extent *extent = plan->pieces[i].placement->extent;
-        shore_run run = plan->pieces[i].run;
-        shore_range box[SHORE_MAX_DIMS];
-        shore_range to_box[SHORE_MAX_DIMS];
-
-        task->core->intersect(extent->box, task->request->box, extent->ndim, box, to_box);
-        while (gap < gaps_end && gap->row + gap->rows <= run.row)
-            gap++;
-        for (const shore_run *at = gap; status == SHORE_OK && at < gaps_end && at->row < run.row + run.rows; at++) {
-            uint64_t first = MAX(at->row, run.row);
-            status = rewrite(task, window, (shore_run){first, MIN(at->row + at->rows, run.row + run.rows) - first}, box,
-                             to_box);
-        }
-    }
-    return status;
-}
-
-static shore_status rewrite_window(void *context, const shore_view *window)
-{
     shore_task *task = context;
-    shore_range to_box[SHORE_MAX_DIMS];
-    uint64_t row = window->run.row;
-    shore_plan plan;
 
-    shore_whole_box(&task->request->layout, to_box);
-    shore_status status = task->core->plan(task->arena, window, window->run, task->request->box, &plan);
-    for (size_t i = 0; status == SHORE_OK && i <= plan.gap_count; i++) {
-        shore_run gap = i < plan.gap_count ? plan.gaps[i] : (shore_run){window->run.row + window->run.rows};
-        status = rewrite(task, window, (shore_run){row, gap.row - row}, task->request->box, to_box);
-        row = gap.row + gap.rows;
-    }
-    if (status != SHORE_OK || plan.gap_count == 0 || plan.piece_count == 0)
-        return status;
-
-    qsort(plan.pieces, plan.piece_count, sizeof *plan.pieces, compare_rows);
-    return rewrite_gaps(task, window, &plan);
+    return task->core->rewrite(task->core, task->writing, view, run, box, run.row - task->view->run.row, to_box);
 }
 
 static shore_status copy(void *instance, shore_task *task)
@@ -149,9 +88,7 @@ static shore_status copy(void *instance, shore_task *task)
 
     request->layout = shore_layout_of_box(&view->column.layout, request->box);
     shore_status status = begin_writing(task, request->backend ? request->backend : view->column.backend);
-    if (status != SHORE_OK || shore_box_elements(request->box, request->layout.ndim) == 0)
-        return status;
-    return task->core->each_window(view, view->run, WINDOW_PLACEMENTS, rewrite_window, task);
+    return status == SHORE_OK ? task->core->each_written(view, request->box, rewrite, task) : status;
 }
 
 /* Extents that the commit stage took have no lease any more. */

@@ -9,13 +9,19 @@ struct scan {
     uint64_t bytes;
     shore_damage *damage;
     size_t damage_count;
+    json_t *silent; /* by backend, the error with which it timed out, since it would again for each extent */
 };
 
 static shore_status verify_extent(shore_task *task, struct scan *scan, const shore_extent *extent)
 {
     const shore_host *host = task->host;
+    json_t *silence = json_object_get(scan->silent, extent->backend);
 
-    shore_status status = task->core->verify(task->core, task->arena, extent, &scan->damage, &scan->damage_count);
+    shore_status status = silence
+                              ? host->fail(SHORE_TIMEOUT, "%s", json_string_value(silence))
+                              : task->core->verify(task->core, task->arena, extent, &scan->damage, &scan->damage_count);
+    if (status == SHORE_TIMEOUT && !silence)
+        json_object_set_new(scan->silent, extent->backend, host->text_to_json(host->error()));
     scan->extents++;
     scan->bytes += extent->size;
 
@@ -31,6 +37,15 @@ static shore_status verify_extent(shore_task *task, struct scan *scan, const sho
     return SHORE_OK;
 }
 
+/* Cells that a volatile backend has lost stay in the catalogue, or older ones, or a fill, would show in their place. */
+static bool may_be_torn(const shore_core *core, const shore_extent *extent)
+{
+    shore_backend_traits traits;
+
+    return !extent->durable && core->describe_backend(core, extent->backend, &traits) == SHORE_OK &&
+           traits.kind != SHORE_BACKEND_VOLATILE && core->check_backend(core, extent->backend) == SHORE_OK;
+}
+
 static shore_status verify_some(shore_task *task, void *context)
 {
     SHORE_SCRATCH(scratch, task);
@@ -43,7 +58,7 @@ static shore_status verify_some(shore_task *task, void *context)
         core->catalog->list_extents(core->catalog_instance, &scratch.arena, scan->after, &extents, &count);
     for (size_t i = 0; status == SHORE_OK && i < count; i++) {
         scan->after = extents[i].id;
-        if (!scan->recovering || (!extents[i].durable && core->check_backend(core, extents[i].backend) == SHORE_OK))
+        if (!scan->recovering || may_be_torn(core, &extents[i]))
             status = verify_extent(task, scan, &extents[i]);
     }
     scan->finished = status == SHORE_OK && count == 0;
@@ -122,11 +137,36 @@ static shore_status report_dropped(shore_task *task, json_t *report)
     return status == SHORE_OK ? core->catalog->list_dropped(core->catalog_instance, acknowledge, list) : status;
 }
 
+/* A backend that cannot be listed is left out. If it has cells, they have been reported. */
+static shore_status count_files(shore_task *task, const struct scan *scan)
+{
+    const shore_core *core = task->core;
+    json_t *counts = json_object();
+    const char **backends;
+    size_t count = 0;
+
+    shore_status status = shore_answer(task, "files", counts);
+    if (status == SHORE_OK)
+        status = core->catalog->list_backends(core->catalog_instance, task->arena, &backends, &count);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
+        SHORE_SCRATCH(scratch, task);
+        shore_location *files;
+        size_t found;
+
+        if (core->is_worth_trying(core, backends[i], true) && !json_object_get(scan->silent, backends[i]) &&
+            core->list_files(core, &scratch.arena, backends[i], &files, &found) == SHORE_OK &&
+            json_object_set_new(counts, backends[i], json_integer((json_int_t)found)) != 0)
+            status = shore_out_of_memory(task);
+    }
+    return status;
+}
+
 static shore_status check(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
     json_t *acknowledge = json_object_get(task->dictionary, "acknowledge");
-    struct scan scan = {0};
+    json_auto_t *silent = json_object();
+    struct scan scan = {.silent = silent};
 
     (void)instance;
     if (acknowledge && !json_is_boolean(acknowledge))
@@ -142,6 +182,8 @@ static shore_status check(void *instance, shore_task *task)
         status = note_catalog(task, report, report_damage(task, &scan, report));
     if (status == SHORE_OK)
         status = note_catalog(task, report, report_dropped(task, report));
+    if (status == SHORE_OK)
+        status = note_catalog(task, report, count_files(task, &scan));
     if (status == SHORE_OK)
         status = shore_tally(task, "checked_extents", scan.extents);
     return status == SHORE_OK ? shore_tally(task, "checked_bytes", scan.bytes) : status;

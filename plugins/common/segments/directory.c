@@ -1,4 +1,4 @@
-/* The directory that holds a native backend's segments, and their names in it. */
+/* The directory that holds a backend's segments, and their names in it. */
 #include "directory.h"
 
 #include <dirent.h>
@@ -15,12 +15,22 @@
 /* Left free, so that the catalogue can still record the deletions that make room. */
 #define HEADROOM SHORE_MIB(32)
 
-segment_name name_segment(uint64_t writer, uint64_t file)
+static segment_name name_with(const struct directory *directory, const shore_locator *locator, const char *inner)
 {
     segment_name name;
 
-    snprintf(name.text, sizeof name.text, "%016" PRIx64 "-%" PRIu64 ".seg", writer, file);
+    snprintf(name.text, sizeof name.text, "%s%s%s", shore_name_file(locator).text, directory->form->suffix, inner);
     return name;
+}
+
+segment_name name_segment(const struct directory *directory, const shore_locator *locator)
+{
+    return name_with(directory, locator, "");
+}
+
+segment_name name_cells(const struct directory *directory, const shore_locator *locator)
+{
+    return name_with(directory, locator, directory->form->inner);
 }
 
 static bool lies_in_store(const struct directory *directory)
@@ -61,13 +71,12 @@ static shore_status open_if_there(struct directory *directory)
                            : directory->host->fail_errno(errno, "cannot open the directory %s", directory->path);
 }
 
-shore_status directory_open(struct directory *directory, const shore_host *host, const char *path)
+shore_status directory_open(struct directory *directory, const char *path)
 {
-    *directory = (struct directory){.host = host, .file = -1};
     if (path[0] == '/')
         snprintf(directory->path, sizeof directory->path, "%s", path);
     else
-        snprintf(directory->path, sizeof directory->path, "%s/%s", host->store, path);
+        snprintf(directory->path, sizeof directory->path, "%s/%s", directory->host->store, path);
     return open_if_there(directory);
 }
 
@@ -126,34 +135,88 @@ shore_status directory_list(const struct directory *directory, shore_file_visito
     if (!stream)
         return directory->host->fail_errno(errno, "cannot list %s", directory->path);
 
-    for (struct dirent *entry; status == SHORE_OK && (entry = readdir(stream));) {
-        char *rest;
-        uint64_t writer = strtoull(entry->d_name, &rest, 16);
-        uint64_t file = *rest == '-' ? strtoull(rest + 1, NULL, 10) : 0;
-
-        /* Other files are not ours to collect. */
-        if (strcmp(entry->d_name, name_segment(writer, file).text) == 0)
-            status = visit(context, writer, file);
-    }
+    for (struct dirent *entry; status == SHORE_OK && (entry = readdir(stream));)
+        status = shore_visit_name(entry->d_name, directory->form->suffix, visit, context);
     closedir(stream);
     return status;
 }
 
+struct tally {
+    const struct directory *directory;
+    uint64_t bytes;
+};
+
+static shore_status add_use(void *context, uint64_t writer, uint64_t file)
+{
+    struct tally *tally = context;
+    struct stat facts;
+
+    if (fstatat(tally->directory->file, name_cells(tally->directory, &(shore_locator){writer, file}).text, &facts, 0) ==
+        0)
+        tally->bytes += (uint64_t)facts.st_blocks * S_BLKSIZE;
+    return SHORE_OK;
+}
+
+uint64_t directory_use(const struct directory *directory)
+{
+    struct tally tally = {directory};
+
+    directory_list(directory, add_use, &tally);
+    return tally.bytes;
+}
+
 uint64_t directory_room(const struct directory *directory)
 {
+    uint64_t capacity = directory->capacity;
+    uint64_t room = capacity ? capacity - MIN(directory_use(directory), capacity) : UINT64_MAX;
     struct statvfs disk;
 
     if (fstatvfs(directory->file, &disk) != 0 || disk.f_blocks == 0)
-        return UINT64_MAX;
+        return room;
 
     uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
     uint64_t headroom = MIN(HEADROOM, (uint64_t)disk.f_blocks * disk.f_frsize / 8);
-    return MAX(available, headroom) - headroom;
+    return MIN(room, MAX(available, headroom) - headroom);
 }
 
-shore_status directory_fail(const struct directory *directory, int number, const char *action, uint64_t writer,
-                            uint64_t file)
+int directory_free_range(const struct directory *directory, int file, uint64_t offset, uint64_t size)
 {
-    return directory->host->fail_errno(number, "cannot %s %s/%s", action, directory->path,
-                                       name_segment(writer, file).text);
+    off_t start = (off_t)(directory->form->header_size + offset);
+    off_t length = size == SHORE_TO_END ? lseek(file, 0, SEEK_END) - start : (off_t)size;
+
+    if (length <= 0)
+        return 0;
+    if (size == SHORE_TO_END && !directory->form->keeps_length)
+        return ftruncate(file, start) == 0 ? 0 : errno;
+    if (fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start, length) == 0)
+        return 0;
+    return errno == EOPNOTSUPP ? 0 : errno;
+}
+
+int directory_each_inner(const struct directory *directory, const shore_locator *locator,
+                         int (*act)(int segment, const char *name))
+{
+    int segment = openat(directory->file, name_segment(directory, locator).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *stream = segment < 0 ? NULL : fdopendir(segment);
+    int number = stream ? 0 : errno;
+
+    for (struct dirent *entry; stream && number == 0 && (entry = readdir(stream));)
+        number = entry->d_name[0] == '.' ? 0 : act(segment, entry->d_name);
+    if (stream)
+        closedir(stream);
+    else if (segment >= 0)
+        close(segment);
+    return number;
+}
+
+shore_status directory_fail(const struct directory *directory, int number, const char *action,
+                            const shore_locator *locator)
+{
+    const shore_host *host = directory->host;
+
+    if (number == ENOSPC && directory->capacity)
+        return host->fail(SHORE_NO_SPACE,
+                          "%s is full: its segments take %" PRIu64 " MiB, and its \"capacity\" is %" PRIu64 " MiB",
+                          directory->path, directory_use(directory) / SHORE_MIB(1), directory->capacity / SHORE_MIB(1));
+    return host->fail_errno(number, "cannot %s %s/%s", action, directory->path, name_cells(directory, locator).text);
 }

@@ -33,7 +33,7 @@ static int find_or_open(struct open_files *files, const shore_locator *locator)
             oldest = place;
     }
 
-    int file = openat(files->directory->file, name_segment(locator->writer, locator->file).text, O_RDONLY | O_CLOEXEC);
+    int file = openat(files->directory->file, name_cells(files->directory, locator).text, O_RDONLY | O_CLOEXEC);
     if (file < 0 || !oldest)
         return file;
     if (oldest->writer)

@@ -1,6 +1,6 @@
 /* The few segments that are kept open for reading. Thread-safe. */
-#ifndef SHORE_NATIVE_OPEN_FILES_H
-#define SHORE_NATIVE_OPEN_FILES_H
+#ifndef SHORE_SEGMENTS_OPEN_FILES_H
+#define SHORE_SEGMENTS_OPEN_FILES_H
 
 #include <pthread.h>
 

@@ -1,0 +1,11 @@
+/* Copies and moves to another store: the option `to_url`. */
+#ifndef SHORE_CLIENT_CROSSING_H
+#define SHORE_CLIENT_CROSSING_H
+
+#include "../session.h"
+
+/* `options` are the call's own, and get the handle's defaults. The handle's buffered puts have been committed. */
+shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *from, const shore_ref *to,
+                          json_t *options);
+
+#endif

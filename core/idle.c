@@ -1,0 +1,23 @@
+/* Tells whoever runs a thread that it waits for a server. */
+#include "idle.h"
+
+static _Thread_local idle_observer *own_observer;
+static _Thread_local void *own_context;
+
+void idle_observe(idle_observer *observer, void *context)
+{
+    own_observer = observer;
+    own_context = context;
+}
+
+void idle_begin(void)
+{
+    if (own_observer)
+        own_observer(own_context, true);
+}
+
+void idle_end(void)
+{
+    if (own_observer)
+        own_observer(own_context, false);
+}

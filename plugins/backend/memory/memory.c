@@ -1,0 +1,150 @@
+/* The memory backend: segments in shared memory, which all processes of a host see and a reboot empties. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../../common/ram.h"
+#include "../../common/segments/plain.h"
+#include "../../common/settings.h"
+
+enum {
+    DEFAULT_SHARE = 4 /* of the host's memory */
+};
+
+struct memory {
+    struct segments *segments;
+    const char *parent;
+    const char *name;
+};
+
+static struct segments *segments_of(void *instance)
+{
+    return ((struct memory *)instance)->segments;
+}
+
+static shore_status memory_open(const shore_host *host, json_t *config, void **instance)
+{
+    uint64_t capacity = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / DEFAULT_SHARE;
+    const char *parent = RAM_PARENT;
+
+    shore_status status = shore_check_keys(host, config, (const char *[]){"plugin", "name", "capacity", "path", NULL});
+    if (status == SHORE_OK)
+        status = setting_capacity(host, config, &capacity);
+    if (status == SHORE_OK)
+        status = setting_text(host, config, "path", &parent);
+    if (status != SHORE_OK)
+        return status;
+
+    struct memory *memory = malloc(sizeof *memory);
+    struct segments *segments = memory ? segments_new(host, &plain_segments) : NULL;
+    if (!segments) {
+        free(memory);
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+    }
+    segments->directory.capacity = capacity;
+    *memory = (struct memory){segments, parent, json_string_value(json_object_get(config, "name"))};
+    *instance = memory;
+    return SHORE_OK;
+}
+
+static void memory_close(void *instance)
+{
+    segments_close(segments_of(instance));
+    free(instance);
+}
+
+/* Other threads may be using the descriptor, so a new directory takes over its number. */
+static shore_status memory_attach(void *instance, bool create)
+{
+    const struct memory *memory = instance;
+    struct directory *directory = &memory->segments->directory;
+    const shore_host *host = directory->host;
+    char path[PATH_MAX];
+
+    (void)create;
+    shore_status status = ram_directory(host, memory->parent, memory->name, path);
+    if (status != SHORE_OK)
+        return status;
+    int file = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return host->fail_errno(errno, "cannot open the directory %s", path);
+
+    if (directory->file < 0) {
+        memcpy(directory->path, path, sizeof path);
+        directory->file = file;
+    } else {
+        dup3(file, directory->file, O_CLOEXEC);
+        close(file);
+    }
+    return SHORE_OK;
+}
+
+/* An administrator, or systemd at a logout, may remove the directory of a store that is open. */
+static bool was_removed(void *instance)
+{
+    struct stat facts;
+
+    return fstat(segments_of(instance)->directory.file, &facts) == 0 && facts.st_nlink == 0;
+}
+
+static shore_status memory_write(void *instance, const shore_payload *payload, shore_locator *locator)
+{
+    if (was_removed(instance)) {
+        segments_release(segments_of(instance), locator->writer);
+        shore_status status = memory_attach(instance, true);
+        if (status != SHORE_OK)
+            return status;
+    }
+    return segments_write(segments_of(instance), payload, locator);
+}
+
+static shore_status memory_read(void *instance, const shore_locator *locator, uint64_t offset, void *buffer,
+                                size_t size)
+{
+    struct segments *segments = segments_of(instance);
+    const shore_host *host = segments->directory.host;
+
+    shore_status status = segments_read(segments, locator, offset, buffer, size);
+    if (status == SHORE_DAMAGED && was_removed(instance) && memory_attach(instance, true) == SHORE_OK)
+        status = segments_read(segments, locator, offset, buffer, size);
+    if (status == SHORE_DAMAGED)
+        return host->fail(status, "shared memory has lost them, as it does at a reboot: %s", host->error());
+    return status;
+}
+
+static shore_status memory_remove(void *instance, const shore_locator *locator)
+{
+    return segments_remove(segments_of(instance), locator);
+}
+
+static shore_status memory_list(void *instance, shore_file_visitor *visit, void *context)
+{
+    shore_status status = was_removed(instance) ? memory_attach(instance, true) : SHORE_OK;
+
+    return status == SHORE_OK ? segments_list(segments_of(instance), visit, context) : status;
+}
+
+static void memory_release(void *instance, uint64_t writer)
+{
+    segments_release(segments_of(instance), writer);
+}
+
+static shore_status memory_examine(void *instance, char *detail, size_t size)
+{
+    shore_status status = memory_attach(instance, true);
+
+    return status == SHORE_OK ? segments_examine(segments_of(instance), detail, size) : status;
+}
+
+SHORE_EXPORT const shore_backend shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(backend, "memory"), .open = memory_open, .close = memory_close},
+    .kind = SHORE_BACKEND_VOLATILE,
+    .write = memory_write,
+    .read = memory_read,
+    .remove = memory_remove,
+    .list = memory_list,
+    .release = memory_release,
+    .examine = memory_examine,
+    .attach = memory_attach,
+};

@@ -1,0 +1,176 @@
+/* The relocator stage: takes the cells of a move, or of an object's copy, to the backend that the task names.
+ *
+ * It has them compacted into that backend. So each part is read back and on the disk before it takes the place of its
+ * source, which changes no content, and readers and writers go on meanwhile.
+ */
+#include "../maintenance/round.h"
+
+/* In seconds. So long at a time it keeps other maintenance out, and so much is undone by a crash. */
+#define STRETCH 1.0
+
+/* The first pass may miss puts that were under way, and rows that were renumbered. A writer that goes on naming another
+ * backend cannot be caught up with. */
+enum {
+    MOST_PASSES = 3
+};
+
+static shore_status is_elsewhere(shore_task *task, const shore_name *column, bool *elsewhere)
+{
+    const shore_core *core = task->core;
+    json_auto_t *description = json_object();
+
+    shore_status status = core->catalog->describe(core->catalog_instance, column, SHORE_OMIT_NOTHING, description);
+    json_t *backends = json_object_get(description, "backends");
+    *elsewhere = json_object_size(backends) > (json_object_get(backends, task->request->backend) != NULL);
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+/* Beginning a visit is what lets the catalogue tell if the rows are renumbered during it. */
+static shore_status go_on(struct round *round, shore_visit *visit)
+{
+    SHORE_SCRATCH(scratch, round->task);
+    shore_visit begun = {.column.id = visit->column.id - 1};
+
+    shore_status status = round->catalog->next_visit(round->instance, &scratch.arena, true, &begun);
+    if (status == SHORE_OK)
+        status = compact_column(round, visit);
+    if (status == SHORE_OK)
+        status = round->catalog->assign_backend(round->instance, visit->column.id, round->destination);
+    return status == SHORE_OK ? collect(round) : status;
+}
+
+static shore_status make_pass(shore_task *task, const shore_column *column)
+{
+    shore_visit visit = {*column};
+    shore_status status = SHORE_OK;
+
+    while (status == SHORE_OK && visit.row != SHORE_ALL_ROWS) {
+        struct round round = round_new(task, false, STRETCH);
+        round.destination = task->request->backend;
+
+        status = round.catalog->lock_maintenance(round.instance, true);
+        if (status != SHORE_OK)
+            return status;
+        round.end += task->host->now();
+        status = go_on(&round, &visit);
+        round.catalog->unlock_maintenance(round.instance);
+    }
+    return status;
+}
+
+static shore_status relocate_column(shore_task *task, const shore_named_column *column)
+{
+    const shore_core *core = task->core;
+    shore_status status = SHORE_OK;
+    bool elsewhere = true;
+
+    for (int pass = 0; status == SHORE_OK && elsewhere && pass < MOST_PASSES; pass++) {
+        status = is_elsewhere(task, &column->name, &elsewhere);
+        if (status == SHORE_OK && elsewhere)
+            status = make_pass(task, &column->column);
+    }
+    if (status == SHORE_OK)
+        return core->catalog->assign_backend(core->catalog_instance, column->column.id, task->request->backend);
+    return task->host->fail(status, "the column \"%s\": %s", column->name.column, task->host->error());
+}
+
+static shore_status relocate(shore_task *task)
+{
+    const shore_core *core = task->core;
+    shore_named_column *columns;
+    size_t count;
+
+    shore_status status =
+        core->catalog->list_columns(core->catalog_instance, task->arena, &task->request->name, &columns, &count);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++)
+        status = relocate_column(task, &columns[i]);
+    return status;
+}
+
+static bool is_in_place(const shore_request *request)
+{
+    const shore_name *from = &request->name;
+
+    return !from->session && !from->snapshot && strcmp(from->doid, request->to.doid) == 0 &&
+           (!from->column || strcmp(from->column, request->to.column) == 0);
+}
+
+/* A source that is missing, or a target that is not, is left to the commit, which knows a repeat from a mistake. */
+static shore_status is_needed(shore_task *task, bool *needed)
+{
+    const shore_request *request = task->request;
+    const shore_core *core = task->core;
+    json_auto_t *target = json_object();
+    shore_named_column *columns;
+    size_t count;
+
+    *needed = false;
+    if (!request->backend ||
+        (!request->overwrite && !is_in_place(request) &&
+         core->catalog->describe(core->catalog_instance, &request->to, SHORE_OMIT_COLUMNS, target) == SHORE_OK))
+        return SHORE_OK;
+
+    shore_status status =
+        core->catalog->list_columns(core->catalog_instance, task->arena, &request->name, &columns, &count);
+    for (size_t i = 0; status == SHORE_OK && !*needed && i < count; i++)
+        status = is_elsewhere(task, &columns[i].name, needed);
+    if (status == SHORE_OK && *needed)
+        return shore_choose_backend(task, request->backend);
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+static shore_status move(void *instance, shore_task *task)
+{
+    (void)instance;
+    shore_status status = is_needed(task, &task->request->relocated);
+
+    return status == SHORE_OK && task->request->relocated ? relocate(task) : status;
+}
+
+/* The storage stage does the copy of a column. That of an object is made in a draft, which becomes the task's source.
+ */
+static shore_status copy(void *instance, shore_task *task)
+{
+    shore_request *request = task->request;
+    const shore_core *core = task->core;
+    shore_transfer drafting = {request->name, {"copy"}, .whole = true};
+    bool needed = false;
+
+    (void)instance;
+    shore_status status = request->name.column ? SHORE_OK : is_needed(task, &needed);
+    if (status == SHORE_OK && needed)
+        status = core->catalog->begin_session(core->catalog_instance, &drafting.to.session);
+    if (status != SHORE_OK || !needed)
+        return status;
+
+    request->name = drafting.to;
+    request->relocated = true;
+    status = core->catalog->copy(core->catalog_instance, &drafting, &(shore_outcome){0});
+    return status == SHORE_OK ? relocate(task) : status;
+}
+
+/* If the draft cannot be removed, it expires. */
+static void finish(void *instance, shore_task *task, shore_status status)
+{
+    const shore_core *core = task->core;
+    const shore_name *draft = &task->request->name;
+
+    (void)instance;
+    if (!task->request->relocated || strcmp(shore_text(task, "operation"), "copy") != 0)
+        return;
+    if (status == SHORE_OK)
+        core->catalog->remove(core->catalog_instance, draft, (shore_receipt){0}, false, &(shore_outcome){0});
+    core->catalog->end_session(core->catalog_instance, draft->session);
+}
+
+static const shore_role roles[] = {
+    {"move", "request", NULL, move},
+    {"copy", "request", NULL, copy},
+    {NULL},
+};
+
+SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(stage, "relocator")},
+    .roles = roles,
+    .finish = finish,
+};

@@ -177,3 +177,29 @@ shared_module(
   link_with: hdf5_types,
   kwargs: plugin_settings,
 )
+
+adios2_prefix = get_option('adios2_prefix')
+adios2 = disabler()
+if adios2_prefix != ''
+  adios2 = declare_dependency(
+    compile_args: ['-isystem', adios2_prefix / 'include'],
+    dependencies: compiler.find_library('adios2_c', dirs: adios2_prefix / 'lib'),
+  )
+  shared_module(
+    'backend_adios2',
+    'backend/adios2/adios2.c',
+    'backend/adios2/process.c',
+    dependencies: segmented,
+    kwargs: plugin_settings,
+  )
+  # The sanitizers' runtime would bring the system's C++ library with it.
+  executable(
+    'adios2-worker',
+    'backend/adios2/worker.c',
+    dependencies: [plugin_api.partial_dependency(includes: true), adios2],
+    override_options: ['b_sanitize=none'],
+    install: true,
+    install_dir: plugin_dir,
+    install_rpath: adios2_prefix / 'lib',
+  )
+endif

@@ -1,0 +1,31 @@
+/* What the adios2 backend and its worker say to each other, over a socket that keeps messages apart.
+ *
+ * The worker is given a segment's path, opens it and answers. It then writes a step for each request, and answers that.
+ * When the socket ends it closes the segment.
+ */
+#ifndef SHORE_ADIOS2_PROTOCOL_H
+#define SHORE_ADIOS2_PROTOCOL_H
+
+#include <shore/extent.h>
+
+#define WORKER_NAME "adios2-worker"
+#define CELLS_FILE "/data.0"
+
+/* The worker's descriptors. */
+enum {
+    SOCKET_FILE = 0,
+    AREA_FILE = 3 /* shared memory, which starts with a request's cells */
+};
+
+struct request {
+    uint64_t area_size;
+    uint64_t rows;
+    shore_layout layout;
+};
+
+struct answer {
+    bool failed;
+    int number; /* errno, if the disk is to blame */
+};
+
+#endif

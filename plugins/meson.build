@@ -203,3 +203,18 @@ if adios2_prefix != ''
     install_rpath: adios2_prefix / 'lib',
   )
 endif
+
+mongoc = dependency('libmongoc-1.0', version: '>= 1.23', include_type: 'system', required: false, disabler: true)
+mongodb = declare_dependency(
+  link_with: static_library(
+    'mongodb',
+    'common/mongodb/database.c',
+    'common/mongodb/shelf.c',
+    dependencies: [plugin_api, mongoc],
+    kwargs: part_settings,
+  ),
+  dependencies: [plugin_api, threads, libm, mongoc],
+)
+foreach name : ['mongodb', 'gridfs']
+  shared_module('backend_' + name, 'backend' / name / name + '.c', dependencies: mongodb, kwargs: plugin_settings)
+endforeach

@@ -218,3 +218,13 @@ mongodb = declare_dependency(
 foreach name : ['mongodb', 'gridfs']
   shared_module('backend_' + name, 'backend' / name / name + '.c', dependencies: mongodb, kwargs: plugin_settings)
 endforeach
+shared_module(
+  'catalog_mongodb',
+  'catalog/mongodb/append.c',
+  'catalog/mongodb/mongodb.c',
+  'catalog/mongodb/owner.c',
+  'catalog/mongodb/replay.c',
+  dependencies: [mongodb, sqlite],
+  link_with: [catalog, segments],
+  kwargs: plugin_settings,
+)

@@ -228,3 +228,12 @@ shared_module(
   link_with: [catalog, segments],
   kwargs: plugin_settings,
 )
+
+rados = compiler.find_library('rados', has_headers: 'rados/librados.h', required: false, disabler: true)
+shared_module(
+  'backend_rados',
+  'backend/rados/cluster.c',
+  'backend/rados/rados.c',
+  dependencies: [plugin_api, threads, libm, rados],
+  kwargs: plugin_settings,
+)

@@ -237,3 +237,29 @@ shared_module(
   dependencies: [plugin_api, threads, libm, rados],
   kwargs: plugin_settings,
 )
+
+opencl = declare_dependency(
+  compile_args: '-DCL_TARGET_OPENCL_VERSION=120',
+  dependencies: dependency('OpenCL', include_type: 'system', required: false, disabler: true),
+)
+
+# The toolkit has a stub of the driver's library to link with.
+cuda = disabler()
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+if nvcc.found()
+  toolkit = import('fs').parent(import('fs').parent(nvcc.full_path()))
+  cuda = declare_dependency(
+    compile_args: ['-isystem', toolkit / 'include'],
+    dependencies: compiler.find_library('cuda', dirs: toolkit / 'lib64/stubs', required: false, disabler: true),
+  )
+endif
+
+foreach name : ['opencl', 'cuda']
+  shared_module(
+    'backend_' + name,
+    'backend' / name / name + '.c',
+    'common/device/holdings.c',
+    dependencies: [plugin_api, threads, get_variable(name)],
+    kwargs: plugin_settings,
+  )
+endforeach

@@ -23,6 +23,14 @@ install_data(
   install_dir: package_dir,
 )
 
+install_data(
+  'shore/conformance/__init__.py',
+  'shore/conformance/__main__.py',
+  'shore/conformance/_checks.py',
+  'shore/conformance/_subject.py',
+  install_dir: package_dir / 'conformance',
+)
+
 # The package finds its library through this link, whatever libdir is and wherever the installation is moved.
 install_symlink(
   'libshore.link',

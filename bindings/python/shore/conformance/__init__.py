@@ -1,0 +1,1 @@
+"""The checks that every backend must pass. Run them with `python3 -m shore.conformance`."""

@@ -1,13 +1,16 @@
 """Runs the chosen workloads, with the contenders interleaved, and prints the results as Markdown."""
 
 import argparse
+import contextlib
 import fnmatch
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from backends import Backends
 from report import report
 from runner import Runner
 from workloads import CONTENDERS, WORKLOADS, DropIn, Interruption, MeasurementSet, Opening, Race, Workload
@@ -46,9 +49,11 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"{arguments.directory} is not a directory")
 
     built = [name for name in CONTENDERS if (arguments.programs / name).exists()]
+    if not os.environ.get("SHORE_MONGOD"):
+        built = [name for name in built if name not in ("mongodb", "gridfs")]
     arguments.contenders = arguments.contenders or built
     if missing := set(arguments.contenders) - set(built):
-        parser.error(f"{', '.join(missing)} could not be built")
+        parser.error(f"{', '.join(missing)} could not be built, or has no server")
     return arguments
 
 
@@ -83,8 +88,13 @@ def main() -> None:
     workloads = choose_workloads(arguments.workloads, arguments.contenders)
     runs = 1 if arguments.trial else arguments.runs
 
-    with tempfile.TemporaryDirectory(prefix="bench-data-", dir=arguments.directory) as directory:
-        runner = Runner(arguments.programs, Path(directory), arguments.warm * 10**6, arguments.trial)
+    with contextlib.ExitStack() as cleanup:
+        directory = Path(
+            cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bench-data-", dir=arguments.directory))
+        )
+        runner = Runner(
+            arguments.programs, directory, Backends(directory, cleanup), arguments.warm * 10**6, arguments.trial
+        )
         for run in range(runs):
             print(f"== Run {run + 1} of {runs}", file=sys.stderr)
             run_round(runner, workloads.values(), arguments.contenders)

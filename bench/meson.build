@@ -12,20 +12,20 @@ bench_rpath = '$ORIGIN/../../..' / get_option('libdir')
 instruments = static_library('instruments', 'instruments.c', 'pattern.c')
 driver = static_library('driver', 'driver.c', link_with: instruments)
 
+blocks = declare_dependency(sources: files('contenders/blocks.c'))
+
 contenders = {
   'shore': {'source': 'shore.c', 'needs': shore},
   'hdf5': {'source': 'hdf5.c', 'needs': dependency('hdf5-serial', include_type: 'system')},
   'casacore': {'source': 'casacore.cpp', 'needs': [cpp.find_library('casa_tables'), cpp.find_library('casa_casa')]},
   'plain': {'source': 'plain.c', 'needs': []},
+  'mongodb': {'source': 'mongodb.c', 'needs': [blocks, mongoc]},
+  'gridfs': {'source': 'gridfs.c', 'needs': [blocks, mongoc]},
+  'rados': {'source': 'rados.c', 'needs': [blocks, rados]},
   'zeromq': {'source': 'zeromq.c', 'needs': dependency('libzmq')},
 }
 
-adios2_prefix = get_option('adios2_prefix')
 if adios2_prefix != ''
-  adios2 = declare_dependency(
-    compile_args: ['-isystem', adios2_prefix / 'include'],
-    dependencies: compiler.find_library('adios2_c', dirs: adios2_prefix / 'lib'),
-  )
   contenders += {'adios2': {'source': 'adios2.c', 'needs': adios2, 'rpath': adios2_prefix / 'lib'}}
 endif
 

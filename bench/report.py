@@ -9,6 +9,7 @@ from workloads import (
     PEERS,
     RACERS,
     SET_LAYOUTS,
+    Backend,
     Crowd,
     DropIn,
     Interruption,
@@ -84,7 +85,7 @@ def interruption_row(interruption: Interruption, runner: Runner) -> list[str]:
     return [*cells, *verdict("all intact", set(shore) == {"intact"})]
 
 
-def pair_row(pair: Writers | Stream, runner: Runner) -> list[str]:
+def pair_row(pair: Writers | Stream | Backend, runner: Runner) -> list[str]:
     first, second = (speeds(runner.samples[job]) for job in pair.jobs())
     ratio = max(second) / max(first)
     return [speed_cell(first), speed_cell(second), f"{ratio:.2f}x", *at_least(ratio, pair.target)]
@@ -120,8 +121,9 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Opening():
             counts = (f"{count:,} extents" for count in (workload.few, workload.many))
             return ("ms, best (median)", *counts, "ratio"), opening_row(workload, runner)
-        case Stream():
-            return ("MB/s, best (median)", "zeromq", "shore", "ratio"), pair_row(workload, runner)
+        case Stream() | Backend():
+            other = "zeromq" if isinstance(workload, Stream) else "directly"
+            return ("MB/s, best (median)", other, "shore", "ratio"), pair_row(workload, runner)
         case RoundTrip():
             return ("µs, best (median)", "zeromq", "shore", "ratio"), round_trip_row(workload, runner)
         case Crowd():

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from backends import Backends
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import serving
@@ -26,7 +27,8 @@ class Sample:
 class Runner:
     """A trial runs small tables on cold memory: it shows that the programs work, and measures nothing."""
 
-    def __init__(self, programs: Path, directory: Path, warm_size: int, trial: bool) -> None:
+    def __init__(self, programs: Path, directory: Path, backends: Backends, warm_size: int, trial: bool) -> None:
+        self.backends = backends
         self.programs = programs
         self.directory = directory
         self.shrink = TRIAL_SHRINK if trial else 1
@@ -50,7 +52,11 @@ class Runner:
         if table.ack:
             options.append(f"--ack={table.ack}")
 
-        with serving(self.programs, contender, table.route, self.directory / "served") as server:
+        if table.backend:
+            setting = self.backends.serving(table.backend, contender)
+        else:
+            setting = serving(self.programs, contender, table.route, self.directory / "served")
+        with setting as server:
             arguments = (table.layout, path, *options, *server.options)
             for action in ("put", "get") if with_get else ("put",):
                 sample = self._measure(contender, action, *arguments, environment=server.environment)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 PEERS = ("hdf5", "casacore", "adios2")
 RACERS = ("shore", *PEERS, "plain")
-CONTENDERS = (*RACERS, "zeromq")
+BACKENDS = ("hdf5", "adios2", "mongodb", "gridfs", "rados")
+CONTENDERS = (*RACERS, "zeromq", *BACKENDS[2:])
 SET_LAYOUTS = ("standard", "tiled-column", "tiled-shape")
 
 
@@ -18,6 +19,7 @@ class Table:
     percent: int = 100
     ack: str | None = None
     route: str | None = None  # to a server: "ipc", "tcp", or "curve" for TCP with keys
+    backend: str | None = None  # SHORE's, unless it is native
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,19 @@ class Stream:
 
 
 @dataclass(frozen=True)
+class Backend:
+    """SHORE on a backend against that library used directly. The target is the least ratio of their speeds."""
+
+    plugin: str
+    action: str
+    layout: str
+    target: float = 0.9
+
+    def jobs(self) -> list[Job]:
+        return [Job(name, self.action, Table(self.layout, backend=self.plugin)) for name in (self.plugin, "shore")]
+
+
+@dataclass(frozen=True)
 class RoundTrip:
     """One committed put over TCP against one of bare ZeroMQ. The target is the most, as a ratio of their times."""
 
@@ -147,7 +162,7 @@ class Interruption:
         return []
 
 
-Workload = Race | Writers | Memory | Opening | Stream | RoundTrip | Crowd | DropIn | Interruption
+Workload = Race | Writers | Memory | Opening | Stream | Backend | RoundTrip | Crowd | DropIn | Interruption
 
 
 def buffered(layout: str, route: str) -> Table:
@@ -183,6 +198,13 @@ WORKLOADS: dict[str, Workload] = {
     "round-trip": RoundTrip(),
     "slices-crowd": Crowd("slices"),
     "rows-crowd": Crowd("rows"),
+    **{
+        f"{plugin}-{layout}-{action}": Backend(plugin, action, layout)
+        for plugin in BACKENDS
+        for action in ("put", "get")
+        for layout in ("slices", "rows")
+    },
+    "hdf5-rows-put": Backend("hdf5", "put", "rows", 1.5),
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

@@ -10,12 +10,14 @@ build_root=$(realpath -m "${SHORE_BUILD_ROOT:-$root/build}")
 python=/usr/bin/python3
 
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
-    liblzf-dev libzmq3-dev casacore-dev python3-numpy)
+    liblzf-dev libzmq3-dev casacore-dev python3-numpy libmongoc-dev librados-dev ocl-icd-opencl-dev)
+server_packages=(ceph-common ceph-mon ceph-osd python3-pymongo)
 astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
 demo_packages=("${build_packages[@]}" python3-h5py)
 test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
-    mount strace util-linux wcslib-dev "${astronomy_packages[@]}")
-bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" mount util-linux)
+    mount strace util-linux wcslib-dev hdf5-tools pocl-opencl-icd python3-gridfs python3-xxhash
+    "${astronomy_packages[@]}" "${server_packages[@]}")
+bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux)
 lint_packages=("${test_packages[@]}" clang-format clang-tidy git python3-venv shellcheck)
 
 say() {
@@ -98,5 +100,20 @@ provide_adios2() {
     else
         say "ADIOS2 is left out: install micromamba, or set ADIOS2_PREFIX"
         adios2=
+    fi
+}
+
+# Exports SHORE_MONGOD, the MongoDB server, which Debian lacks: as it is set, on the PATH, from conda-forge, or else empty.
+provide_mongod() {
+    local own=$build_root/mongodb/bin/mongod
+    export SHORE_MONGOD=${SHORE_MONGOD:-$(command -v "$own" || command -v mongod || true)}
+    if [[ -n $SHORE_MONGOD ]]; then
+        return
+    elif command -v micromamba >/dev/null; then
+        say "Installing MongoDB in $build_root/mongodb"
+        quietly micromamba create -y -p "$build_root/mongodb" -c conda-forge 'mongodb=8.*'
+        SHORE_MONGOD=$own
+    else
+        say "MongoDB is left out: install micromamba, or set SHORE_MONGOD"
     fi
 }

@@ -3,32 +3,39 @@
 SHORE_PREFIX     the installation under test
 SHORE_BUILD      its build directory, which holds the C test programs
 SHORE_TEST_DATA  the directory that holds files/ with real data; ../shared/data by default
+SHORE_MONGOD     the MongoDB server, unless it is on the PATH
 SHORE_SANITIZED  set for a sanitizer build, which leaves out the `heavy` tests and treats the rest as `one_kind`
-CI               "true" turns every skip into a failure
+CI               "true" turns every skip into a failure, except that for want of a GPU
 """
 
 import inspect
 import itertools
+import json
 import os
 import random
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
+NO_GPU = "there is no NVIDIA GPU"
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]
+OTHER_CATALOG = "mongodb"  # A fourth kind: a directory whose catalogue is there.
 
 pytest.register_assert_rewrite("arrays", "daemons", "wire", "workers")
 
 import daemons  # noqa: E402 - its assertions are rewritten only if it is imported now
 import wire  # noqa: E402
 from arrays import MIB  # noqa: E402
+from storage_servers import Ceph, MissingProgramError, Mongod, running  # noqa: E402
 from stores import add_plugin, configure  # noqa: E402
 
 
@@ -55,7 +62,8 @@ def pytest_generate_tests(metafunc):
         return
     on_files = "store_path" in inspect.signature(metafunc.function).parameters
     if not on_files and not metafunc.definition.get_closest_marker("embedded"):
-        metafunc.parametrize("kind", KINDS_OF_STORE)
+        of_catalog = metafunc.definition.get_closest_marker("catalog")
+        metafunc.parametrize("kind", [*KINDS_OF_STORE, OTHER_CATALOG] if of_catalog else KINDS_OF_STORE)
 
 
 def pytest_addoption(parser):
@@ -68,7 +76,9 @@ def is_on_its_chosen_kind(item):
         return True
     kind = item.callspec.params["kind"]
     name = "-".join([item.originalname, *(part for part in item.callspec.id.split("-") if part != kind)])
-    return kind == random.Random(name).choice(KINDS_OF_STORE)
+    return kind == random.Random(name).choice(
+        [*KINDS_OF_STORE, *[OTHER_CATALOG] * bool(item.get_closest_marker("catalog"))]
+    )
 
 
 def pytest_collection_modifyitems(config, items):
@@ -84,7 +94,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def refuse_skip_in_ci(report):
-    if report.skipped and os.environ.get("CI") == "true":
+    if report.skipped and os.environ.get("CI") == "true" and NO_GPU not in str(report.longrepr):
         report.outcome = "failed"
         report.longrepr = f"nothing may be skipped in CI: {report.longrepr}"
 
@@ -220,6 +230,81 @@ def ledger(prefix, store_path):
     return store_path / "ledger"
 
 
+def serve(kind, directory, *flags):
+    try:
+        server = kind(directory, *flags)
+    except MissingProgramError as error:
+        pytest.skip(str(error))
+    with running(server):
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mongod(new_directory):
+    yield from serve(Mongod, new_directory("mongod"))
+
+
+@pytest.fixture
+def guarded_mongod(new_directory):
+    """One that asks for passwords."""
+    yield from serve(Mongod, new_directory("mongod"), "--auth")
+
+
+@pytest.fixture(scope="session")
+def ceph(new_directory):
+    yield from serve(Ceph, new_directory("ceph"))
+
+
+@pytest.fixture
+def ram():
+    """A directory in shared memory."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        yield Path(directory)
+
+
+@pytest.fixture
+def database(mongod):
+    """The name of one of the test's own."""
+    name = f"test{uuid.uuid4().hex}"
+    yield name
+    mongod.revive()
+    with mongod.client() as client:
+        client.drop_database(name)
+
+
+@pytest.fixture
+def mongodb_catalog(mongod, database, ram):
+    return {"plugin": "mongodb", "url": mongod.url(database), "path": str(ram)}
+
+
+@pytest.fixture
+def backend_settings(prefix, request, monkeypatch, tmp_path):
+    """Gives a plugin's entry for the configuration, and starts its server."""
+    need = request.getfixturevalue
+
+    def settings(plugin):
+        if not (prefix / "lib/shore/plugins" / f"backend_{plugin}.so").exists():
+            pytest.skip(f"SHORE was built without the library of the backend {plugin}")
+        entry = {"plugin": plugin}
+        if plugin in ("mongodb", "gridfs"):
+            entry["url"] = need("mongod").url(need("database"))
+        elif plugin == "rados":
+            entry["conf"] = str(need("ceph").conf)
+        elif plugin == "memory":
+            entry["path"] = str(need("ram"))
+        elif plugin == "opencl":
+            monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "pocl"))
+        return entry
+
+    return settings
+
+
+@pytest.fixture
+def gpu():
+    if not Path("/dev/nvidiactl").exists():
+        pytest.skip(NO_GPU)
+
+
 @pytest.fixture
 def unsliced_waits(monkeypatch):
     """A wait is one call of the library, as from C, where Python would cut it into short ones."""
@@ -234,7 +319,11 @@ def kind():
 @pytest.fixture
 def url(kind, store_path, request):
     """The test's store."""
-    if kind == "directory":
+    if kind == OTHER_CATALOG:
+        earlier = store_path / "config.json"
+        settings = json.loads(earlier.read_text()) if earlier.exists() else {}
+        configure(store_path, **settings, catalog=request.getfixturevalue("mongodb_catalog"))
+    if kind in ("directory", OTHER_CATALOG):
         return str(store_path)
     return request.getfixturevalue("daemon" if kind == "ipc" else "tcp_daemon").start().url
 

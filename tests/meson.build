@@ -11,6 +11,12 @@ executable(
   dependencies: [shore, cmocka, threads],
 )
 
+foreach name, binding : device_bindings
+  executable('test_' + name, 'c/test_' + name + '.c', 'c/device.c', 'c/fixture.c', dependencies: [binding, cmocka])
+endforeach
+
+executable('adios2_reader', 'c/adios2_reader.c', dependencies: adios2, override_options: ['b_sanitize=none'])
+
 executable('table_user', 'c/table_user.c', dependencies: table_directory)
 
 # The tests build these against an installation, as a user would. They are listed here for the linter's sake.

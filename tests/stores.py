@@ -93,7 +93,7 @@ def wait_for_tasks_of_the_dead(store, kind):
         tasks = store.status()["tasks"]
         return (tasks["running"], tasks["queued"]) == (1, 0)
 
-    if kind != "directory":
+    if kind in ("ipc", "tcp"):
         wait_until(is_idle)
 
 

@@ -8,6 +8,8 @@ import pytest
 import shore
 from arrays import MIB, NUMERIC, assert_same
 
+pytestmark = pytest.mark.catalog
+
 PLAIN = {
     "text": '星 " \\ \n \0',
     "spelled like a number": "NaN",

@@ -1,12 +1,17 @@
 """Unmodified programs give byte-identical images and identical cells under `shore run`, on real MeasurementSets."""
 
+import contextlib
+import functools
 import hashlib
+import json
 import re
 
 import pytest
 
 from contents import assert_alike, assert_in_shore, facts_of_tables
 from making import TILED_COLUMN, array, manager, read, tables, update
+from sides import Setting, Side
+from stores import configure
 
 pytest_plugins = ["casacore_fixtures"]
 
@@ -29,22 +34,22 @@ def stock_results():
     return {}
 
 
+def compare_with_stock(stock, under_shore, stock_results, job, source=None):
+    """Runs job(side, source) on both sides, and gives the results. Stock runs each job once for all kinds of store."""
+    key = job, source and source.name
+    if key not in stock_results:
+        stock_results[key] = job(stock, source), results(stock)
+    printed, expected = stock_results[key]
+
+    assert job(under_shore, source) == printed
+    assert_in_shore(under_shore.directory)
+    assert_alike(results(under_shore), expected)
+    return expected
+
+
 @pytest.fixture
 def compare(stock, under_shore, stock_results):
-    """Runs job(side, source) on both sides, and gives the results. Stock runs each job once for all kinds of store."""
-
-    def compare(job, source=None):
-        key = job, source and source.name
-        if key not in stock_results:
-            stock_results[key] = job(stock, source), results(stock)
-        printed, expected = stock_results[key]
-
-        assert job(under_shore, source) == printed
-        assert_in_shore(under_shore.directory)
-        assert_alike(results(under_shore), expected)
-        return expected
-
-    return compare
+    return functools.partial(compare_with_stock, stock, under_shore, stock_results)
 
 
 def flag_and_image(side, source):
@@ -60,6 +65,21 @@ def flag_and_image(side, source):
 def test_a_set_is_copied_updated_flagged_and_imaged(compare, unpack, name):
     found = compare(flag_and_image, unpack(name))
     assert {"set-dirty.fits", "set-image.fits", "set-model.fits", "set.ms/cells/MODEL_DATA/0"} <= found.keys()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("plugin", ["hdf5", "adios2", "rados"])
+def test_a_set_is_flagged_and_imaged_on_another_backend(
+    stock, stock_results, prefix, backend_settings, unpack, tmp_path, plugin
+):
+    store = tmp_path / "store"
+    configure(store, backends={plugin: backend_settings(plugin)}, backend=plugin)
+    setting = Setting(tmp_path, str(store), [prefix / "bin" / "shore", "--url", store])
+
+    with setting.cleanup, contextlib.closing(Side(setting, tmp_path / "drop-in")) as side:
+        compare_with_stock(stock, side, stock_results, flag_and_image, unpack("vla"))
+        columns = json.loads(side.shore("query", "set.ms"))["columns"]
+    assert {backend for column in columns.values() for backend in column["backends"]} == {plugin}
 
 
 def split_off(band):

@@ -11,6 +11,8 @@ import shore
 from arrays import KIB, MIB, assert_same, sample
 from workers import DEADLINE_SECONDS, FORK, Child, in_children, in_thread, in_threads, wait_until
 
+pytestmark = pytest.mark.catalog
+
 WRITERS = 8
 
 each_ack = pytest.mark.parametrize("ack", ["buffered", "committed"])

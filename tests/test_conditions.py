@@ -6,7 +6,7 @@ import pytest
 import shore
 from arrays import MIB, assert_same
 
-pytestmark = pytest.mark.one_kind
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 CALLS = {
     "put": lambda store, **options: store.put("table", "A", [2], **options),

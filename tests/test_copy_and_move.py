@@ -6,6 +6,8 @@ import pytest
 import shore
 from arrays import assert_same, sample
 
+pytestmark = pytest.mark.catalog
+
 CELLS = sample((10, 3))
 
 either = pytest.mark.parametrize("operation", ["copy", "move"])

@@ -107,3 +107,10 @@ def test_a_stage_built_outside_the_tree_runs_in_the_daemon(stage):
     put, delete = (json.loads(line) for line in output.splitlines()[-2:])
     assert put == {"client": "owner", "operation": "put", "doid": "obs", "column": "TIME", "row": 0, "rows": 2}
     assert delete.items() >= {"client": "owner", "operation": "delete", "doid": "obs"}.items()
+
+
+def test_a_backend_built_outside_the_tree_conforms_and_holds_cells(prefix, tmp_path):
+    backend = Example(prefix, "backend", tmp_path)
+
+    assert re.search(r'"mine": 16\b', backend.run(backend.usage))
+    assert len(list((backend.directory / "my-store/mine").iterdir())) == 1

@@ -9,6 +9,8 @@ import pytest
 import shore
 from arrays import assert_same, sample
 
+pytestmark = pytest.mark.catalog
+
 STEPS = 600
 DOIDS = ["a", "b", "c"]
 # The datatype, the cell's shape and the fill of each column. A few rows of WIDE cross a checksum block.

@@ -10,6 +10,8 @@ from arrays import sample
 from stores import wait_until_nothing_is_stored
 from workers import DEADLINE_SECONDS, FORK, Child
 
+pytestmark = pytest.mark.catalog
+
 AWKWARD_NAMES = [
     *("u", "U", "u ", " u", "flux [W m-2]", ".", "..", "%", "_", "*", "a'b\"c", "a\\b", "a\nb", "\x01", "1", "1.0"),
     *("'; DROP TABLE objects; --", "\u00e9", "e\u0301", "星系", "🔭", "\U0010ffff", "x" * 4096),

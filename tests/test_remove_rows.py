@@ -9,7 +9,7 @@ import shore
 from arrays import KIB
 from workers import DEADLINE_SECONDS, Child, in_thread
 
-pytestmark = pytest.mark.one_kind
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 GAP = -1
 

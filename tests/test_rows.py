@@ -7,6 +7,8 @@ import shore
 from arrays import assert_same, sample
 from workers import in_children
 
+pytestmark = pytest.mark.catalog
+
 ROW_LIMIT = 2**62
 
 

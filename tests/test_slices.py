@@ -6,6 +6,8 @@ import pytest
 import shore
 from arrays import assert_same, sample
 
+pytestmark = pytest.mark.catalog
+
 SHAPE = (5, 8, 6)
 SELECTIONS = [
     ([[2, 5]], np.s_[:, 2:5]),

@@ -10,6 +10,8 @@ import pytest
 import shore
 from arrays import MIB, assert_same, sample
 
+pytestmark = pytest.mark.catalog
+
 
 def disk_usage(store_path):
     return sum(file.stat().st_blocks * 512 for file in store_path.rglob("*"))

@@ -16,6 +16,8 @@ from formats import start_shore
 from stores import configure
 from workers import DEADLINE_SECONDS, FORK, Child, in_thread, wait_until
 
+pytestmark = pytest.mark.catalog
+
 # A test fails before such a wait ends.
 LONG = 10 * DEADLINE_SECONDS
 

@@ -11,35 +11,10 @@ from pathlib import Path
 import pytest
 
 import daemons
-from interpreter import Interpreter
-from sides import Side
+from sides import Setting, Side
 
 PROGRAMS = ["aoflagger", "readms", "taql", "writems", "wsclean"]
 CASACORE_DATA = Path("/usr/share/casacore/data")
-
-
-def plain_environment(home):
-    """Away from the user's own store and settings."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHORE_", "CASA", "XDG_"))}
-    return inherited | {"HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
-
-
-class Setting:
-    """How a side starts its programs. `command` is `shore` with the options that name the store."""
-
-    def __init__(self, directory, url=None, command=(), **variables):
-        self.directory = directory
-        self.url = url
-        self.command = list(command)
-        self.launcher = [*command, "run", "--"] if command else []
-        self.environment = plain_environment(directory) | variables
-        self.cleanup = contextlib.ExitStack()
-
-    @functools.cached_property
-    def interpreter(self):
-        interpreter = Interpreter(self.launcher, self.environment, self.directory)
-        self.cleanup.callback(interpreter.stop)
-        return interpreter
 
 
 def serve(prefix, kind, directory, keys):

@@ -1,12 +1,39 @@
 """The two sides of a comparison: casacore programs on stock storage, and the same under `shore run`."""
 
+import contextlib
+import functools
 import inspect
 import json
+import os
 import subprocess
 
 from contents import assert_alike, assert_in_shore, facts, facts_of_tables
-from interpreter import Process
+from interpreter import Interpreter, Process
 from workers import DEADLINE_SECONDS
+
+
+def plain_environment(home):
+    """Away from the user's own store and settings."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHORE_", "CASA", "XDG_"))}
+    return inherited | {"HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
+
+
+class Setting:
+    """How a side starts its programs. `command` is `shore` with the options that name the store."""
+
+    def __init__(self, directory, url=None, command=(), **variables):
+        self.directory = directory
+        self.url = url
+        self.command = list(command)
+        self.launcher = [*command, "run", "--"] if command else []
+        self.environment = plain_environment(directory) | variables
+        self.cleanup = contextlib.ExitStack()
+
+    @functools.cached_property
+    def interpreter(self):
+        interpreter = Interpreter(self.launcher, self.environment, self.directory)
+        self.cleanup.callback(interpreter.stop)
+        return interpreter
 
 
 class Side:

@@ -61,7 +61,7 @@ shore_status shore_cuda_get(shore_t *store, const shore_ref *at, shore_cells *ce
     shore_ref rows;
 
     shore_status status = prepare_device_get(store, at, cells, cells ? cells->capacity : 0, options, &rows);
-    if (status != SHORE_OK || cells->size == 0)
+    if (status != SHORE_OK || !cells || cells->size == 0)
         return status;
 
     void *staged = malloc(cells->size);

@@ -155,7 +155,7 @@ static shore_status enlarge_area(struct process *process, size_t size)
 shore_status process_write(struct process *process, const shore_payload *payload)
 {
     shore_status status = payload->size > process->area_size ? enlarge_area(process, payload->size) : SHORE_OK;
-    if (status != SHORE_OK)
+    if (!process->area)
         return status;
 
     struct request request = {process->area_size, payload->rows, payload->layout};

@@ -32,7 +32,8 @@ struct holdings {
     void *tree; /* of holdings */
 };
 
-struct instance {
+/* An instance: one handle's way to them. */
+struct share {
     const shore_host *host;
     const struct driver *driver;
     const char *name;
@@ -47,7 +48,7 @@ static _Atomic pid_t starter; /* the process that has started the driver, which 
 
 shore_status holdings_open(const shore_host *host, json_t *config, const struct driver *driver, void **instance)
 {
-    struct instance settings = {host, driver, json_string_value(json_object_get(config, "name"))};
+    struct share settings = {host, driver, json_string_value(json_object_get(config, "name"))};
 
     shore_status status =
         shore_check_keys(host, config, (const char *[]){"plugin", "name", "device", "capacity", NULL});
@@ -65,33 +66,33 @@ shore_status holdings_open(const shore_host *host, json_t *config, const struct 
     return SHORE_OK;
 }
 
-static shore_status find_or_start(struct instance *instance, const char *key)
+static shore_status find_or_start(struct share *share, const char *key)
 {
-    for (instance->holdings = everything; instance->holdings; instance->holdings = instance->holdings->next) {
-        if (strcmp(instance->holdings->key, key) == 0)
+    for (share->holdings = everything; share->holdings; share->holdings = share->holdings->next) {
+        if (strcmp(share->holdings->key, key) == 0)
             return SHORE_OK;
     }
 
     struct holdings *holdings = calloc(1, sizeof *holdings);
     if (!holdings)
-        return instance->host->fail(SHORE_NO_MEMORY, "out of memory");
-    shore_status status = instance->driver->start(instance->host, instance->number, &holdings->device, holdings->name,
-                                                  sizeof holdings->name, &holdings->memory);
+        return share->host->fail(SHORE_NO_MEMORY, "out of memory");
+    shore_status status = share->driver->start(share->host, share->number, &holdings->device, holdings->name,
+                                               sizeof holdings->name, &holdings->memory);
     if (status != SHORE_OK) {
         free(holdings);
         return status;
     }
     snprintf(holdings->key, sizeof holdings->key, "%s", key);
     holdings->next = everything;
-    everything = instance->holdings = holdings;
+    everything = share->holdings = holdings;
     return SHORE_OK;
 }
 
-shore_status holdings_attach(void *context, bool create)
+shore_status holdings_attach(void *instance, bool create)
 {
-    struct instance *instance = context;
-    const shore_host *host = instance->host;
-    char key[sizeof instance->holdings->key];
+    struct share *share = instance;
+    const shore_host *host = share->host;
+    char key[sizeof share->holdings->key];
     struct stat store = {0};
 
     (void)create;
@@ -102,13 +103,13 @@ shore_status holdings_attach(void *context, bool create)
 
     /* A copy of the store has its identity, but not its directory. */
     stat(host->store, &store);
-    snprintf(key, sizeof key, "%s %ju %s", host->identity, (uintmax_t)store.st_ino, instance->name);
+    snprintf(key, sizeof key, "%s %ju %s", host->identity, (uintmax_t)store.st_ino, share->name);
     pthread_mutex_lock(&mutex);
-    shore_status status = find_or_start(instance, key);
+    shore_status status = find_or_start(share, key);
     pthread_mutex_unlock(&mutex);
 
-    if (status == SHORE_OK && instance->capacity == 0)
-        instance->capacity = instance->holdings->memory / DEFAULT_SHARE;
+    if (status == SHORE_OK && share->capacity == 0)
+        share->capacity = share->holdings->memory / DEFAULT_SHARE;
     return status;
 }
 
@@ -122,49 +123,48 @@ static uint64_t charge(const shore_locator *name)
     return MAX(name->size, LEAST_BUFFER);
 }
 
-static bool reserve(const struct instance *instance, const shore_locator *name)
+static bool reserve(const struct share *share, const shore_locator *name)
 {
     pthread_mutex_lock(&mutex);
-    bool fits = instance->holdings->used + charge(name) <= instance->capacity;
-    instance->holdings->used += fits ? charge(name) : 0;
+    bool fits = share->holdings->used + charge(name) <= share->capacity;
+    share->holdings->used += fits ? charge(name) : 0;
     pthread_mutex_unlock(&mutex);
     return fits;
 }
 
-static void discard(const struct instance *instance, struct holding *holding)
+static void discard(const struct share *share, struct holding *holding)
 {
     if (holding->buffer)
-        instance->driver->discard(instance->holdings->device, holding->buffer);
+        share->driver->discard(share->holdings->device, holding->buffer);
     pthread_mutex_lock(&mutex);
-    instance->holdings->used -= charge(&holding->name);
+    share->holdings->used -= charge(&holding->name);
     pthread_mutex_unlock(&mutex);
     free(holding);
 }
 
-shore_status holdings_write(void *context, const shore_payload *payload, shore_locator *locator)
+shore_status holdings_write(void *instance, const shore_payload *payload, shore_locator *locator)
 {
-    const struct instance *instance = context;
-    const shore_host *host = instance->host;
-    struct holdings *holdings = instance->holdings;
+    const struct share *share = instance;
+    const shore_host *host = share->host;
+    struct holdings *holdings = share->holdings;
 
     struct holding *holding = malloc(sizeof *holding);
     if (!holding)
         return host->fail(SHORE_NO_MEMORY, "out of memory");
     *holding = (struct holding){*locator};
-    if (!reserve(instance, locator)) {
+    if (!reserve(share, locator)) {
         free(holding);
         return host->fail(SHORE_NO_SPACE, "the backend \"%s\" is full: its \"capacity\" on %s is %" PRIu64 " MiB",
-                          instance->name, holdings->name, instance->capacity / SHORE_MIB(1));
+                          share->name, holdings->name, share->capacity / SHORE_MIB(1));
     }
 
-    shore_status status =
-        instance->driver->store(host, holdings->device, payload->data, payload->size, &holding->buffer);
+    shore_status status = share->driver->store(host, holdings->device, payload->data, payload->size, &holding->buffer);
     pthread_mutex_lock(&mutex);
     if (status == SHORE_OK && !tsearch(holding, &holdings->tree, compare_names))
         status = host->fail(SHORE_NO_MEMORY, "out of memory");
     pthread_mutex_unlock(&mutex);
     if (status != SHORE_OK)
-        discard(instance, holding);
+        discard(share, holding);
     return status;
 }
 
@@ -180,26 +180,26 @@ static struct holding *find(struct holdings *holdings, const shore_locator *loca
 }
 
 /* The core removes no extent while it is being read. */
-shore_status holdings_read(void *context, const shore_locator *locator, uint64_t offset, void *buffer, size_t size)
+shore_status holdings_read(void *instance, const shore_locator *locator, uint64_t offset, void *buffer, size_t size)
 {
-    const struct instance *instance = context;
-    const struct holding *holding = find(instance->holdings, locator, false);
+    const struct share *share = instance;
+    const struct holding *holding = find(share->holdings, locator, false);
 
     if (!holding || offset + size > holding->name.size)
-        return instance->host->fail(SHORE_DAMAGED,
-                                    "cells in the backend \"%s\" are lost to all but the process that put "
-                                    "them, and end with it; a daemon can hold them for others",
-                                    instance->name);
-    return instance->driver->fetch(instance->host, instance->holdings->device, holding->buffer, offset, buffer, size);
+        return share->host->fail(SHORE_DAMAGED,
+                                 "cells in the backend \"%s\" are lost to all but the process that put "
+                                 "them, and end with it; a daemon can hold them for others",
+                                 share->name);
+    return share->driver->fetch(share->host, share->holdings->device, holding->buffer, offset, buffer, size);
 }
 
-shore_status holdings_remove(void *context, const shore_locator *locator)
+shore_status holdings_remove(void *instance, const shore_locator *locator)
 {
-    const struct instance *instance = context;
-    struct holding *holding = find(instance->holdings, locator, true);
+    const struct share *share = instance;
+    struct holding *holding = find(share->holdings, locator, true);
 
     if (holding)
-        discard(instance, holding);
+        discard(share, holding);
     return SHORE_OK;
 }
 
@@ -223,19 +223,18 @@ shore_status holdings_list(void *instance, shore_file_visitor *visit, void *cont
     struct listing listing = {visit, context};
 
     pthread_mutex_lock(&mutex);
-    twalk_r(((const struct instance *)instance)->holdings->tree, visit_node, &listing);
+    twalk_r(((const struct share *)instance)->holdings->tree, visit_node, &listing);
     pthread_mutex_unlock(&mutex);
     return listing.status;
 }
 
-shore_status holdings_examine(void *context, char *detail, size_t size)
+shore_status holdings_examine(void *instance, char *detail, size_t size)
 {
-    const struct instance *instance = context;
+    const struct share *share = instance;
 
     pthread_mutex_lock(&mutex);
-    snprintf(detail, size, "%" PRIu64 " of %" PRIu64 " MiB in use on %s",
-             howmany(instance->holdings->used, SHORE_MIB(1)), instance->capacity / SHORE_MIB(1),
-             instance->holdings->name);
+    snprintf(detail, size, "%" PRIu64 " of %" PRIu64 " MiB in use on %s", howmany(share->holdings->used, SHORE_MIB(1)),
+             share->capacity / SHORE_MIB(1), share->holdings->name);
     pthread_mutex_unlock(&mutex);
     return SHORE_OK;
 }

@@ -12,6 +12,7 @@ import pytest
 
 import shore
 from arrays import KIB, MIB, assert_same, sample
+from stores import configure
 from workers import in_new_interpreter
 
 DISK = 32 * MIB
@@ -199,3 +200,30 @@ def append_under_a_limit(store_path, shortage):
 
 def test_a_file_size_limit_does_not_refuse_what_fits_under_it(run_short_of):
     run_short_of(FileSizeLimit, append_under_a_limit)
+
+
+def fill_a_backend_and_resume(store_path, shortage, plugin):
+    configure(store_path, backends={plugin: {"plugin": plugin}}, backend=plugin)
+    fill_and_resume(store_path, shortage, 300 * KIB, "committed")
+
+
+@pytest.mark.parametrize("plugin", ["hdf5", "adios2"])
+def test_a_library_that_meets_a_full_disk_loses_nothing(run_short_of, backend_settings, plugin):
+    backend_settings(plugin)
+    run_short_of(Disk, fill_a_backend_and_resume, plugin)
+
+
+def put_within_and_past_the_limit(store_path, limit, plugin):
+    configure(store_path, backends={plugin: {"plugin": plugin}}, backend=plugin, threads=1)
+    with shore.open(store_path) as store:
+        limit.restrict(MIB)
+        store.put("table", "A", numbered(300 * KIB, 0, 1))
+        with pytest.raises(shore.NoSpaceError, match="File too large"):
+            store.put("table", "A", numbered(300 * KIB, 1, 5))
+        assert_sound(store, numbered(300 * KIB, 0, 1))
+
+
+@pytest.mark.parametrize("plugin", ["hdf5", "adios2"])
+def test_a_library_is_kept_within_the_limit_on_file_size(run_short_of, backend_settings, plugin):
+    backend_settings(plugin)
+    run_short_of(FileSizeLimit, put_within_and_past_the_limit, plugin)

@@ -348,3 +348,19 @@ def test_cells_reach_the_disk_before_the_record_that_calls_them_durable(store_pa
         if events[-1:] != [event]:
             events.append(event)
     assert ", ".join(events) == expected
+
+
+@pytest.mark.parametrize("ack", ["committed", "durable"])
+def test_a_backend_that_is_loaded_at_its_first_use_is_verified_after_a_reboot(store_path, ack):
+    with shore.open(store_path, backend="hdf5") as store:
+        store.put("table", "A", OLD[:, :100], ack="durable")
+        store.put("table", "A", NEW[:, :100], 0, ack=ack)
+    with next((store_path / "hdf5").glob("*.h5")).open("r+b") as segment:
+        segment.seek(4096 + OLD[:, :100].nbytes)
+        segment.write(bytes(100))
+    reboot(store_path)
+
+    with shore.open(store_path) as store:
+        assert [entry.get("dropped", False) for entry in store.check()["damaged"]] == [ack == "committed"]
+        if ack == "committed":
+            assert_same(store.get("table", "A"), OLD[:, :100])

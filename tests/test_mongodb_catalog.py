@@ -177,7 +177,6 @@ def test_the_journal_does_not_grow_with_the_number_of_changes(new_store, mongod,
         assert store.query("o")["attributes"]["note"] == "39" * (MIB // 4)
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
 def test_a_commit_that_meets_a_fault_of_the_server_is_whole_or_absent(settings, store_path, mongod, fault):
     configure(store_path, catalog=settings["catalog"] | {"lease": 20})

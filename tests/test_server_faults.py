@@ -49,9 +49,8 @@ def put_until_failure(store, acknowledged):
         acknowledged.append(number)
 
 
-@pytest.mark.heavy
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
-@pytest.mark.parametrize("plugin", ["mongodb", "gridfs", "rados"])
+@pytest.mark.parametrize("plugin", ["mongodb", "gridfs", pytest.param("rados", marks=pytest.mark.heavy)])
 def test_a_put_fails_in_time_and_service_resumes(store_path, backend_settings, server, request, plugin, fault):
     configure(store_path, backends={"far": backend_settings(plugin)})
     files_before = files_on_server(plugin, request)
@@ -137,3 +136,20 @@ def test_a_worker_of_adios2_that_is_killed_costs_one_put(store_path, backend_set
             store.put("o", "C", CELLS)
         store.put("o", "C", CELLS + 1)
         assert_same(store.get("o", "C"), np.concatenate([CELLS, CELLS + 1]))
+
+
+@pytest.mark.heavy
+def test_a_frozen_monitor_fails_the_first_use_in_time_and_not_the_next(store_path, backend_settings, ceph):
+    configure(store_path, backends={"far": backend_settings("rados")}, backend="far")
+    ceph.monitor.freeze()
+    try:
+        with shore.open(store_path) as store:
+            message, seconds = put_until_failure(store, [])
+            assert "cannot connect to Ceph" in message
+            assert seconds < GENEROUS
+
+            ceph.monitor.revive()
+            store.put("o", "far", CELLS)
+            assert_same(store.get("o", "far"), CELLS)
+    finally:
+        ceph.monitor.revive()

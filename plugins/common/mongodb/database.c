@@ -68,19 +68,6 @@ static void start_library(void)
     mongoc_log_set_handler(ignore_message, NULL);
 }
 
-/* An acknowledged write must survive the server's death, whatever the URL asks for. It may name fewer servers. */
-static void demand_journal(mongoc_uri_t *uri)
-{
-    mongoc_write_concern_t *concern = mongoc_write_concern_copy(mongoc_uri_get_write_concern(uri));
-    int32_t servers = mongoc_write_concern_get_w(concern);
-
-    if (servers == MONGOC_WRITE_CONCERN_W_DEFAULT || !mongoc_write_concern_is_acknowledged(concern))
-        mongoc_write_concern_set_w(concern, MONGOC_WRITE_CONCERN_W_MAJORITY);
-    mongoc_write_concern_set_journal(concern, true);
-    mongoc_uri_set_write_concern(uri, concern);
-    mongoc_write_concern_destroy(concern);
-}
-
 /* A secondary may lack what was just written. */
 static void demand_primary(mongoc_uri_t *uri)
 {
@@ -107,8 +94,11 @@ shore_status database_open(struct database *database, const shore_host *host, js
         return host->fail(SHORE_BAD_CONFIG,
                           "\"url\" is not like mongodb://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE; "
                           "in a user or a password, write : / ? @ and %% as %%3A %%2F %%3F %%40 and %%25");
-    demand_journal(database->uri);
     demand_primary(database->uri);
+
+    /* A call is repeated here if need be. The library's own checks of an idle connection would each add a timeout. */
+    mongoc_uri_set_option_as_int32(database->uri, MONGOC_URI_SOCKETCHECKINTERVALMS, INT32_MAX);
+    mongoc_uri_set_option_as_int32(database->uri, MONGOC_URI_HEARTBEATFREQUENCYMS, INT32_MAX);
     mongoc_uri_set_option_as_bool(database->uri, MONGOC_URI_RETRYWRITES, false);
     mongoc_uri_set_option_as_bool(database->uri, MONGOC_URI_RETRYREADS, false);
 
@@ -202,13 +192,38 @@ static shore_status status_of(const bson_error_t *error, bool late)
     return late ? SHORE_TIMEOUT : SHORE_IO;
 }
 
+/* An acknowledged write must survive the server's death, whatever the URL asks for, though that may name fewer servers
+ * than a majority. A lone MongoDB 8 that is asked for a majority answers before it has written its journal. */
+static bool demand_journal(mongoc_client_t *client, bson_error_t *error)
+{
+    mongoc_server_description_t *server = mongoc_client_select_server(client, true, NULL, error);
+    if (!server)
+        return false;
+
+    mongoc_write_concern_t *concern = mongoc_write_concern_copy(mongoc_client_get_write_concern(client));
+    if (strcmp(mongoc_server_description_type(server), "Standalone") == 0)
+        mongoc_write_concern_set_w(concern, 1);
+    else if (mongoc_write_concern_get_w(concern) == MONGOC_WRITE_CONCERN_W_DEFAULT ||
+             !mongoc_write_concern_is_acknowledged(concern))
+        mongoc_write_concern_set_w(concern, MONGOC_WRITE_CONCERN_W_MAJORITY);
+    mongoc_write_concern_set_journal(concern, true);
+    mongoc_client_set_write_concern(client, concern);
+    mongoc_write_concern_destroy(concern);
+    mongoc_server_description_destroy(server);
+    return true;
+}
+
 static bool attempt(struct database *database, struct client *client, call_step *step, struct call *call)
 {
-    mongoc_collection_t *collection = mongoc_client_get_collection(client->handle, database->name, call->collection);
-
     call->error = (bson_error_t){0};
-    bool succeeded = step(collection, call);
-    mongoc_collection_destroy(collection);
+    bool succeeded = client->used || demand_journal(client->handle, &call->error);
+    if (succeeded) {
+        mongoc_collection_t *collection =
+            mongoc_client_get_collection(client->handle, database->name, call->collection);
+        succeeded = step(collection, call);
+        mongoc_collection_destroy(collection);
+    }
+
     if (succeeded || call->error.domain == 0)
         give_back(database, client);
     else

@@ -19,6 +19,8 @@ libshore = shared_library(
   'window.c',
   'crossing/carrier.c',
   'crossing/crossing.c',
+  'crossing/draft.c',
+  'crossing/move.c',
   'remote/admission.c',
   'remote/area.c',
   'remote/attempt.c',

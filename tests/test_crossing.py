@@ -10,7 +10,7 @@ import pytest
 import daemons
 import shore
 from arrays import MIB, assert_same, sample
-from stores import add_plugin, configure
+from stores import PATHS, add_plugin, add_workflow, configure
 from workers import DEADLINE_SECONDS, Child, in_new_interpreter, in_thread, wait_until
 
 CELLS = sample((10, 6, 4))
@@ -150,6 +150,51 @@ def test_every_put_beside_a_move_is_at_the_target_or_in_a_new_source(store, stor
     assert (store.query()["objects"], list(store.query("o")["columns"])) == (["o"], ["C"])
 
 
+def test_a_put_at_the_target_of_a_live_move_stays(store, store_path, far, far_path):
+    store.put("o", "C", np.arange(200_000))
+    stop = threading.Event()
+
+    def write():
+        while not stop.is_set():
+            store.put("o", "C", [0])
+
+    def follow():
+        far.query("o", wait=DEADLINE_SECONDS)
+        far.put("o", "late", [1])
+
+    threads = [in_thread(write), in_thread(follow)]
+    try:
+        store.move("o", "o", to_url=far_path)
+    finally:
+        stop.set()
+    for thread in threads:
+        thread.result(DEADLINE_SECONDS)
+    assert far.get("o", "late").tolist() == [1]
+
+
+@pytest.mark.parametrize("at_both", [False, True])
+def test_puts_just_after_the_target_appears_are_kept(prefix, store, store_path, far_path, at_both):
+    """A stage holds up the deletion of the source."""
+    add_plugin(prefix, store_path, "stage_gate")
+    configure(store_path, **PATHS)
+    add_workflow(store_path, "gated", delete=["authentication", "gate", "corrector", "commit"])
+    os.mkfifo(store_path / "gate")
+    store.put("o", "C", [1])
+
+    with shore.open(store_path, workflow="gated") as gated, shore.open(far_path) as far:
+        move = in_thread(lambda: gated.move("o", "o", to_url=far_path))
+        with (store_path / "gate").open("w"):
+            store.put("o", "C", [2])
+            if at_both:
+                far.put("o", "C", [3])
+        failure = move.exception(DEADLINE_SECONDS)
+
+        assert far.get("o", "C").tolist() == [1, 3 if at_both else 2]
+        assert isinstance(failure, shore.ChangedError) if at_both else failure is None
+    assert store.query()["objects"] == ["o"] * at_both
+    assert not at_both or store.get("o", "C").tolist() == [1, 2]
+
+
 def add_ledger(prefix, path, *flags):
     add_plugin(prefix, path, "backend_ledger", *flags)
     configure(path, plugin_path=["plugins"], backends={"ledger": {"plugin": "ledger"}}, backend="ledger")
@@ -193,7 +238,7 @@ def test_a_move_goes_to_a_volatile_backend_only_by_name(store, store_path, far_p
     configure(far_path, backends={"memory": backend_settings("memory")}, backend="memory")
     store.put("o", "C", CELLS)
 
-    for options in ({}, {"backend": "memory", "ack": "durable"}):
+    for options in ({}, {"backend": "auto"}, {"backend": "memory", "ack": "durable"}):
         with pytest.raises(shore.UnsupportedError, match="volatile"):
             store.move("o", "o", to_url=far_path, **options)
     store.move("o", "o", to_url=far_path, backend="memory")

@@ -67,7 +67,7 @@ static shore_status carry_box(const struct haul *haul, shore_run run, const shor
         return status;
 
     status = library_put(carrier->target, &(shore_ref){haul->to->doid, haul->to->column, run.row, run.rows}, &cells,
-                         NULL, json_pack("{sb sO}", "draft", true, "slice", slice));
+                         NULL, json_pack("{sb ss sO}", "draft", true, "ack", "buffered", "slice", slice));
     if (cells.data != haul->buffer)
         shore_free(cells.data);
     shore_free(cells.offsets);

@@ -5,21 +5,9 @@
  */
 #include "crossing.h"
 
-#include <sys/param.h>
-
 #include "../json_calls.h"
-#include "carrier.h"
 #include "core/options.h"
-
-#define SNAPSHOT "crossing"
-
-struct crossing {
-    struct carrier carrier;
-    json_t *options;
-    bool moving;
-    bool durable; /* as the caller asked */
-    bool overwrite;
-};
+#include "move.h"
 
 static shore_status check_options(json_t *options, const char *operation)
 {
@@ -94,11 +82,6 @@ static shore_status open_ends(struct carrier *carrier, const shore_t *store, jso
                                      "server_key", setting(options, "to_server_key", own->server_key)));
 }
 
-static bool is_whole(const shore_ref *from, const shore_ref *to)
-{
-    return !from->column || (from->row == 0 && from->rows == SHORE_ALL_ROWS && to->row == 0);
-}
-
 /* The publication checks again. This only spares carrying cells in vain. */
 static shore_status require_vacancy(const struct crossing *crossing, const shore_ref *to)
 {
@@ -109,139 +92,11 @@ static shore_status require_vacancy(const struct crossing *crossing, const shore
                               : SHORE_OK;
 }
 
-static shore_status digest(shore_t *store, const shore_ref *at, json_t *state, json_t **digest)
+static shore_status copy_across(struct crossing *crossing, const shore_ref *from)
 {
-    json_auto_t *options = json_pack("{sb ss}", "digest", true, "omit", "columns");
-    json_auto_t *report = NULL;
+    shore_status status = draft_make(crossing, from);
 
-    if (json_object_update(options, state) != 0)
-        return fail_memory();
-    shore_status status = library_query(store, at->doid, at->column, &report, json_incref(options));
-    *digest = json_incref(json_object_get(report, "digest"));
-    return status;
-}
-
-/* Each store reads its own cells for this, so none cross the network again. */
-static shore_status verify(const struct carrier *carrier, const shore_ref *from, const shore_ref *to)
-{
-    json_auto_t *draft = json_pack("{sb}", "draft", true);
-    json_auto_t *expected = NULL;
-    json_auto_t *found = NULL;
-
-    shore_status status = digest(carrier->source, from, carrier->state, &expected);
-    if (status == SHORE_OK)
-        status = digest(carrier->target, to, draft, &found);
-    if (status == SHORE_OK && !json_equal(expected, found))
-        return fail(SHORE_DAMAGED, "the target does not read back as the source does, which therefore stays");
-    return status;
-}
-
-/* A move is durable unless the caller has named a backend that cannot be. */
-static shore_status make_durable(const struct crossing *crossing, bool *durable)
-{
-    *durable = crossing->moving || crossing->durable;
-
-    shore_status status =
-        *durable ? library_checked(shore_flush(crossing->carrier.target, "{\"ack\": \"durable\"}")) : SHORE_OK;
-    if (status != SHORE_UNSUPPORTED || crossing->durable)
-        return status;
-    *durable = false;
-    return crossing->carrier.backend
-               ? SHORE_OK
-               : fail(status, "the target's default backend is volatile; to move there, name it in \"backend\"");
-}
-
-static shore_status publish(const struct crossing *crossing, const shore_ref *draft, const shore_ref *to)
-{
-    json_t *slice = json_object_get(crossing->options, "slice");
-    bool durable;
-
-    shore_status status = make_durable(crossing, &durable);
-    if (status != SHORE_OK)
-        return status;
-    return library_transfer(
-        is_whole(draft, to) && !slice ? shore_move : shore_copy, crossing->carrier.target, draft, to,
-        json_pack("{sb sb ss sO* sO*}", "draft", true, "overwrite", crossing->overwrite, "ack",
-                  durable ? "durable" : "committed", "slice", slice, "backend", crossing->carrier.backend));
-}
-
-static shore_status cross(struct crossing *crossing, const shore_ref *from, const shore_ref *to)
-{
-    shore_ref draft = {to->doid, to->column, from->row, from->rows};
-    uint64_t end = 0;
-
-    shore_status status = from->column ? carry_column(&crossing->carrier, from, &draft, &end)
-                                       : carry_object(&crossing->carrier, from->doid, to->doid);
-    if (!is_whole(from, to))
-        draft.rows = MAX(end, from->row) - from->row;
-    if (status == SHORE_OK && crossing->moving)
-        status = verify(&crossing->carrier, from, &draft);
-    return status == SHORE_OK ? publish(crossing, &draft, to) : status;
-}
-
-static shore_status cross_frozen(struct crossing *crossing, const shore_ref *from, const shore_ref *to)
-{
-    struct carrier *carrier = &crossing->carrier;
-    json_t *as_of = json_object_get(crossing->options, "as_of");
-    json_auto_t *snapshot = json_pack("{ss sb}", "name", SNAPSHOT, "draft", true);
-    json_auto_t *state =
-        as_of ? json_pack("{sO}", "as_of", as_of) : json_pack("{ss sb}", "as_of", SNAPSHOT, "draft", true);
-
-    carrier->state = state;
-    shore_status status =
-        as_of ? SHORE_OK : library_manage(carrier->source, "snapshot", from->doid, NULL, json_incref(snapshot));
-    if (status == SHORE_OK)
-        status = state ? cross(crossing, from, to) : fail_memory();
-    if (status == SHORE_OK && !as_of)
-        status = library_manage(carrier->source, "drop_snapshot", NULL, NULL, json_incref(snapshot));
-    return status;
-}
-
-/* Writers could go on for ever. So the source is renamed, after which their puts make a new one, as after any move. */
-static shore_status catch_up(struct crossing *crossing, const shore_ref *from, const shore_ref *to)
-{
-    shore_t *source = crossing->carrier.source;
-    json_auto_t *name = json_sprintf("%s.moving-%08x", from->column ? from->column : from->doid, arc4random());
-    shore_ref aside = *from;
-
-    *(from->column ? &aside.column : &aside.doid) = json_string_value(name);
-    shore_status status = name ? library_transfer(shore_move, source, from, &aside, json_object()) : fail_memory();
-    if (status != SHORE_OK)
-        return fail(SHORE_CHANGED,
-                    "the source was written meanwhile and stays, and the target has an earlier state: %s",
-                    error_message());
-
-    crossing->overwrite = true;
-    status = cross_frozen(crossing, &aside, to);
-    if (status == SHORE_OK)
-        return library_delete(source, aside.doid, aside.column, json_object());
-
-    struct failure failure = {0};
-    failure_keep(&failure, status);
-    bool restored = library_transfer(shore_move, source, &aside, from, json_object()) == SHORE_OK;
-    return fail(status, "%s; the target has an earlier state, and the source %s %s", failure.message,
-                restored ? "is back from" : "is now named", json_string_value(name));
-}
-
-static shore_status move(struct crossing *crossing, const shore_ref *from, const shore_ref *to)
-{
-    shore_t *source = crossing->carrier.source;
-    json_auto_t *before = NULL;
-
-    shore_status status = library_query(source, from->doid, from->column, &before,
-                                        json_pack("{sb ss}", "revision", true, "omit", "columns"));
-    if (status == SHORE_OK)
-        status = cross_frozen(crossing, from, to);
-    if (status != SHORE_OK)
-        return status;
-
-    status = library_delete(source, from->doid, from->column,
-                            json_pack("{sO ss}", "if_revision", json_object_get(before, "revision"), "ack",
-                                      crossing->durable ? "durable" : "committed"));
-    if (status == SHORE_CHANGED)
-        return catch_up(crossing, from, to);
-    return status == SHORE_OK ? SHORE_OK
-                              : fail(status, "the target is complete, but the source stays: %s", error_message());
+    return status == SHORE_OK ? draft_publish(crossing) : status;
 }
 
 shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *from, const shore_ref *to,
@@ -257,19 +112,19 @@ shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *fr
     if (status != SHORE_OK)
         return status;
 
-    shore_ref target = {to->doid, to->column ? to->column : from->column, to->row, to->rows};
     struct crossing crossing = {
-        .carrier.backend = json_object_get(options, "backend"),
+        .carrier.backend = options_say(options, "backend", "auto") ? NULL : json_object_get(options, "backend"),
         .options = options,
         .moving = moving,
-        .durable = options_say(options, "ack", "durable"),
+        .to = {to->doid, to->column ? to->column : from->column, to->row, to->rows},
+        .asked_durable = options_say(options, "ack", "durable"),
         .overwrite = json_is_true(json_object_get(options, "overwrite")),
     };
     status = open_ends(&crossing.carrier, store, options);
-    if (status == SHORE_OK && !crossing.overwrite && is_whole(from, to))
-        status = require_vacancy(&crossing, &target);
+    if (status == SHORE_OK && !crossing.overwrite && crossing_is_whole(from, to))
+        status = require_vacancy(&crossing, &crossing.to);
     if (status == SHORE_OK)
-        status = moving ? move(&crossing, from, &target) : cross_frozen(&crossing, from, &target);
+        status = (moving ? move_across : copy_across)(&crossing, from);
 
     failure_keep(&failure, status);
     failure_keep(&failure, shore_close(crossing.carrier.target));

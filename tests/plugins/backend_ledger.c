@@ -1,6 +1,6 @@
 /* A backend built outside the tree, with a file for each extent in the store's directory `ledger`. A file is read-only
- * once it has been synced, so a test can tell which ones a power loss could take. If the store has a FIFO `gate`,
- * a write first waits there until the test closes it. KEEP_FILES and IGNORE_OFFSET build it with those faults. */
+ * once it has been synced, so a test can tell which ones a power loss could take. A write first passes the gate.
+ * KEEP_FILES and IGNORE_OFFSET build it with those faults. */
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <shore/backend.h>
+
+#include "gate.h"
 
 typedef struct {
     char text[PATH_MAX];
@@ -30,19 +32,6 @@ static path file_of(const shore_host *host, const shore_locator *locator)
 
     snprintf(file.text + length, sizeof file.text - length, "/%" PRIu64 "-%" PRIu64, locator->writer, locator->file);
     return file;
-}
-
-static void pass_gate(const shore_host *host)
-{
-    path name;
-
-    snprintf(name.text, sizeof name.text, "%s/gate", host->store);
-    FILE *gate = fopen(name.text, "re");
-    if (gate) {
-        unlink(name.text);
-        (void)fgetc(gate);
-        (void)fclose(gate);
-    }
 }
 
 static shore_status ledger_sync(void *host, const shore_locator *locator)

@@ -13,7 +13,8 @@ typedef struct {
     char text[17];
 } revision_text;
 
-/* Every put gives its placements the highest sequence numbers so far, and a removal of rows lowers their sums. */
+/* Every put gives its placements the highest sequence numbers so far, and a removal of rows lowers their sums.
+ * Its own name does not count, so a revision survives a move. */
 static revision_text revision_of(struct transaction *transaction, int64_t id)
 {
     revision_text revision;
@@ -22,8 +23,9 @@ static revision_text revision_of(struct transaction *transaction, int64_t id)
     sqlite3_stmt *row = sql_start(
         transaction,
         WITH_TREE
-        "SELECT json_array(id, parent, name, reserved) FROM objects WHERE id IN tree"
-        " UNION ALL SELECT json_array(id, object, name, dimensions, rows, (SELECT json_array(max(sequence),"
+        "SELECT json_array(id, iif(id = ?1, 0, parent || '/' || name), reserved) FROM objects WHERE id IN tree"
+        " UNION ALL SELECT json_array(id, iif(id = ?1, 0, object || '/' || name), dimensions, rows, (SELECT "
+        "json_array(max(sequence),"
         "  total(row), total(placements.rows)) FROM placements WHERE column = id)) FROM columns WHERE id IN owned"
         " UNION ALL SELECT json_array(owner, name, value, type) FROM attributes"
         "  WHERE owner IN (SELECT id FROM tree UNION SELECT id FROM owned)",

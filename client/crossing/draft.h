@@ -1,0 +1,28 @@
+/* The two halves of a copy to another store: making a draft there, and publishing it. */
+#ifndef SHORE_CLIENT_DRAFT_H
+#define SHORE_CLIENT_DRAFT_H
+
+#include "carrier.h"
+
+struct crossing {
+    struct carrier carrier;
+    json_t *options;
+    bool moving;
+    bool overwrite;
+    bool asked_durable;
+    shore_ref to;
+    shore_ref draft;
+    bool durable; /* the draft is */
+};
+
+static inline bool crossing_is_whole(const shore_ref *from, const shore_ref *to)
+{
+    return !from->column || (from->row == 0 && from->rows == SHORE_ALL_ROWS && to->row == 0);
+}
+
+/* Carries one state of the source into the draft. For a move it also verifies that, and makes it durable. */
+shore_status draft_make(struct crossing *crossing, const shore_ref *from);
+
+shore_status draft_publish(const struct crossing *crossing);
+
+#endif

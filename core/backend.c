@@ -51,9 +51,9 @@ static shore_locator piece_at(const struct backend *backend, const shore_locator
                            MIN(largest, locator->size - (offset - offset % largest))};
 }
 
-shore_status backend_attach(struct backend *backend, bool create)
+shore_status backend_attach(struct backend *backend, const char *identity, bool create)
 {
-    return backend->descriptor.attach ? CALL(backend, attach, create) : SHORE_OK;
+    return backend->descriptor.attach ? CALL(backend, attach, identity, create) : SHORE_OK;
 }
 
 static shore_status write_pieces(struct backend *backend, const shore_payload *whole, shore_locator *locator)

@@ -35,7 +35,7 @@ typedef shore_status backend_visitor(void *context, const shore_locator *file);
 
 /* These call the callbacks of <shore/backend.h>, and stand in for the optional ones. Above them, an extent that was cut
  * into pieces has one file, from which a range takes the pieces that start in it. */
-shore_status backend_attach(struct backend *backend, bool create);
+shore_status backend_attach(struct backend *backend, const char *identity, bool create);
 shore_status backend_write(struct backend *backend, uint64_t writer, const shore_payload *payload,
                            shore_locator *locator);
 shore_status backend_read(struct backend *backend, const shore_locator *locator, uint64_t offset, void *buffer,

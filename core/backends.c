@@ -131,9 +131,9 @@ shore_status backends_have_files(struct backends *backends, bool *found)
     return status;
 }
 
-static shore_status find_storage(const shore_core *core, struct backend *backend)
+static shore_status find_storage(const shore_core *core, struct backend *backend, const char *identity)
 {
-    shore_status status = backend_attach(backend, backend->descriptor.kind == SHORE_BACKEND_VOLATILE);
+    shore_status status = backend_attach(backend, identity, backend->descriptor.kind == SHORE_BACKEND_VOLATILE);
     if (status != SHORE_NOT_FOUND)
         return status;
 
@@ -141,7 +141,7 @@ static shore_status find_storage(const shore_core *core, struct backend *backend
     bool used;
     status = core->catalog->uses_backend(core->catalog_instance, backend->name, &used);
     if (status == SHORE_OK)
-        status = backend_attach(backend, !used);
+        status = backend_attach(backend, identity, !used);
 
     /* To a get, SHORE_NOT_FOUND would mean that there is no such column. */
     return status == SHORE_NOT_FOUND ? SHORE_IO : status;
@@ -150,10 +150,12 @@ static shore_status find_storage(const shore_core *core, struct backend *backend
 static shore_status attach(const struct backends *backends, struct backend *backend)
 {
     const shore_core *core = backends->core;
+    shore_identity identity;
 
-    shore_status status = find_storage(core, backend);
+    shore_status status =
+        core->catalog->add_backend(core->catalog_instance, backend->name, backend->descriptor.kind, &identity);
     if (status == SHORE_OK)
-        status = core->catalog->add_backend(core->catalog_instance, backend->name, backend->descriptor.kind);
+        status = find_storage(core, backend, identity.text);
     if (status == SHORE_OK)
         backend->state = BACKEND_READY;
     return status == SHORE_BAD_CONFIG ? config_blame(backends->config, status, "backends", backend->name) : status;

@@ -52,7 +52,7 @@ static shore_status make_with_parents(const char *path)
     return make_one(path);
 }
 
-static shore_status read_marker(const char *absolute, bool *is_new)
+static shore_status read_marker(const char *absolute, bool *is_new, shore_identity *catalog)
 {
     json_auto_t *marker = NULL;
     char file[PATH_MAX];
@@ -73,10 +73,13 @@ static shore_status read_marker(const char *absolute, bool *is_new)
                     format, STORE_FORMAT);
     if (format < 1)
         return fail(SHORE_DAMAGED, "%s states no \"format\"", file);
+
+    const char *identity = json_string_value(json_object_get(marker, "catalog"));
+    snprintf(catalog->text, sizeof catalog->text, "%s", identity ? identity : "");
     return SHORE_OK;
 }
 
-shore_status directory_open(const char *path, char **absolute, bool *is_new)
+shore_status directory_open(const char *path, char **absolute, bool *is_new, shore_identity *catalog)
 {
     struct stat facts;
 
@@ -91,7 +94,7 @@ shore_status directory_open(const char *path, char **absolute, bool *is_new)
     *absolute = realpath(path, NULL);
     if (!*absolute)
         return fail_errno(errno, "cannot resolve the path");
-    return read_marker(*absolute, is_new);
+    return read_marker(*absolute, is_new, catalog);
 }
 
 bool directory_has(const char *path, const char *name)
@@ -107,7 +110,7 @@ bool directory_is_marked(const char *path)
     return directory_has(path, MARKER);
 }
 
-shore_status directory_mark(const char *absolute)
+shore_status directory_mark(const char *absolute, shore_identity catalog)
 {
     char path[PATH_MAX];
 
@@ -117,7 +120,7 @@ shore_status directory_mark(const char *absolute)
         return fail_errno(errno, "cannot create %s", path);
 
     /* Processes that race here write the same bytes to the same place. */
-    int number = dprintf(file, "{\"format\": %d}\n", STORE_FORMAT) < 0 ? errno : 0;
+    int number = dprintf(file, "{\"format\": %d, \"catalog\": \"%s\"}\n", STORE_FORMAT, catalog.text) < 0 ? errno : 0;
     close(file);
     return number ? fail_errno(number, "cannot write %s", path) : SHORE_OK;
 }

@@ -24,9 +24,14 @@ static shore_status parse(const char *file, FILE *stream, json_t **object)
         rewind(stream);
 
     *object = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
-    if (!*object)
-        return fail(SHORE_BAD_CONFIG, "%s:%d:%d: %s", file, error.line, error.column, error.text);
-    return SHORE_OK;
+    if (*object)
+        return SHORE_OK;
+
+    /* A string that jansson quotes may be a password, unless it is a key. */
+    char *quotation = strstr(error.text, " near '\"");
+    if (quotation && json_error_code(&error) != json_error_duplicate_key)
+        *quotation = '\0';
+    return fail(SHORE_BAD_CONFIG, "%s:%d:%d: %s", file, error.line, error.column, error.text);
 }
 
 shore_status json_file_read(const char *file, json_t **object)

@@ -178,6 +178,9 @@ shore_status options_merge(json_t *known, json_t *dictionary, json_t *options, j
             return fail_memory();
     }
     json_object_foreach(defaults, key, value) {
+        /* A mere renaming must not rewrite all cells, or take them to a volatile backend. */
+        if (operation && strcmp(operation, "move") == 0 && strcmp(key, "backend") == 0)
+            continue;
         if (!json_object_get(dictionary, key) && options_apply(known, key, operation) &&
             json_object_set_nocheck(dictionary, key, value) != 0)
             return fail_memory();

@@ -49,7 +49,6 @@ static shore_status open_catalog(struct store *store)
 
     store->core.catalog = catalog;
     store->core.catalog_instance = store->catalog_instance.state;
-    store->host.identity = catalog->identity(store->core.catalog_instance);
     return SHORE_OK;
 }
 
@@ -66,11 +65,12 @@ static shore_status doubt_newness(struct store *store)
 shore_status store_open(struct store *store, const char *directory, const char *config_file)
 {
     char *absolute = NULL;
+    shore_identity marked = {""};
 
     store->host = host_services;
     store->host.log = host_log;
     pthread_mutex_init(&store->lease_mutex, NULL);
-    shore_status status = directory_open(directory, &absolute, &store->host.store_is_new);
+    shore_status status = directory_open(directory, &absolute, &store->host.store_is_new, &marked);
     store->host.store = store->host.location = absolute;
     if (status == SHORE_OK)
         status = read_boot(store);
@@ -92,9 +92,18 @@ shore_status store_open(struct store *store, const char *directory, const char *
         status = doubt_newness(store);
     if (status == SHORE_OK)
         status = open_catalog(store);
-    if (status == SHORE_OK)
-        status = backends_attach(&store->backends, &store->core);
-    return status == SHORE_OK && unmarked ? directory_mark(absolute) : status;
+    if (status != SHORE_OK)
+        return status;
+
+    /* Another catalogue would have this one's files collected. */
+    shore_identity identity = store->catalog.identity(store->core.catalog_instance);
+    if (*marked.text && strcmp(marked.text, identity.text) != 0)
+        return fail(SHORE_BAD_CONFIG,
+                    "the configured catalogue is another store's: it is %s, but this directory's is %s", identity.text,
+                    marked.text);
+
+    status = backends_attach(&store->backends, &store->core);
+    return status == SHORE_OK && unmarked ? directory_mark(absolute, identity) : status;
 }
 
 void store_close(struct store *store)

@@ -241,7 +241,7 @@ def serve(kind, directory, *flags):
 
 @pytest.fixture(scope="session")
 def mongod(new_directory):
-    yield from serve(Mongod, new_directory("mongod"))
+    yield from serve(Mongod, new_directory("mongod"), "--setParameter", "enableTestCommands=1")
 
 
 @pytest.fixture

@@ -289,3 +289,29 @@ def test_a_password_lets_a_store_in(store_path, guarded_mongod):
         assert SECRET not in json.dumps(store.doctor())
         with pytest.raises(shore.DeniedError):
             store.put("o", "C", CELLS, backend="none")
+
+
+def test_a_syntax_error_in_the_configuration_quotes_no_value(store_path):
+    store_path.mkdir()
+    (store_path / "config.json").write_text(f'{{"backends": {{"b": {{"options": {{"key" "{SECRET}"}}}}}}}}')
+
+    with pytest.raises(shore.BadConfigError, match=r"config.json:1:.*expected$"):
+        shore.open(store_path)
+
+
+@pytest.mark.parametrize("reached", [False, True])
+def test_a_store_that_is_copied_before_it_has_cells_on_a_server_gets_a_place_of_its_own(
+    store_path, backend_settings, reached
+):
+    configure(store_path, backends={"far": backend_settings("mongodb")})
+    with shore.open(store_path) as store:
+        store.put("o", "C", CELLS[:0], backend="far" if reached else "native")
+    paths = [store_path, shutil.copytree(store_path, store_path.with_name("copy"))]
+
+    for number, path in enumerate(paths):
+        with shore.open(path) as store:
+            store.put("o", "C", CELLS[number:], backend="far")
+            store.gc()
+    for number, path in enumerate(paths):
+        with shore.open(path) as store:
+            assert_same(store.get("o", "C"), CELLS[number:])

@@ -6,6 +6,7 @@ The tests marked `catalog` run on it too.
 import itertools
 import os
 import random
+import shutil
 import signal
 
 import numpy as np
@@ -248,3 +249,39 @@ def test_a_catalogue_that_is_damaged_or_too_new_is_refused(
 
     with pytest.raises(error, match=message):
         shore.open(store_path)
+
+
+@pytest.mark.parametrize("own", ["sqlite", "mongodb"])
+def test_a_store_is_refused_another_stores_catalogue(settings, new_store, store_path, mongod, database, own):
+    """Its collector would remove the store's files."""
+    new_store().close()
+    catalog = {"plugin": "sqlite"} if own == "sqlite" else settings["catalog"] | {"url": mongod.url(f"{database}-own")}
+    configure(store_path, catalog=catalog)
+    with shore.open(store_path) as store:
+        store.put("o", "C", CELLS)
+
+    configure(store_path, catalog=settings["catalog"])
+    with pytest.raises(shore.BadConfigError, match=r"has a catalogue already|is another store's"):
+        shore.open(store_path)
+
+
+def test_local_cells_of_another_owner_are_away_and_not_damaged(settings, new_store, store_path):
+    configure(store_path, catalog=settings["catalog"])
+    shore.open(store_path).close()
+    with new_store() as store:
+        store.put("o", "C", CELLS, backend="native")
+
+    with shore.open(store_path) as store, pytest.raises(shore.IoError, match="where an earlier owner put them"):
+        store.get("o", "C")
+
+
+def test_an_owner_that_loses_its_working_copy_makes_way(new_store, ram):
+    with new_store() as uprooted:
+        uprooted.put("o", "C", CELLS)
+        shutil.rmtree(next(ram.iterdir()))
+        wait_until(lambda: in_thread(uprooted.query).exception(DEADLINE_SECONDS))
+
+        with pytest.raises(shore.BusyError, match=r"working copy .* was removed"):
+            uprooted.put("o", "C", CELLS)
+        with new_store() as store:
+            assert_same(store.get("o", "C"), CELLS)

@@ -131,3 +131,13 @@ def test_an_object_with_nothing_in_hdf5_is_refused_with_advice(store):
 
     store.move("o", "o", backend="hdf5")
     assert_same(read(store.publish("o")["path"], "C"), CELLS)
+
+
+def test_cells_that_hdf5_cannot_reach_are_not_numbers(store, store_path, tmp_path):
+    for _ in range(3):
+        with shore.open(store_path) as writer:
+            writer.put("o", "C", CELLS[:20], backend="hdf5")
+    report = store.publish("o")
+
+    assert report["sources"] == 3
+    assert np.isnan(read(shutil.copy(report["path"], tmp_path), "C")).all()

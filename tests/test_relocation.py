@@ -168,3 +168,11 @@ def test_a_volatile_target_must_be_named_and_cannot_be_durable(store_path, backe
         store.move("o", "p", backend="memory")
         store.move("p", "q", backend="native", ack="durable")
         assert_same(store.get("q", "C"), CELLS)
+
+
+def test_a_handles_default_backend_does_not_make_a_renaming_move_cells(store, store_path):
+    store.put("o", "C", CELLS)
+    with shore.open(store_path, backend="hdf5") as other:
+        other.move("o", "p")
+
+    assert backends(store, "p", "C") == {"native"}

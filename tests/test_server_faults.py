@@ -10,7 +10,7 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from stores import configure
+from stores import configure, segments
 from workers import DEADLINE_SECONDS, in_thread, wait_until
 
 TIMEOUT = 1
@@ -115,7 +115,8 @@ def test_a_server_that_is_away_holds_up_neither_opening_nor_the_collection_of_ot
         with pytest.raises(shore.TimedOutError, match='the backend "far"'):
             store.gc()
         report = store.check()
-        assert (report["files"], {entry["doid"] for entry in report["damaged"]}) == ({"native": 0}, {"kept"})
+        assert report["files"] == {"native": 0}
+        assert {(entry["doid"], entry["unreachable"]) for entry in report["damaged"]} == {("kept", True)}
 
         server.revive()
         assert store.gc(timeout=60)["freed_bytes"] == CELLS.nbytes
@@ -153,3 +154,40 @@ def test_a_frozen_monitor_fails_the_first_use_in_time_and_not_the_next(store_pat
             assert_same(store.get("o", "far"), CELLS)
     finally:
         ceph.monitor.revive()
+
+
+@pytest.mark.parametrize("plugin", ["mongodb"])
+def test_a_collection_that_waits_for_a_server_keeps_no_other_work_out(store_path, backend_settings, server, plugin):
+    configure(store_path, backends={"far": backend_settings(plugin)}, maintenance=False)
+    with shore.open(store_path) as store:
+        for backend in ("far", "native", "hdf5"):
+            store.put(backend, "C", CELLS, backend=backend)
+        for doid in ("far", "native"):
+            store.delete(doid)
+        server.freeze()
+        collection = in_thread(store.gc)
+        wait_until(lambda: not segments(store_path))
+
+        store.publish("hdf5", timeout=GENEROUS)
+        assert not collection.done()
+        server.revive()
+        collection.result(DEADLINE_SECONDS)
+
+
+@pytest.mark.parametrize("options", ["", "?w=majority", "?w=0&journal=false"])
+@pytest.mark.parametrize("part", ["backends", "catalog"])
+def test_nothing_is_acknowledged_before_it_is_in_mongodbs_journal(store_path, mongod, mongodb_catalog, part, options):
+    url = mongodb_catalog["url"] + options
+    if part == "catalog":
+        configure(store_path, catalog=mongodb_catalog | {"url": url})
+    else:
+        configure(store_path, backends={"far": {"plugin": "mongodb", "url": url}}, backend="far")
+
+    with shore.open(store_path) as store, mongod.client() as client:
+        store.put("o", "C", [1])
+        client.admin.command("configureFailPoint", "pauseJournalFlusherBeforeFlush", mode="alwaysOn")
+        try:
+            with pytest.raises((shore.IoError, shore.TimedOutError), match="MongoDB at"):
+                store.put("o", "C", [2], timeout=0.3)
+        finally:
+            client.admin.command("configureFailPoint", "pauseJournalFlusherBeforeFlush", mode="off")

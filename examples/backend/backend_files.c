@@ -39,10 +39,11 @@ static void files_close(void *instance)
 }
 
 /* A directory that has gone missing is not made again, or its cells would pass for lost. */
-static shore_status files_attach(void *instance, bool create)
+static shore_status files_attach(void *instance, const char *identity, bool create)
 {
     struct files *files = instance;
 
+    (void)identity; /* the store's directory is its own */
     if (create)
         mkdir(files->path, 0777);
     files->directory = open(files->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -45,7 +45,12 @@ static shore_status run(struct invocation *invocation)
     else
         print_report(report, damaged);
 
-    size_t count = json_array_size(damaged);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(damaged); i++)
+        count += !json_object_get(json_array_get(damaged, i), "unreachable");
+    if (count == 0 && json_array_size(damaged) > 0)
+        return fail(SHORE_IO,
+                    "some cells are out of reach, and may well be sound; check again when their backend is back");
     return count ? fail(SHORE_DAMAGED, "the store is damaged in %zu place%s", count, count > 1 ? "s" : "") : status;
 }
 

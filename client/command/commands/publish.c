@@ -2,6 +2,11 @@
 #include "library.h"
 #include "output.h"
 
+/* Half the descriptors that a process usually may have. */
+enum {
+    MANY_SOURCES = 512
+};
+
 static void explain(json_t *report)
 {
     const char *column;
@@ -11,8 +16,15 @@ static void explain(json_t *report)
     json_object_foreach(json_object_get(report, "left_out"), column, value)
         output_warning("the column %s is left out: %s", column, json_string_value(value));
     json_array_foreach(json_object_get(report, "incomplete"), index, value)
-        output_warning("the column %s has elements that were never written, and they read as 0",
+        output_warning("the column %s has elements that were never written, and they read as NaN or 0",
                        json_string_value(value));
+
+    json_int_t sources = json_integer_value(json_object_get(report, "sources"));
+    if (sources > MANY_SOURCES)
+        output_warning(
+            "it points into %lld files. HDF5 gives NaN or 0 for those that a reader cannot keep open, so see that "
+            "its `ulimit -n` is well above that",
+            sources);
 }
 
 static shore_status run(struct invocation *invocation)

@@ -49,8 +49,7 @@ typedef shore_status shore_file_visitor(void *context, uint64_t writer, uint64_t
 
 typedef enum {
     SHORE_BACKEND_LOCAL,
-    /* On servers, which may be away for a while. It has no `sync`, and gives up each call at host->deadline(). It keeps
-     * apart the stores that share a server, by host->identity. */
+    /* On servers, which may be away for a while. It has no `sync`, and gives up each call at host->deadline(). */
     SHORE_BACKEND_REMOTE,
     /* In memory that may be emptied. It is never asked for anything durable. */
     SHORE_BACKEND_VOLATILE,
@@ -90,8 +89,9 @@ typedef struct {
 
     /* Optional: finds the storage, before its first use, and again after a failure. If it is not there, the result is
      * SHORE_NOT_FOUND, or with `create` it is made. Storage that is merely away must not pass for empty, or its cells
-     * would be taken for lost. */
-    shore_status (*attach)(void *instance, bool create);
+     * would be taken for lost. `identity` is 16 random hexadecimal digits that the catalogue keeps for this backend, by
+     * which stores that share a server keep apart. */
+    shore_status (*attach)(void *instance, const char *identity, bool create);
 
     /* Optional: makes or replaces, atomically and durably, a file that shows these columns to other programs without
      * copying their cells, and gives its path. `name` is safe in a path. With `columns` NULL it removes the file. */

@@ -19,6 +19,11 @@ enum {
     SHORE_MAX_DEPTH = 64
 };
 
+/* 16 random hexadecimal digits. */
+typedef struct {
+    char text[17];
+} shore_identity;
+
 typedef struct {
     const char *doid;     /* NULL: the store */
     const char *column;   /* NULL: the object */
@@ -172,6 +177,7 @@ typedef struct {
     int64_t extent;
     shore_run run;
     const char *error;
+    bool unreachable; /* they could not be read, and may be sound */
 } shore_damage;
 
 /* Rows of a column at which damaged rows are placed. Later placements may hide them. */
@@ -228,9 +234,9 @@ typedef struct {
 
     /* Says whether this instance may reach a backend. Once tasks run, it only takes one away, and cannot fail. */
     shore_status (*reach_backend)(void *instance, const char *backend, bool reachable);
-    /* Records a backend before its first use. SHORE_BAD_CONFIG if it is remote and this is a copy of the catalogue,
-     * since each would collect what the other needs. */
-    shore_status (*add_backend)(void *instance, const char *backend, shore_backend_kind kind);
+    /* Records a backend before its first use, and gives its identity. It fails if the backend's cells belong to another
+     * directory, as when this is a copy of the store, since each would collect what the other needs. */
+    shore_status (*add_backend)(void *instance, const char *backend, shore_backend_kind kind, shore_identity *identity);
     /* Those that were ever added. */
     shore_status (*list_backends)(void *instance, shore_arena *arena, const char ***backends, size_t *count);
     /* Whether any extent is on it. This may look at them all. */
@@ -313,8 +319,8 @@ typedef struct {
     /* Makes a backend the one that a column's later puts go to. A column that is gone is no failure. */
     shore_status (*assign_backend)(void *instance, int64_t column, const char *backend);
 
-    /* For host->identity. It lasts as long as the instance. */
-    const char *(*identity)(void *instance);
+    /* Its own, which ties the store's directory to it. */
+    shore_identity (*identity)(void *instance);
     /* Tells whether the catalogue can be written now, with one line for `shore doctor`. */
     shore_status (*examine)(void *instance, char *detail, size_t size);
 } shore_catalog;

@@ -106,9 +106,6 @@ struct shore_host {
     shore_status (*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
     /* Sets the seconds from which `deadline` counts, for a thread that runs no task. */
     void (*set_timeout)(double seconds);
-
-    /* 16 random hexadecimal digits that the catalogue got when it was made; NULL until that is open. */
-    const char *identity;
 };
 
 /* SHORE_BAD_CONFIG if a plugin's configuration has a key that is not in the list, which ends with NULL. */

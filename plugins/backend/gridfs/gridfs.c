@@ -22,10 +22,10 @@ static collection_name name_collection(const struct shelf *shelf, const char *pa
     return name;
 }
 
-static shore_status gridfs_attach(void *instance, bool create)
+static shore_status gridfs_attach(void *instance, const char *identity, bool create)
 {
     struct shelf *shelf = instance;
-    shore_status status = shelf_attach(shelf, false);
+    shore_status status = shelf_attach(shelf, identity, false);
     if (status != SHORE_NOT_FOUND || !create)
         return status;
 
@@ -34,7 +34,7 @@ static shore_status gridfs_attach(void *instance, bool create)
         BCON_NEW("createIndexes", chunks.text, "indexes", "[", "{", "key", "{", "files_id", BCON_INT32(1), "n",
                  BCON_INT32(1), "}", "name", "files_id_1_n_1", "unique", BCON_BOOL(true), "}", "]");
     status = database_command(&shelf->database, command);
-    return status == SHORE_OK ? shelf_attach(shelf, true) : status;
+    return status == SHORE_OK ? shelf_attach(shelf, identity, true) : status;
 }
 
 static shore_status write_chunks(struct shelf *shelf, const char *name, const shore_payload *payload)

@@ -1,6 +1,7 @@
 /* Writes a file of virtual datasets, which show columns by pointing into segments. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "files.h"
@@ -68,6 +69,16 @@ static void add_mapping(const struct directory *directory, hid_t creation, hid_t
     H5Pset_virtual(creation, space, name_segment(directory, &extent->locator).text, CELLS_DATASET, source);
 }
 
+/* HDF5 gives the fill value, and no error, wherever it cannot open a segment. NaN at least does not pass for a value.
+ */
+static void fill_with_nan(hid_t creation, hid_t datatype, shore_datatype of)
+{
+    if (of == SHORE_FLOAT32 || of == SHORE_COMPLEX64)
+        H5Pset_fill_value(creation, datatype, (float[]){NAN, NAN});
+    else if (of == SHORE_FLOAT64 || of == SHORE_COMPLEX128)
+        H5Pset_fill_value(creation, datatype, (double[]){NAN, NAN});
+}
+
 static void add_column(const struct directory *directory, hid_t file, const shore_mapped_column *column)
 {
     AUTO_ID datatype = files_datatype(column->layout.datatype);
@@ -82,6 +93,7 @@ static void add_column(const struct directory *directory, hid_t file, const shor
         add_mapping(directory, creation, space, column->layout, &mapping);
     }
 
+    fill_with_nan(creation, datatype, column->layout.datatype);
     H5Pset_create_intermediate_group(linking, true);
     H5Pset_char_encoding(linking, H5T_CSET_UTF8);
     H5Sselect_all(space);

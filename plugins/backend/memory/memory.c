@@ -15,7 +15,7 @@ enum {
 struct memory {
     struct segments *segments;
     const char *parent;
-    const char *name;
+    char identity[17];
 };
 
 static struct segments *segments_of(void *instance)
@@ -43,7 +43,7 @@ static shore_status memory_open(const shore_host *host, json_t *config, void **i
         return host->fail(SHORE_NO_MEMORY, "out of memory");
     }
     segments->directory.capacity = capacity;
-    *memory = (struct memory){segments, parent, json_string_value(json_object_get(config, "name"))};
+    *memory = (struct memory){segments, parent};
     *instance = memory;
     return SHORE_OK;
 }
@@ -55,15 +55,14 @@ static void memory_close(void *instance)
 }
 
 /* Other threads may be using the descriptor, so a new directory takes over its number. */
-static shore_status memory_attach(void *instance, bool create)
+static shore_status find_directory(void *instance)
 {
     const struct memory *memory = instance;
     struct directory *directory = &memory->segments->directory;
     const shore_host *host = directory->host;
     char path[PATH_MAX];
 
-    (void)create;
-    shore_status status = ram_directory(host, memory->parent, memory->name, path);
+    shore_status status = ram_directory(host, memory->parent, memory->identity, path);
     if (status != SHORE_OK)
         return status;
     int file = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -80,6 +79,15 @@ static shore_status memory_attach(void *instance, bool create)
     return SHORE_OK;
 }
 
+static shore_status memory_attach(void *instance, const char *identity, bool create)
+{
+    struct memory *memory = instance;
+
+    (void)create;
+    snprintf(memory->identity, sizeof memory->identity, "%s", identity);
+    return find_directory(memory);
+}
+
 /* An administrator, or systemd at a logout, may remove the directory of a store that is open. */
 static bool was_removed(void *instance)
 {
@@ -92,7 +100,7 @@ static shore_status memory_write(void *instance, const shore_payload *payload, s
 {
     if (was_removed(instance)) {
         segments_release(segments_of(instance), locator->writer);
-        shore_status status = memory_attach(instance, true);
+        shore_status status = find_directory(instance);
         if (status != SHORE_OK)
             return status;
     }
@@ -106,7 +114,7 @@ static shore_status memory_read(void *instance, const shore_locator *locator, ui
     const shore_host *host = segments->directory.host;
 
     shore_status status = segments_read(segments, locator, offset, buffer, size);
-    if (status == SHORE_DAMAGED && was_removed(instance) && memory_attach(instance, true) == SHORE_OK)
+    if (status == SHORE_DAMAGED && was_removed(instance) && find_directory(instance) == SHORE_OK)
         status = segments_read(segments, locator, offset, buffer, size);
     if (status == SHORE_DAMAGED)
         return host->fail(status, "shared memory has lost them, as it does at a reboot: %s", host->error());
@@ -120,7 +128,7 @@ static shore_status memory_remove(void *instance, const shore_locator *locator)
 
 static shore_status memory_list(void *instance, shore_file_visitor *visit, void *context)
 {
-    shore_status status = was_removed(instance) ? memory_attach(instance, true) : SHORE_OK;
+    shore_status status = was_removed(instance) ? find_directory(instance) : SHORE_OK;
 
     return status == SHORE_OK ? segments_list(segments_of(instance), visit, context) : status;
 }
@@ -132,7 +140,7 @@ static void memory_release(void *instance, uint64_t writer)
 
 static shore_status memory_examine(void *instance, char *detail, size_t size)
 {
-    shore_status status = memory_attach(instance, true);
+    shore_status status = find_directory(instance);
 
     return status == SHORE_OK ? segments_examine(segments_of(instance), detail, size) : status;
 }

@@ -98,15 +98,12 @@ static shore_status configure(struct cluster *cluster)
     return SHORE_OK;
 }
 
-static shore_status reach_pool(struct cluster *cluster)
+static shore_status reach_pool(struct cluster *cluster, const char *space)
 {
     const shore_host *host = cluster->host;
     char monitors[256] = "";
-    char space[256];
 
     rados_conf_get(cluster->handle, "mon_host", monitors, sizeof monitors);
-    snprintf(space, sizeof space, "%s.%.200s", host->identity,
-             json_string_value(json_object_get(cluster->config, "name")));
     snprintf(cluster->where, sizeof cluster->where, "the namespace %.100s of the pool %.100s in Ceph at %s", space,
              cluster->pool_name, *monitors ? monitors : "an unknown address");
     if (!*monitors)
@@ -128,7 +125,7 @@ static shore_status reach_pool(struct cluster *cluster)
 }
 
 /* The library's threads are to take none of the application's signals. */
-shore_status cluster_connect(struct cluster *cluster)
+shore_status cluster_connect(struct cluster *cluster, const char *space)
 {
     sigset_t all;
     sigset_t former;
@@ -140,7 +137,7 @@ shore_status cluster_connect(struct cluster *cluster)
     int result = rados_create(&cluster->handle, cluster->user);
     shore_status status = result < 0 ? cluster->host->fail_errno(-result, "cannot start librados") : configure(cluster);
     if (status == SHORE_OK)
-        status = reach_pool(cluster);
+        status = reach_pool(cluster, space);
     if (status != SHORE_OK)
         disconnect(cluster);
     pthread_sigmask(SIG_SETMASK, &former, NULL);

@@ -21,8 +21,8 @@ struct cluster {
 shore_status cluster_open(const shore_host *host, json_t *config, void **instance);
 void cluster_close(void *instance);
 
-/* Once it has succeeded, librados keeps the connection up by itself. */
-shore_status cluster_connect(struct cluster *cluster);
+/* For a namespace. Once it has succeeded, librados keeps the connection up by itself. */
+shore_status cluster_connect(struct cluster *cluster, const char *space);
 
 /* SHORE_NOT_FOUND if the object is missing. A write that has timed out may be made all the same. */
 shore_status cluster_write(struct cluster *cluster, const char *object, const void *data, size_t size);

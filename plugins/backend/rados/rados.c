@@ -6,14 +6,11 @@
 #define MARKER "shore-format"
 #define FORMAT "1"
 
-static shore_status rados_attach(void *instance, bool create)
+static shore_status find_marker(struct cluster *cluster, bool create)
 {
-    struct cluster *cluster = instance;
     char format[16] = "";
 
-    shore_status status = cluster_connect(cluster);
-    if (status == SHORE_OK)
-        status = cluster_read(cluster, MARKER, 0, format, sizeof format - 1, &(size_t){0});
+    shore_status status = cluster_read(cluster, MARKER, 0, format, sizeof format - 1, &(size_t){0});
     if (status == SHORE_OK && strcmp(format, FORMAT) != 0)
         return cluster->host->fail(SHORE_TOO_NEW,
                                    "the cells in %s have format %s, but this SHORE reads up to format " FORMAT
@@ -26,6 +23,13 @@ static shore_status rados_attach(void *instance, bool create)
     return cluster->host->fail(
         status, "the store has cells in %s, which has no object " MARKER "; is that the right cluster and pool?",
         cluster->where);
+}
+
+static shore_status rados_attach(void *instance, const char *identity, bool create)
+{
+    shore_status status = cluster_connect(instance, identity);
+
+    return status == SHORE_OK ? find_marker(instance, create) : status;
 }
 
 static shore_status write_extent(void *instance, const shore_payload *payload, shore_locator *locator)
@@ -60,7 +64,7 @@ static shore_status list_extents(void *instance, shore_file_visitor *visit, void
     rados_list_ctx_t listing;
     const char *name;
 
-    shore_status status = rados_attach(cluster, false);
+    shore_status status = find_marker(cluster, false);
     int result = status == SHORE_OK ? rados_nobjects_list_open(cluster->pool, &listing) : 0;
     if (status != SHORE_OK || result < 0)
         return status == SHORE_OK ? cluster_fail(cluster, result, "list") : status;

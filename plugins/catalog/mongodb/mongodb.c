@@ -93,6 +93,8 @@ static void destroy(struct journal *journal)
 
     if (mongodb->mapped)
         munmap(mongodb->mapped, sizeof *mongodb->mapped);
+    if (mongodb->owner.shared_file >= 0)
+        close(mongodb->owner.shared_file);
     bson_destroy(mongodb->state);
     database_close(&mongodb->database);
     free(mongodb);
@@ -111,7 +113,7 @@ static shore_status map_shared(struct mongodb *mongodb)
     int number = posix_fallocate(file, 0, sizeof(struct mapped));
     void *memory = number ? MAP_FAILED : mmap(NULL, sizeof(struct mapped), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     number = number ? number : errno;
-    close(file);
+    mongodb->owner.shared_file = file;
     if (memory == MAP_FAILED)
         return host->fail_errno(number, "cannot map %s", path);
 
@@ -119,6 +121,19 @@ static shore_status map_shared(struct mongodb *mongodb)
     mongodb->owner.tenure = &mongodb->mapped->tenure;
     mongodb->entries = (struct entries){&mongodb->owner, &mongodb->mapped->progress};
     return SHORE_OK;
+}
+
+static shore_status refuse_sqlite_store(const shore_host *host)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/catalog.db", host->store);
+    if (access(path, F_OK) != 0)
+        return SHORE_OK;
+    return host->fail(SHORE_BAD_CONFIG,
+                      "the store has a catalogue already, %s; for one in MongoDB make a new store, and "
+                      "move the objects there",
+                      path);
 }
 
 static shore_status configure(struct mongodb *mongodb, const shore_host *host, json_t *config)
@@ -134,10 +149,12 @@ static shore_status configure(struct mongodb *mongodb, const shore_host *host, j
     if (status == SHORE_OK)
         status = setting_text(host, config, "path", &parent);
     if (status == SHORE_OK)
+        status = refuse_sqlite_store(host);
+    if (status == SHORE_OK)
         status = ram_directory(host, parent, mongodb->database.where, mongodb->directory);
 
-    mongodb->owner = (struct owner){&mongodb->database, .lease = (int64_t)lease, .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                    .stopped = PTHREAD_COND_INITIALIZER};
+    mongodb->owner = (struct owner){&mongodb->database, .shared_file = -1, .lease = (int64_t)lease,
+                                    .mutex = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
     return status == SHORE_OK ? map_shared(mongodb) : status;
 }
 

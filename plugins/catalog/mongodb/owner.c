@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -133,6 +134,11 @@ shore_status owner_take_over(struct owner *owner, bson_t **state)
 
 static shore_status fail_deposed(const struct owner *owner)
 {
+    if (owner->tenure->uprooted)
+        return owner->database->host->fail(SHORE_BUSY,
+                                           "the working copy of the catalogue in %s was removed, as systemd does "
+                                           "to /dev/shm at a logout; nothing is lost, but open the store again",
+                                           owner->database->where);
     return owner->database->host->fail(
         SHORE_BUSY, "another host has taken over the catalogue in %s; open its daemon's URL", owner->database->where);
 }
@@ -186,6 +192,17 @@ static bool await_turn(struct owner *owner, double pause)
     return beating;
 }
 
+/* A host that can no longer commit must not keep others out. */
+static void resign_if_uprooted(struct owner *owner)
+{
+    struct stat shared;
+
+    if (fstat(owner->shared_file, &shared) != 0 || shared.st_nlink > 0)
+        return;
+    owner->tenure->uprooted = true;
+    owner_resign(owner);
+}
+
 static void *beat(void *argument)
 {
     struct owner *owner = argument;
@@ -198,6 +215,7 @@ static void *beat(void *argument)
     while (status != SHORE_BUSY && await_turn(owner, pause)) {
         shore_status before = status;
 
+        resign_if_uprooted(owner);
         /* Another of the host's instances may just have sent one. */
         status = owner_confirm(owner, now() > owner->tenure->trusted_until - lease + pause / 2);
         if (status != SHORE_OK && status != before)
@@ -232,5 +250,7 @@ void owner_resign(struct owner *owner)
 {
     AUTO_BSON update = BCON_NEW("$unset", "{", "owner", "", "}", "$inc", "{", "epoch", BCON_INT64(1), "}");
 
+    owner->tenure->trusted_until = 0;
     owner_update(owner, NULL, update);
+    owner->tenure->deposed = true;
 }

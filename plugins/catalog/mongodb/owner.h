@@ -20,12 +20,14 @@ struct tenure {
     int64_t lease; /* as the instance that took over was configured */
     _Atomic double trusted_until;
     atomic_bool deposed;
+    atomic_bool uprooted; /* it has resigned, because the working copy was removed */
 };
 
 struct owner {
     struct database *database;
     struct tenure *tenure;
-    int64_t lease; /* in seconds */
+    int shared_file; /* that has the tenure */
+    int64_t lease;   /* in seconds */
     pthread_t thread;
     bool beating;
     pthread_mutex_t mutex;

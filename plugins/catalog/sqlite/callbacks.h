@@ -6,7 +6,7 @@
 
 /* instance.c */
 void catalog_close(void *instance);
-const char *catalog_identity(void *instance);
+shore_identity catalog_identity(void *instance);
 shore_status catalog_examine(void *instance, char *detail, size_t size);
 
 /* find.c */
@@ -53,7 +53,8 @@ shore_status catalog_expire(void *instance);
 
 /* reach.c */
 shore_status catalog_reach_backend(void *instance, const char *backend, bool reachable);
-shore_status catalog_add_backend(void *instance, const char *backend, shore_backend_kind kind);
+shore_status catalog_add_backend(void *instance, const char *backend, shore_backend_kind kind,
+                                 shore_identity *identity);
 shore_status catalog_list_backends(void *instance, shore_arena *arena, const char ***backends, size_t *count);
 shore_status catalog_uses_backend(void *instance, const char *backend, bool *used);
 

@@ -20,7 +20,7 @@ struct catalog {
     bool is_new;             /* so its tables may be missing */
     bool entered;            /* its journal */
     char path[PATH_MAX];
-    char identity[17];
+    shore_identity identity;
     struct locks locks;
     struct shared *shared;
     int shared_file;       /* read-only */

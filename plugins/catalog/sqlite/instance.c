@@ -46,7 +46,7 @@ static shore_status read_identity(struct catalog *catalog)
     transaction_read(&transaction, catalog);
     sqlite3_stmt *row = sql_first(&transaction, "SELECT identity FROM state", NULL);
     if (row)
-        snprintf(catalog->identity, sizeof catalog->identity, "%s", field_text(row, 0));
+        snprintf(catalog->identity.text, sizeof catalog->identity.text, "%s", field_text(row, 0));
     return transaction_end(&transaction);
 }
 
@@ -91,7 +91,7 @@ shore_status instance_open(const shore_host *host, const char *directory, struct
     return host->fail(status, "%s", cause ? cause : "out of memory");
 }
 
-const char *catalog_identity(void *instance)
+shore_identity catalog_identity(void *instance)
 {
     return ((struct catalog *)instance)->identity;
 }

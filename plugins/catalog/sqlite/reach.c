@@ -2,6 +2,9 @@
  * record of what is synced and verified. */
 #include "reach.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+
 #include "callbacks.h"
 #include "tree.h"
 
@@ -35,41 +38,81 @@ shore_status catalog_reach_backend(void *instance, const char *backend, bool rea
     return failed ? catalog->host->fail(SHORE_NO_MEMORY, "out of memory") : SHORE_OK;
 }
 
-/* Whether the record is as it should be. A copy of the store is told from the store by its path. */
-static bool is_recorded(struct transaction *transaction, const struct value *values)
+/* Cells on a server are those of one directory, and not of its copies. With a journal it is the other way round: any
+ * directory has those on a server, and only one has the local ones. */
+static bool needs_home(const struct catalog *catalog, shore_backend_kind kind)
 {
-    const char *moved_from = transaction->catalog->moved_from;
-    const char *home = values[2].data;
-
-    sqlite3_stmt *row =
-        sql_first(transaction, "SELECT volatile = ?2 AND home IS ?3, home FROM backends WHERE name = ?1", values);
-    const char *recorded = row ? field_text(row, 1) : NULL;
-    if (home && recorded && strcmp(recorded, home) != 0 && (!moved_from || strcmp(recorded, moved_from) != 0))
-        transaction_fail(transaction, SHORE_BAD_CONFIG,
-                         "its cells belong to the store at %s, and a copy of that must not use them. If this is that "
-                         "store, configure \"catalog\": {\"plugin\": \"sqlite\", \"moved_from\": \"%s\"}",
-                         recorded, recorded);
-    return row && field_number(row, 0);
+    return kind == (catalog->journal ? SHORE_BACKEND_LOCAL : SHORE_BACKEND_REMOTE);
 }
 
-shore_status catalog_add_backend(void *instance, const char *backend, shore_backend_kind kind)
+static void refuse_stranger(struct transaction *transaction, const char *home)
+{
+    if (transaction->catalog->journal)
+        transaction_fail(transaction, SHORE_IO, "its cells are in the store at %s, where an earlier owner put them",
+                         home);
+    else
+        transaction_fail(
+            transaction, SHORE_BAD_CONFIG,
+            "its cells belong to the store at %s, and a copy of that must not use them. If this is that store, "
+            "moved or restored, open it once with \"catalog\": {\"plugin\": \"sqlite\", \"moved_from\": \"%s\"}",
+            home, home);
+}
+
+/* Whether the record is as it should be. *keeps says that a new one is to keep its identity. */
+static bool is_recorded(struct transaction *transaction, const struct value *values, shore_identity *identity,
+                        bool *keeps)
+{
+    const char *moved_from = transaction->catalog->moved_from;
+
+    sqlite3_stmt *row =
+        sql_first(transaction,
+                  "SELECT identity, volatile = ?2, ?3 ISNULL OR home ISNULL OR home = ?3 AND home_inode = ?4,"
+                  " home IS ?3, home FROM backends WHERE name = ?1",
+                  values);
+    *keeps = row && field_number(row, 2);
+    if (!row)
+        return false;
+    snprintf(identity->text, sizeof identity->text, "%s", field_text(row, 0));
+    if (*keeps)
+        return field_number(row, 1) && field_number(row, 3);
+
+    *keeps = moved_from && strcmp(field_text(row, 4), moved_from) == 0;
+    if (!*keeps &&
+        sql_first(transaction,
+                  "SELECT 1 FROM extents WHERE backend = ?1 UNION ALL SELECT 1 FROM garbage WHERE backend = ?1",
+                  VALUES(values[0])))
+        refuse_stranger(transaction, field_text(row, 4));
+    return false;
+}
+
+shore_status catalog_add_backend(void *instance, const char *backend, shore_backend_kind kind, shore_identity *identity)
 {
     struct catalog *catalog = instance;
-    const char *home = kind == SHORE_BACKEND_REMOTE && !catalog->journal ? catalog->host->store : NULL;
-    const struct value *values = VALUES(TEXT(backend), INTEGER(kind == SHORE_BACKEND_VOLATILE), TEXT(home));
+    const char *home = needs_home(catalog, kind) ? catalog->host->store : NULL;
     struct transaction transaction;
+    struct stat directory = {0};
+    bool keeps;
+
+    if (home && stat(home, &directory) != 0)
+        return catalog->host->fail_errno(errno, "cannot look at %s", home);
+    const struct value *values =
+        VALUES(TEXT(backend), INTEGER(kind == SHORE_BACKEND_VOLATILE), TEXT(home), INTEGER(directory.st_ino));
 
     transaction_read(&transaction, catalog);
-    bool recorded = is_recorded(&transaction, values);
+    bool recorded = is_recorded(&transaction, values, identity, &keeps);
     shore_status status = transaction_end(&transaction);
     if (status != SHORE_OK || recorded)
         return status;
 
     transaction_write(&transaction, catalog);
-    sql_run(&transaction,
-            "INSERT INTO backends SELECT ?1, sequence, 1, ?2, ?3 FROM state WHERE true"
-            " ON CONFLICT DO UPDATE SET volatile = ?2, home = ?3",
-            values);
+    if (!is_recorded(&transaction, values, identity, &keeps)) {
+        if (!keeps)
+            snprintf(identity->text, sizeof identity->text, "%08x%08x", arc4random(), arc4random());
+        sql_run(&transaction,
+                "INSERT INTO backends SELECT ?1, sequence, 1, ?2, ?5, ?3, ?4 FROM state WHERE true"
+                " ON CONFLICT DO UPDATE SET volatile = ?2, identity = ?5, home = ?3, home_inode = ?4",
+                VALUES(values[0], values[1], values[2], values[3], TEXT(identity->text)));
+    }
     return transaction_end(&transaction);
 }
 

@@ -19,7 +19,8 @@ static const char schema[] =
 
     "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT);"
     "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))));"
-    "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT, volatile INT, home TEXT)"
+    "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT, volatile INT,"
+    " identity TEXT, home TEXT, home_inode INT)"
     " WITHOUT ROWID;"
 
     "CREATE TABLE objects (id INTEGER PRIMARY KEY, parent INT, name TEXT, reserved INT DEFAULT 0,"

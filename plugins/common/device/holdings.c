@@ -24,7 +24,7 @@ struct holding {
 /* What the process holds for one backend of one store. */
 struct holdings {
     struct holdings *next;
-    char key[512];
+    char key[64];
     void *device;
     char name[256];
     uint64_t memory;
@@ -88,7 +88,7 @@ static shore_status find_or_start(struct share *share, const char *key)
     return SHORE_OK;
 }
 
-shore_status holdings_attach(void *instance, bool create)
+shore_status holdings_attach(void *instance, const char *identity, bool create)
 {
     struct share *share = instance;
     const shore_host *host = share->host;
@@ -101,9 +101,9 @@ shore_status holdings_attach(void *instance, bool create)
                                              "store with a daemon, or start processes afresh");
     starter = getpid();
 
-    /* A copy of the store has its identity, but not its directory. */
+    /* A copy of the store has the identity too, but not the directory. */
     stat(host->store, &store);
-    snprintf(key, sizeof key, "%s %ju %s", host->identity, (uintmax_t)store.st_ino, share->name);
+    snprintf(key, sizeof key, "%s %ju", identity, (uintmax_t)store.st_ino);
     pthread_mutex_lock(&mutex);
     shore_status status = find_or_start(share, key);
     pthread_mutex_unlock(&mutex);

@@ -23,7 +23,7 @@ struct driver {
 shore_status holdings_open(const shore_host *host, json_t *config, const struct driver *driver, void **instance);
 
 /* Callbacks. */
-shore_status holdings_attach(void *instance, bool create);
+shore_status holdings_attach(void *instance, const char *identity, bool create);
 shore_status holdings_write(void *instance, const shore_payload *payload, shore_locator *locator);
 shore_status holdings_read(void *instance, const shore_locator *locator, uint64_t offset, void *buffer, size_t size);
 shore_status holdings_remove(void *instance, const shore_locator *locator);

@@ -6,8 +6,7 @@
 #define REGISTER "shore.backends"
 
 enum {
-    FORMAT = 1,
-    LONGEST_BACKEND_NAME = 128
+    FORMAT = 1
 };
 
 void shelf_close(void *instance)
@@ -18,18 +17,13 @@ void shelf_close(void *instance)
 
 shore_status shelf_open(const shore_host *host, json_t *config, void **instance)
 {
-    const char *backend = json_string_value(json_object_get(config, "name"));
-
     shore_status status = shore_check_keys(host, config, (const char *[]){"plugin", "name", "url", NULL});
     if (status != SHORE_OK)
         return status;
-    if (strlen(backend) > LONGEST_BACKEND_NAME || strchr(backend, '$'))
-        return host->fail(SHORE_BAD_CONFIG, "its name goes into a collection's, so it has no $ and at most 128 bytes");
 
     struct shelf *shelf = calloc(1, sizeof *shelf);
     if (!shelf)
         return host->fail(SHORE_NO_MEMORY, "out of memory");
-    shelf->backend = backend;
     status = database_open(&shelf->database, host, config);
     if (status == SHORE_OK)
         *instance = shelf;
@@ -44,13 +38,13 @@ static shore_status read_format(void *format, const bson_t *entry)
     return SHORE_OK;
 }
 
-shore_status shelf_attach(void *instance, bool create)
+shore_status shelf_attach(void *instance, const char *identity, bool create)
 {
     struct shelf *shelf = instance;
     const shore_host *host = shelf->database.host;
     int64_t format = 0;
 
-    snprintf(shelf->name, sizeof shelf->name, "shore.%s.%s", host->identity, shelf->backend);
+    snprintf(shelf->name, sizeof shelf->name, "shore.%s", identity);
     AUTO_BSON filter = BCON_NEW("_id", shelf->name);
     shore_status status = database_find(&shelf->database, REGISTER, filter, NULL, read_format, &format);
     if (status == SHORE_OK && format > FORMAT)

@@ -8,14 +8,13 @@
 
 struct shelf {
     struct database database;
-    const char *backend;
-    char name[256]; /* of the collection or bucket, once attached */
+    char name[32]; /* of the collection or bucket, once attached */
 };
 
 /* Callbacks. Attaching finds the name in the collection `shore.backends`. */
 shore_status shelf_open(const shore_host *host, json_t *config, void **instance);
 void shelf_close(void *instance);
-shore_status shelf_attach(void *instance, bool create);
+shore_status shelf_attach(void *instance, const char *identity, bool create);
 shore_status shelf_examine(void *instance, char *detail, size_t size);
 
 /* Visits the files that a field of a collection's documents names, each once. */

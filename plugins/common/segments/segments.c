@@ -53,8 +53,9 @@ shore_status segments_open(const shore_host *host, json_t *config, const struct 
     return status;
 }
 
-shore_status segments_attach(void *instance, bool create)
+shore_status segments_attach(void *instance, const char *identity, bool create)
 {
+    (void)identity;
     return directory_attach(&((struct segments *)instance)->directory, create);
 }
 

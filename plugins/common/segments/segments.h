@@ -54,7 +54,7 @@ shore_status segment_sync_inner(const struct directory *directory, const shore_l
 
 /* Callbacks. */
 void segments_close(void *instance);
-shore_status segments_attach(void *instance, bool create);
+shore_status segments_attach(void *instance, const char *identity, bool create);
 shore_status segments_write(void *instance, const shore_payload *payload, shore_locator *locator);
 shore_status segments_read(void *instance, const shore_locator *locator, uint64_t offset, void *buffer, size_t size);
 shore_status segments_remove(void *instance, const shore_locator *locator);

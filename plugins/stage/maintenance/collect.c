@@ -115,7 +115,11 @@ static shore_status for_each_backend(struct round *round, shore_status (*step)(s
 
     shore_status status = round->catalog->list_backends(round->instance, &scratch.arena, &backends, &count);
     for (size_t i = 0; status == SHORE_OK && i < count; i++) {
-        if (round_may_use(round, backends[i]))
+        shore_backend_traits traits;
+
+        if (round_may_use(round, backends[i]) &&
+            round->core->describe_backend(round->core, backends[i], &traits) == SHORE_OK &&
+            (traits.kind == SHORE_BACKEND_REMOTE) == round->on_servers)
             round_defer(round, step(round, backends[i]));
     }
     return status;

@@ -45,6 +45,14 @@ static shore_status take_lock(const struct round *round, bool wait)
     return status;
 }
 
+static shore_status tidy_servers(struct round *round)
+{
+    round->on_servers = true;
+    shore_status status = collect(round);
+
+    return status == SHORE_OK ? sweep(round) : status;
+}
+
 static shore_status run_round(struct round *round, bool wait, shore_status (*work)(struct round *))
 {
     const shore_host *host = round->task->host;
@@ -60,6 +68,8 @@ static shore_status run_round(struct round *round, bool wait, shore_status (*wor
     round->end += host->now();
     status = work(round);
     round->catalog->unlock_maintenance(round->instance);
+    if (status == SHORE_OK && work == tidy)
+        status = tidy_servers(round);
     if (round->rewritten_bytes || round->dropped_extents || round->freed_bytes)
         host->log(host, SHORE_LOG_INFO, "maintenance rewrote %llu bytes, dropped %llu extents and freed %llu bytes",
                   (unsigned long long)round->rewritten_bytes, (unsigned long long)round->dropped_extents,

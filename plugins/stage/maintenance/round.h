@@ -1,4 +1,4 @@
-/* One round of maintenance, which holds the store's maintenance lock. */
+/* One round of maintenance. */
 #ifndef SHORE_MAINTENANCE_ROUND_H
 #define SHORE_MAINTENANCE_ROUND_H
 
@@ -8,9 +8,12 @@ struct round {
     shore_task *task;
     const shore_core *core;
     const shore_catalog *catalog;
-    void *instance;          /* the catalogue's */
-    bool thorough;           /* look at every column and file, not only at those known to need it */
-    double end;              /* when to stop, and leave the rest to a later round */
+    void *instance; /* the catalogue's */
+    bool thorough;  /* look at every column and file, not only at those known to need it */
+    double end;     /* when to stop, and leave the rest to a later round */
+    /* It frees space on servers, and only there. That needs no maintenance lock, and must not hold it while it waits.
+     */
+    bool on_servers;
     const char *destination; /* if not NULL, compaction takes all cells to this backend, or fails */
     shore_status failure;    /* the first that the round went on after */
     const char *cause;

@@ -199,6 +199,21 @@ static shore_status withdraw(shore_task *task, const char *spared_backend, const
     return status;
 }
 
+/* A reader keeps them all open. */
+static shore_status count_sources(const struct publication *publication)
+{
+    json_auto_t *sources = json_object();
+    int failed = 0;
+
+    for (const shore_mapped_column *column = publication->columns; column < publication->columns + publication->count;
+         column++) {
+        for (size_t i = 0; i < column->count; i++)
+            failed |= json_object_set(sources, shore_name_file(&column->mappings[i].extent->locator).text, json_null());
+    }
+    return failed ? shore_out_of_memory(publication->task)
+                  : shore_tally(publication->task, "sources", json_object_size(sources));
+}
+
 static shore_status publish_kept(struct publication *publication)
 {
     shore_task *task = publication->task;
@@ -207,13 +222,15 @@ static shore_status publish_kept(struct publication *publication)
 
     shore_status status = gather(publication);
     if (status == SHORE_OK)
+        status = count_sources(publication);
+    if (status == SHORE_OK)
         status = core->settle(core, 0);
     if (status == SHORE_OK)
         status = core->publish(core, publication->backend, name_file(publication->kept.doid).text, publication->columns,
                                publication->count, path, sizeof path);
-    if (status == SHORE_OK)
-        status = shore_answer(task, "path", task->host->text_to_json(path));
-    return status;
+    if (status != SHORE_OK)
+        return status;
+    return shore_answer(task, "path", task->host->text_to_json(path)) == SHORE_OK ? SHORE_OK : SHORE_IO;
 }
 
 static shore_status publish_locked(shore_task *task)
@@ -233,9 +250,9 @@ static shore_status publish_locked(shore_task *task)
     if (status != SHORE_OK)
         return status;
 
-    /* After any other failure the file may be there, and the next publication drops the snapshot. */
+    /* After an I/O error the file may be there, and the next publication drops the snapshot. */
     status = publish_kept(&publication);
-    if (status == SHORE_UNSUPPORTED)
+    if (status != SHORE_OK && status != SHORE_IO)
         drop_snapshot(task, name);
     return status == SHORE_OK ? withdraw(task, publication.backend, name) : status;
 }

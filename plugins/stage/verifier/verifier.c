@@ -33,7 +33,7 @@ static shore_status verify_extent(shore_task *task, struct scan *scan, const sho
     scan->damage = host->grow(task->arena, scan->damage, scan->damage_count, sizeof *scan->damage);
     if (!error || !scan->damage)
         return SHORE_NO_MEMORY;
-    scan->damage[scan->damage_count++] = (shore_damage){extent->id, {0, extent->rows}, error};
+    scan->damage[scan->damage_count++] = (shore_damage){extent->id, {0, extent->rows}, error, status != SHORE_DAMAGED};
     return SHORE_OK;
 }
 
@@ -106,7 +106,8 @@ static shore_status report_hit(shore_task *task, const shore_hit *hit, json_t *r
         json_t *entry = json_pack("{s:s, s:s, s:s?, s:I, s:I, s:o}", "doid", hit->name.doid, "column", hit->name.column,
                                   "snapshot", hit->name.snapshot, "row", (json_int_t)piece->run.row, "rows",
                                   (json_int_t)piece->run.rows, "error", task->host->text_to_json(hit->damage->error));
-        if (json_array_append_new(report, entry) != 0)
+        if (json_array_append_new(report, entry) != 0 ||
+            (hit->damage->unreachable && json_object_set(entry, "unreachable", json_true()) != 0))
             status = shore_out_of_memory(task);
     }
     return status;

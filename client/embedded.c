@@ -3,6 +3,7 @@
 #include "core/directory.h"
 #include "core/error.h"
 #include "core/options.h"
+#include "core/sender.h"
 #include "core/site.h"
 #include "core/wait.h"
 #include "link.h"
@@ -11,6 +12,7 @@ struct embedded {
     struct link link;
     struct engine *engine;
     json_t *defaults;
+    json_t *sender;
     uint64_t session;
     atomic_bool drafted;
 };
@@ -34,6 +36,7 @@ static shore_status run(struct link *link, struct job *job)
     if (json_object_get(job->dictionary, "draft"))
         embedded->drafted = true;
     job->session = embedded->session;
+    job->sender = embedded->sender;
 
     shore_status status = wait_and_run(embedded->engine, job);
     if (job->stamp.only_a_hint)
@@ -61,6 +64,7 @@ static void close_link(struct link *link)
         engine_end_session(embedded->engine, embedded->session, embedded->drafted);
     if (embedded->engine)
         engine_close(embedded->engine);
+    json_decref(embedded->sender);
     free(embedded);
 }
 
@@ -91,6 +95,7 @@ shore_status embedded_open(struct link **link, const char *url, const struct lin
     *link = &embedded->link;
     embedded->link = (struct link){prepare, run, allocate, release, close_link};
     embedded->defaults = defaults;
+    embedded->sender = sender_describe();
 
     shore_status status = check_before_creating(url, settings->config, defaults);
     if (status == SHORE_OK)

@@ -90,15 +90,21 @@ shore_status library_delete(shore_t *store, const char *doid, const char *column
     return status == SHORE_OK ? library_checked(shore_delete(store, &(shore_ref){doid, column}, text)) : status;
 }
 
-shore_status library_manage(shore_t *store, const char *operation, const char *doid, json_t **report, json_t *options)
+shore_status library_manage_at(shore_t *store, const char *operation, const shore_ref *at, json_t **report,
+                               json_t *options)
 {
     SHORE_AUTO_FREE char *text = NULL;
     char *reply = NULL;
 
     shore_status status = dump(options, &text);
     if (status == SHORE_OK)
-        status = library_checked(shore_manage(store, operation, doid ? &(shore_ref){doid} : NULL, &reply, text));
+        status = library_checked(shore_manage(store, operation, at, &reply, text));
     return load(status, reply, report);
+}
+
+shore_status library_manage(shore_t *store, const char *operation, const char *doid, json_t **report, json_t *options)
+{
+    return library_manage_at(store, operation, doid ? &(shore_ref){doid} : NULL, report, options);
 }
 
 shore_status library_transfer(library_transfer_function *call, shore_t *store, const shore_ref *from,

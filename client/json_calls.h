@@ -21,6 +21,8 @@ shore_status library_get(shore_t *store, const shore_ref *at, shore_cells *cells
 shore_status library_query(shore_t *store, const char *doid, const char *column, json_t **report, json_t *options);
 shore_status library_query_rows(shore_t *store, const shore_ref *at, json_t **report, json_t *options);
 shore_status library_delete(shore_t *store, const char *doid, const char *column, json_t *options);
+shore_status library_manage_at(shore_t *store, const char *operation, const shore_ref *at, json_t **report,
+                               json_t *options);
 shore_status library_manage(shore_t *store, const char *operation, const char *doid, json_t **report, json_t *options);
 
 typedef shore_status library_transfer_function(shore_t *, const shore_ref *, const shore_ref *, const char *);

@@ -80,6 +80,9 @@ shore_status backends_open(struct backends *backends, const struct config *confi
 
     *backends = (struct backends){config, host};
     backends->default_name = json_string_value(json_object_get(config->values, "backend"));
+    backends->automatic = strcmp(backends->default_name, "auto") == 0;
+    if (backends->automatic)
+        backends->default_name = json_object_iter_key(json_object_iter(configured));
     if (!json_object_get(configured, backends->default_name)) {
         fail(SHORE_BAD_CONFIG, "there is no \"%s\" among the backends", backends->default_name);
         return config_blame(config, SHORE_BAD_CONFIG, "backend", NULL);

@@ -11,6 +11,7 @@ struct backends {
     const shore_core *core; /* NULL until the catalogue is open */
     struct backend *all;
     size_t count;
+    bool automatic; /* the default is "auto", and so the first stands in where nothing chooses */
     const char *default_name;
 };
 

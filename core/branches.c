@@ -89,6 +89,8 @@ static shore_status merge(shore_task *task, const struct copy *copy)
     MERGE(writing);
     MERGE(changed);
     MERGE(urgency);
+    MERGE(profile);
+    MERGE(candidates);
 
     int failed = merge_values(task->dictionary, copy->before.dictionary, copy->task.dictionary);
     failed |= merge_values(task->reply, copy->before.reply, copy->task.reply);

@@ -23,9 +23,10 @@ static bool accepts_instance(json_t *value)
 
 static const struct json_key top_keys[] = {
     {"version", json_accepts_count, "1, with no point or quotes"},
-    {"backend", json_accepts_string, "the name of a backend"},
+    {"backend", json_accepts_string, "the name of a backend, or \"auto\""},
     {"backends", json_accepts_object, "an object with an entry for each backend"},
     {"catalog", accepts_instance, "an object that names its \"plugin\""},
+    {"monitor", accepts_instance, "an object that names its \"plugin\""},
     {"stages", json_accepts_object, "an object with an entry for each stage to configure"},
     {"workflow", json_accepts_string, "the name of a workflow"},
     {"log", json_accepts_object, "an object with \"level\" and \"to\""},
@@ -120,7 +121,7 @@ static dotted_key join_key(const char *key, const char *member)
     return joined;
 }
 
-/* Objects merge by key, except the catalogue. Any other value replaces the one before it. */
+/* Objects merge by key, except those that name a plugin. Any other value replaces the one before it. */
 static int merge_value(struct config *config, const char *file, const char *key, json_t *value)
 {
     json_t *earlier = json_object_get(config->values, key);

@@ -44,13 +44,16 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
         .client = job->client,
         .session = job->session,
         .patient = job->patient,
+        .sender = job->sender,
     };
 
     shore_status status = job->reply ? options_adopt_timeout(job->dictionary) : fail_memory();
     if (status == SHORE_OK)
         status = workflows_route(&engine->workflows, job->dictionary, &workflow, &route);
-    if (status == SHORE_OK)
+    if (status == SHORE_OK) {
+        task->workflow = workflow->name;
         status = route_run(route, task);
+    }
     workflow_release(workflow);
 
     job->stamp = task->view ? task->view->stamp : (shore_stamp){0};
@@ -150,6 +153,12 @@ void engine_close(struct engine *engine)
     free(engine);
 }
 
+void engine_maintain(struct engine *engine)
+{
+    if (engine->maintains)
+        maintainer_notify(&engine->maintainer, SHORE_MAINTAIN_SOON);
+}
+
 shore_status engine_begin_session(struct engine *engine, uint64_t *session)
 {
     return engine->store.catalog.begin_session(engine->store.core.catalog_instance, session);
@@ -158,6 +167,6 @@ shore_status engine_begin_session(struct engine *engine, uint64_t *session)
 void engine_end_session(struct engine *engine, uint64_t session, bool drafted)
 {
     engine->store.catalog.end_session(engine->store.core.catalog_instance, session);
-    if (drafted && engine->maintains)
-        maintainer_notify(&engine->maintainer, SHORE_MAINTAIN_SOON);
+    if (drafted)
+        engine_maintain(engine);
 }

@@ -18,6 +18,9 @@ struct engine {
 shore_status engine_open(struct engine **out, const char *directory, const char *config_file);
 void engine_close(struct engine *engine);
 
+/* Has maintenance run soon, and from then on now and then, though no task has changed anything. */
+void engine_maintain(struct engine *engine);
+
 /* A session owns drafts. Ending it does no work, but has them collected soon if it says that there may be some. */
 shore_status engine_begin_session(struct engine *engine, uint64_t *session);
 void engine_end_session(struct engine *engine, uint64_t session, bool drafted);

@@ -9,7 +9,8 @@ struct job {
     shore_cells *cells;
     const shore_run *runs;
     size_t run_count;
-    shore_client *client; /* these three are as in a shore_task */
+    shore_client *client; /* these four are as in a shore_task */
+    json_t *sender;
     uint64_t session;
     bool patient;
 

@@ -7,6 +7,7 @@
 #include "element.h"
 #include "examine.h"
 #include "extent/box.h"
+#include "extent/carry.h"
 #include "extent/lease.h"
 #include "extent/narrow.h"
 #include "extent/plan.h"
@@ -28,6 +29,11 @@ static shore_status check_backend(const shore_core *core, const char *name)
     struct backend *backend;
 
     return backends_find(&store_of(core)->backends, name, &backend);
+}
+
+static bool is_configured(const shore_core *core, const char *name)
+{
+    return backends_named(&store_of(core)->backends, name);
 }
 
 static shore_status describe_backend(const shore_core *core, const char *name, shore_backend_traits *traits)
@@ -137,6 +143,7 @@ const shore_core core_services = {
     .check_description = cells_check_description,
     .parse_element = element_parse,
     .check_backend = check_backend,
+    .is_configured = is_configured,
     .describe_backend = describe_backend,
     .is_worth_trying = is_worth_trying,
     .plan = plan_pieces,
@@ -147,6 +154,8 @@ const shore_core core_services = {
     .write = write_cells,
     .write_stream = write_stream,
     .rewrite = rewrite_cells,
+    .carry = carry_extent,
+    .sync_carried = carry_sync,
     .each_window = narrow_each_window,
     .each_written = written_each,
     .intersect = box_intersect,

@@ -88,6 +88,7 @@ shore_status store_open(struct store *store, const char *directory, const char *
 
     bool unmarked = store->host.store_is_new;
     status = backends_open(&store->backends, &store->config, &store->host);
+    store->core.automatic = store->backends.automatic;
     if (status == SHORE_OK && unmarked)
         status = doubt_newness(store);
     if (status == SHORE_OK)

@@ -17,7 +17,7 @@ rounds = static_library(
 stages = {
   'authentication': [],
   'catalog': [],
-  'commit': [],
+  'commit': files('stage/commit/provenance.c'),
   'control': [],
   'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c', 'stage/corrector/ranges.c'),
   'doctor': [],
@@ -27,7 +27,7 @@ stages = {
   'publisher': files('stage/publisher/resolve.c'),
   'relocator': [],
   'reply': [],
-  'storage': [],
+  'storage': files('stage/storage/candidates.c'),
   'task_id': [],
   'task_manager': [],
   'verifier': [],
@@ -61,20 +61,24 @@ catalog = static_library(
   'catalog/sqlite/gaps.c',
   'catalog/sqlite/garbage.c',
   'catalog/sqlite/growth.c',
+  'catalog/sqlite/idle.c',
   'catalog/sqlite/instance.c',
   'catalog/sqlite/loans.c',
   'catalog/sqlite/locks.c',
   'catalog/sqlite/names.c',
   'catalog/sqlite/pages.c',
+  'catalog/sqlite/provenance.c',
   'catalog/sqlite/put.c',
   'catalog/sqlite/reach.c',
   'catalog/sqlite/receipts.c',
   'catalog/sqlite/remove.c',
   'catalog/sqlite/remove_rows.c',
+  'catalog/sqlite/residents.c',
   'catalog/sqlite/revision.c',
   'catalog/sqlite/schema.c',
   'catalog/sqlite/sessions.c',
   'catalog/sqlite/shared.c',
+  'catalog/sqlite/tiers.c',
   'catalog/sqlite/transaction.c',
   'catalog/sqlite/transfer.c',
   'catalog/sqlite/tree.c',
@@ -138,7 +142,66 @@ shared_module(
   kwargs: plugin_settings,
 )
 
+profiler = '../profiler'
+measured = declare_dependency(
+  link_with: static_library(
+    'profile',
+    profiler / 'profile/profile.c',
+    profiler / 'profile/series.c',
+    dependencies: plugin_api,
+    kwargs: part_settings,
+  ),
+  dependencies: [plugin_api, threads, libm],
+)
+
+shared_module(
+  'stage_recorder',
+  profiler / 'recorder/analyser.c',
+  profiler / 'recorder/database.c',
+  profiler / 'recorder/load.c',
+  profiler / 'recorder/note.c',
+  profiler / 'recorder/preview.c',
+  profiler / 'recorder/recorder.c',
+  profiler / 'recorder/report.c',
+  profiler / 'recorder/save.c',
+  dependencies: [measured, sqlite],
+  kwargs: plugin_settings,
+)
+
+shared_module(
+  'stage_placer',
+  profiler / 'placer/candidates.c',
+  profiler / 'placer/choice.c',
+  profiler / 'placer/drain.c',
+  profiler / 'placer/expiry.c',
+  profiler / 'placer/explain.c',
+  profiler / 'placer/heat.c',
+  profiler / 'placer/placer.c',
+  profiler / 'placer/settings.c',
+  profiler / 'placer/shift.c',
+  dependencies: measured,
+  kwargs: plugin_settings,
+)
+
 # What follows is built where its library is found.
+
+# The page is compiled in, as lists of its bytes.
+foreach file : ['page.html', 'page.js']
+  configure_file(
+    input: profiler / 'monitor' / file,
+    output: file + '.bytes',
+    command: [find_program('python3'), '-c', 'import sys; print(*open(sys.argv[1], "rb").read(), sep=",")', '@INPUT@'],
+    capture: true,
+  )
+endforeach
+shared_module(
+  'monitor_http',
+  profiler / 'monitor/address.c',
+  profiler / 'monitor/http.c',
+  profiler / 'monitor/metrics.c',
+  dependencies: [plugin_api, dependency('libmicrohttpd', include_type: 'system', required: false, disabler: true)],
+  kwargs: plugin_settings,
+)
 
 # Later versions of HDF5 give these names to functions of other types.
 hdf5 = declare_dependency(

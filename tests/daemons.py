@@ -64,7 +64,8 @@ class Daemon:
             assert select.select([output], [], [], DEADLINE_SECONDS)[0], "the daemon hangs"
             words = output.readline().split()
         assert words[:1] == ["ready"], self.log()
-        self.urls = words[1:]
+        self.urls = [url for url in words[1:] if not url.startswith("http://")]
+        self.monitor = next((url for url in words if url.startswith("http://")), None)
         return self
 
     def refusal(self):

@@ -16,12 +16,31 @@ PLUGIN_SOURCES = Path(__file__).parent / "plugins"
 
 PUT = ["authentication", "corrector", "task_id", "catalog", "task_manager", "storage", "commit"]
 GET = PUT[:-1]
+SHIPPED_PUT = [PUT[0], "recorder", *PUT[1:4], "placer", *PUT[4:]]
 PATHS = {"plugin_path": ["plugins"], "workflow_path": ["workflows"]}
 
 
 def configure(store_path, **settings):
     store_path.mkdir(exist_ok=True)
     (store_path / "config.json").write_text(json.dumps(settings))
+
+
+def place(store_path, entries, maintenance=True, **placer):
+    """Configures these backends, and the placer."""
+    configure(store_path, plugin_path=["plugins"], backends=entries, maintenance=maintenance, stages={"placer": placer})
+
+
+def ledgers(prefix, store_path, *names):
+    """Entries for instances of tests/plugins/backend_ledger.c."""
+    add_plugin(prefix, store_path, "backend_ledger")
+    return {name: {"plugin": "ledger"} for name in names}
+
+
+def set_fault(store_path, ledger, delay=0, errno=0):
+    """From now on the ledger's writes wait for so many seconds, or fail."""
+    draft = store_path / "fault.draft"
+    draft.write_text(str(-errno or int(delay * 1e6)))
+    draft.replace(store_path / f"{ledger}.fault")
 
 
 def add_workflow(store_path, name, instances="static", **operations):

@@ -104,7 +104,7 @@ def test_a_query_omits_only_what_it_is_told_to(store):
     store.put("table/below", "B", np.ones(3))
     report = store.query("table")
 
-    for key in ("stored_bytes", "backends", "extents"):
+    for key in ("stored_bytes", "backends", "extents", "provenance", "last_put"):
         del report["columns"]["A"][key]
     assert store.query("table", omit="storage") == report
     assert store.query("table", "A", omit="storage") == report.pop("columns")["A"]

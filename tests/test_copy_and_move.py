@@ -22,8 +22,13 @@ def store(store):
     return store
 
 
+def without_provenance(column):
+    return {key: value for key, value in column.items() if key != "provenance"}
+
+
 def describe_tree(store, doid):
     description = store.query(doid)
+    description["columns"] = {name: without_provenance(column) for name, column in description["columns"].items()}
     return description, [describe_tree(store, f"{doid}/{name}") for name in description["objects"]]
 
 
@@ -42,10 +47,10 @@ def test_an_object_goes_with_its_columns_attributes_reservations_and_sub_objects
 @either
 @pytest.mark.parametrize(("to", "to_column"), [("target", None), ("target", "Z"), ("source", "Z")])
 def test_a_column_goes_with_its_attributes_and_dimensions(store, operation, to, to_column):
-    before = store.query("source", "A")
+    before = without_provenance(store.query("source", "A"))
     getattr(store, operation)("source", to, "A", to_column)
 
-    assert store.query(to, to_column or "A") == before
+    assert without_provenance(store.query(to, to_column or "A")) == before
     assert_same(store.get(to, to_column or "A"), CELLS)
     assert ("A" in store.query("source")["columns"]) == (operation == "copy")
     assert store.reserve(to, 1) == len(CELLS)

@@ -7,7 +7,7 @@ import pytest
 
 import shore
 from arrays import MIB, assert_same, sample
-from stores import GET, PATHS, PUT, add_plugin, add_workflow, configure, disk_use, graph, meetings
+from stores import GET, PATHS, PUT, SHIPPED_PUT, add_plugin, add_workflow, configure, disk_use, graph, meetings
 from workers import in_threads, wait_until
 
 ROWS = np.arange(3)
@@ -90,9 +90,9 @@ def test_each_operation_has_its_own_route_and_each_task_selects_a_workflow(open_
     assert_same(store.get("table", "A"), ROWS)
     assert stages_run() == {*GET, "join"}
     store.put("table", "A", ROWS, workflow="default")
-    assert stages_run() == set(PUT)
+    assert stages_run() == set(SHIPPED_PUT)
     assert store.query("table", "A")["rows"] == 6
-    assert stages_run() == {*PUT[:4], "inspector"}, "the default serves what the workflow leaves out"
+    assert stages_run() == {*SHIPPED_PUT[:5], "inspector"}, "the default serves what the workflow leaves out"
 
 
 def test_an_unknown_workflow_is_named(store):

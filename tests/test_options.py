@@ -47,6 +47,7 @@ OPTIONS = {
     "draft": (False, {"put", "get", "query", "delete", "copy", "move", "snapshot", "drop_snapshot", "remove_rows"}),
     "expect": ({"absent": None}, {"put", "get", "move", "delete", "remove_rows"}),
     "only_gaps": (False, {"put"}),
+    "provenance": ({"source": "a"}, {"put", "copy", "move"}),
     "written": (False, {"query"}),
     "omit": ("storage", {"query"}),
     "acknowledge": (True, {"check"}),

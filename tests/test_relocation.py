@@ -115,7 +115,7 @@ def test_the_source_stays_if_the_target_does_not_read_back(prefix, store_path):
         store.put("o", "C", cells)
         assert_same(store.get("o", "C"), np.repeat(cells, 2, 0))
         assert backends(store, "o", "C") == {"native"}
-        assert list((store_path / "ledger").iterdir()) == []
+        assert list((store_path / "faulty").iterdir()) == []
 
 
 def test_moved_cells_are_synced_before_their_source_goes(ledger, store_path):

@@ -12,7 +12,7 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from stores import GET, PATHS, PUT, add_plugin, add_workflow, configure, graph, meetings
+from stores import GET, PATHS, PUT, SHIPPED_PUT, add_plugin, add_workflow, configure, graph, meetings
 from workers import DEADLINE_SECONDS, in_thread, wait_until
 
 ROWS = np.arange(3)
@@ -249,7 +249,7 @@ def test_draw_prints_the_edges_of_the_file(prefix, run_shore):
 
     assert read_dot(run_shore("workflow", "draw", "graph").stdout) == expected
     assert read_dot(run_shore("workflow", "draw", "graph", "get").stdout) == {"get": expected["get"]}
-    assert read_dot(run_shore("workflow", "draw", "default").stdout)["put"] == set(pairwise(PUT))
+    assert read_dot(run_shore("workflow", "draw", "default").stdout)["put"] == set(pairwise(SHIPPED_PUT))
 
 
 @pytest.mark.embedded

@@ -5,7 +5,7 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from stores import PATHS, PUT, add_plugin, add_workflow, configure
+from stores import PATHS, PUT, SHIPPED_PUT, add_plugin, add_workflow, configure
 from workers import in_threads
 
 
@@ -25,7 +25,7 @@ def open_probed(prefix, store_path):
 def test_a_task_passes_through_the_stages_of_its_workflow_and_each_is_timed(open_probed):
     with open_probed() as store:
         store.put("table", "A", np.arange(3))
-        assert list(shore.last_reply()["profiling"]) == PUT
+        assert list(shore.last_reply()["profiling"]) == SHIPPED_PUT
 
         store.put("table", "A", np.arange(3), workflow="probed")
         reply = shore.last_reply()

@@ -1,5 +1,6 @@
 executable(
   'shore',
+  'aligned.c',
   'arguments.c',
   'flags.c',
   'gc_tables.c',
@@ -19,6 +20,7 @@ executable(
   'commands/import.c',
   'commands/keygen.c',
   'commands/ls.c',
+  'commands/profile.c',
   'commands/publish.c',
   'commands/put.c',
   'commands/query.c',
@@ -26,6 +28,8 @@ executable(
   'commands/run.c',
   'commands/snapshot.c',
   'commands/workflow.c',
+  'profile/calibrate.c',
+  'profile/print.c',
   'transfer/attributes.c',
   'transfer/boxes.c',
   'transfer/datasets.c',

@@ -112,7 +112,10 @@ shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *fr
     if (status != SHORE_OK)
         return status;
 
+    json_auto_t *source = json_pack("{so ss ss* sO*}", "url", error_to_json(store->address.url), "doid", from->doid,
+                                    "column", from->column, "as_of", json_object_get(options, "as_of"));
     struct crossing crossing = {
+        .source = source,
         .carrier.backend = options_say(options, "backend", "auto") ? NULL : json_object_get(options, "backend"),
         .options = options,
         .moving = moving,

@@ -86,7 +86,8 @@ shore_status draft_publish(const struct crossing *crossing)
     bool whole = crossing_is_whole(&crossing->draft, &crossing->to) && !slice;
 
     return library_transfer(whole ? shore_move : shore_copy, crossing->carrier.target, &crossing->draft, &crossing->to,
-                            json_pack("{sb sb ss sO* sO*}", "draft", true, "overwrite", crossing->overwrite, "ack",
+                            json_pack("{s{sO} sb sb ss sO* sO*}", "provenance", "source", crossing->source, "draft",
+                                      true, "overwrite", crossing->overwrite, "ack",
                                       crossing->durable ? "durable" : "committed", "slice", slice, "backend",
                                       crossing->carrier.backend));
 }

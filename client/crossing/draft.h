@@ -7,6 +7,7 @@
 struct crossing {
     struct carrier carrier;
     json_t *options;
+    json_t *source; /* for the target's provenance */
     bool moving;
     bool overwrite;
     bool asked_durable;

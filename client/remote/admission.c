@@ -2,6 +2,7 @@
 #include "admission.h"
 
 #include "core/error.h"
+#include "core/sender.h"
 
 /* A pairing for each data network, in their order. One that cannot be used has no network. */
 struct offers {
@@ -73,7 +74,7 @@ static shore_status say_hello(struct conversation *conversation, const struct ne
 {
     __attribute__((cleanup(withdraw))) struct offers offers = {0};
     json_auto_t *header = conversation_request(conversation, "hello");
-    json_auto_t *hello = json_pack("{s:O*, s:{}}", "defaults", defaults, "data");
+    json_auto_t *hello = json_pack("{s:O*, s:o, s:{}}", "defaults", defaults, "sender", sender_describe(), "data");
 
     shore_status status = make_offers(networks, &offers, json_object_get(hello, "data"));
     SHORE_AUTO_FREE char *text = json_dumps(hello, JSON_COMPACT);

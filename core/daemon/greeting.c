@@ -20,7 +20,7 @@ static shore_status welcome(struct exchange *exchange)
     if (status == SHORE_OK)
         status = workflows_check_options(workflows, json_object_get(text, "defaults"));
     if (status == SHORE_OK)
-        status = session_begin(daemon, &request->message, json_object_get(text, "data"), answers, &exchange->session);
+        status = session_begin(daemon, &request->message, text, answers, &exchange->session);
     if (status != SHORE_OK)
         return status;
 

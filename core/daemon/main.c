@@ -8,6 +8,7 @@
 #include "../loader.h"
 #include "control.h"
 #include "descriptors.h"
+#include "monitoring.h"
 #include "workers.h"
 
 enum {
@@ -20,11 +21,13 @@ enum {
 #define KEPT_ON_HEAP SHORE_MIB(8)
 
 static const char usage[] =
-    "Usage: shored --store DIR [--listen URL]... [--config FILE] [--insecure]\n\n"
+    "Usage: shored --store DIR [--listen URL]... [--config FILE] [--monitor [HOST:]PORT] [--insecure]\n\n"
     "Serves a SHORE store, and prints a line that starts with `ready` once it does.\n\n"
     "  --store DIR    the store's directory, which is created if it is missing\n"
     "  --listen URL   ipc://PATH, for this user alone, or tcp://HOST:PORT; by default ipc://DIR/shored.sock\n"
     "  --config FILE  read after the store's config.json; by default $SHORE_CONFIG\n"
+    "  --monitor [HOST:]PORT\n"
+    "                 serve a live page, /metrics and /health over HTTP, with no password; HOST is 127.0.0.1\n"
     "  --insecure     let anyone who can reach a TCP port read, write and delete everything, unencrypted\n"
     "  --help, --version\n\n"
     "SIGHUP reloads the workflows and the clients' keys. SIGTERM and SIGINT stop it.";
@@ -32,19 +35,17 @@ static const char usage[] =
 struct arguments {
     const char *store;
     json_t *urls;
+    const char *monitor;
     const char *information; /* to print, instead of serving */
 };
 
 static shore_status parse(int count, char **words, struct arguments *arguments, struct daemon *daemon)
 {
     static const struct option options[] = {
-        {"store", required_argument, NULL, 's'},
-        {"listen", required_argument, NULL, 'l'},
-        {"config", required_argument, NULL, 'c'},
-        {"insecure", no_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {NULL},
+        {"store", required_argument, NULL, 's'},  {"listen", required_argument, NULL, 'l'},
+        {"config", required_argument, NULL, 'c'}, {"monitor", required_argument, NULL, 'm'},
+        {"insecure", no_argument, NULL, 'i'},     {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},      {NULL},
     };
 
     daemon->config_file = secure_getenv("SHORE_CONFIG");
@@ -55,6 +56,8 @@ static shore_status parse(int count, char **words, struct arguments *arguments, 
             arguments->store = optarg;
         else if (option == 'c')
             daemon->config_file = optarg;
+        else if (option == 'm')
+            arguments->monitor = optarg;
         else if (option == 'i')
             daemon->guard.insecure = true;
         else if (option != 'l')
@@ -134,7 +137,7 @@ static shore_status configure(struct daemon *daemon)
     return control_load_workflows(daemon, report);
 }
 
-static shore_status start(struct daemon *daemon, const struct arguments *arguments)
+static shore_status start(struct daemon *daemon, const struct arguments *arguments, struct monitoring *monitoring)
 {
     shore_status status = engine_open(&daemon->engine, arguments->store, daemon->config_file);
     if (status != SHORE_OK)
@@ -146,10 +149,12 @@ static shore_status start(struct daemon *daemon, const struct arguments *argumen
         status = networks_open(&daemon->networks, &daemon->engine->store.config, daemon->host);
     if (status == SHORE_OK)
         status = listen_on_all(daemon, arguments->urls);
+    if (status == SHORE_OK && arguments->monitor)
+        status = monitoring_start(monitoring, daemon, arguments->monitor);
     return status == SHORE_OK ? workers_start(daemon) : status;
 }
 
-static void announce(const struct daemon *daemon)
+static void announce(const struct daemon *daemon, const struct monitoring *monitoring)
 {
     size_t index;
     json_t *location;
@@ -160,6 +165,8 @@ static void announce(const struct daemon *daemon)
     printf("ready");
     json_array_foreach(daemon->locations, index, location)
         printf(" %s", json_string_value(location));
+    if (monitoring->url)
+        printf(" %s", monitoring->url);
     printf("\n");
     (void)fflush(stdout);
 }
@@ -167,6 +174,7 @@ static void announce(const struct daemon *daemon)
 static shore_status serve(struct daemon *daemon, const struct arguments *arguments)
 {
     struct failure failure = {0};
+    struct monitoring monitoring = {0};
     sigset_t signals;
     int number;
 
@@ -176,9 +184,10 @@ static shore_status serve(struct daemon *daemon, const struct arguments *argumen
     sigaddset(&signals, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
-    failure_keep(&failure, start(daemon, arguments));
+    failure_keep(&failure, start(daemon, arguments, &monitoring));
     if (failure.status == SHORE_OK) {
-        announce(daemon);
+        announce(daemon, &monitoring);
+        engine_maintain(daemon->engine);
         while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
             json_auto_t *report = json_object();
             control_run(daemon, "reload", report);
@@ -186,6 +195,7 @@ static shore_status serve(struct daemon *daemon, const struct arguments *argumen
         workers_stop(daemon);
     }
 
+    monitoring_stop(&monitoring);
     networks_close(&daemon->networks);
     if (daemon->engine)
         engine_close(daemon->engine);

@@ -7,6 +7,7 @@ executable(
   'exchange.c',
   'greeting.c',
   'main.c',
+  'monitoring.c',
   'reception.c',
   'scheduler.c',
   'sessions.c',

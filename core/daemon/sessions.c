@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "../error.h"
+#include "../sender.h"
 #include "../thread.h"
 
 /* Tokens fit a double, for the sake of clients whose JSON has no other numbers. */
@@ -18,6 +19,7 @@ static void destroy(struct daemon *daemon, struct session *session)
     pairing_end(&session->memory);
     pairing_end(&session->carrier);
     engine_end_session(daemon->engine, session->drafts, session->drafted);
+    json_decref(session->sender);
     free(session);
 }
 
@@ -109,7 +111,7 @@ static bool enlist(struct daemon *daemon, struct session *session, const shore_p
     return try_to_enlist(daemon, session, peer);
 }
 
-shore_status session_begin(struct daemon *daemon, const shore_message *hello, json_t *offers, json_t *answers,
+shore_status session_begin(struct daemon *daemon, const shore_message *hello, json_t *text, json_t *answers,
                            struct session **begun)
 {
     uint64_t drafts;
@@ -124,8 +126,9 @@ shore_status session_begin(struct daemon *daemon, const shore_message *hello, js
     *session = (struct session){.drafts = drafts, .proof = hello->proof, .key = hello->key, .users = 1};
     arc4random_buf(&session->token, sizeof session->token);
     session->token &= TOKEN_MASK;
+    session->sender = sender_accept(json_object_get(text, "sender"));
 
-    status = pair_all(daemon, session, offers, answers);
+    status = pair_all(daemon, session, json_object_get(text, "data"), answers);
     if (status == SHORE_OK && !enlist(daemon, session, &hello->peer))
         status = fail(SHORE_BUSY, "the daemon has too many sessions");
     if (status == SHORE_OK)

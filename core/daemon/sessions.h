@@ -14,6 +14,7 @@ enum {
 struct session {
     uint64_t token;
     uint64_t drafts; /* the catalogue's number for it */
+    json_t *sender;
     struct pairing memory;
     struct pairing carrier;
     bool huge_pages; /* its client may make them of its memory */
@@ -29,9 +30,9 @@ struct session {
     bool recent;   /* it has used its memory since the last sweep */
 };
 
-/* Pairs with the best of the data networks that are offered, and adds their answers. The sender is its first user.
- * SHORE_BUSY if there are too many. */
-shore_status session_begin(struct daemon *daemon, const shore_message *hello, json_t *offers, json_t *answers,
+/* Pairs with the best of the data networks that the hello's text offers, and adds their answers. The sender is its
+ * first user. SHORE_BUSY if there are too many. */
+shore_status session_begin(struct daemon *daemon, const shore_message *hello, json_t *text, json_t *answers,
                            struct session **begun);
 
 /* The sender's session with this token, with one more user, or NULL. */

@@ -6,6 +6,8 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
+#include <shore/catalog.h>
+
 #include "../error.h"
 #include "../json_file.h"
 #include "../network/keys.h"
@@ -29,15 +31,13 @@ static bool accepts_memory(json_t *value)
     return accepts_amount(value) && json_integer_value(value) >= LEAST_MEMORY_MIB;
 }
 
-/* One that could match no doid, or looks like a pattern and is none, would silently grant nothing. */
 static bool accepts_prefixes(json_t *list)
 {
     size_t index;
     json_t *entry;
 
     json_array_foreach(list, index, entry) {
-        const char *prefix = json_string_value(entry);
-        if (!prefix || *prefix == '/' || strstr(prefix, "//") || strcspn(prefix, "*") + 1 < strlen(prefix))
+        if (!shore_is_prefix(json_string_value(entry)))
             return false;
     }
     return json_accepts_strings(list);

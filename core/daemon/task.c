@@ -67,6 +67,7 @@ static shore_status prepare(struct exchange *exchange)
                              .control = control};
     exchange->job.client = client;
     exchange->job.session = exchange->session ? exchange->session->drafts : 0;
+    exchange->job.sender = exchange->session ? exchange->session->sender : NULL;
 
     shore_status status = dictionary_read(exchange);
     if (status != SHORE_OK)

@@ -62,7 +62,7 @@ shore_status paint_fail(const shore_piece *piece, const struct reader *reader, s
     if (status != SHORE_DAMAGED)
         return fail(status, "%s unreadable: %s", shore_name_rows(rows).text, error_message());
 
-    bool lost = reader->backend->descriptor.kind == SHORE_BACKEND_VOLATILE;
+    bool lost = reader->backend && reader->backend->descriptor.kind == SHORE_BACKEND_VOLATILE;
     return fail(status, "%s %s: %s", shore_name_rows(lost ? piece->run : rows).text, lost ? "lost" : "damaged",
                 error_message());
 }

@@ -13,10 +13,24 @@
 #define WINDOW_SIZE SHORE_KIB(96)
 #define REMOTE_WINDOW_SIZE SHORE_MIB(2)
 
+static shore_status turn_to(struct reader *reader, const char *name, const shore_locator *locator)
+{
+    struct backend *backend;
+
+    shore_status status = backends_find(&reader->store->backends, name, &backend);
+    if (status == SHORE_OK) {
+        reader->backend = backend;
+        reader->locator = locator;
+    }
+    return status;
+}
+
 shore_status reader_open(struct reader *reader, const struct store *store, const shore_extent *extent)
 {
-    *reader = (struct reader){.extent = extent, .failed_size = extent->size};
-    return backends_find(&store->backends, extent->backend, &reader->backend);
+    *reader = (struct reader){store, extent, .failed_size = extent->size};
+    if (extent->copy_backend && turn_to(reader, extent->copy_backend, &extent->copy) == SHORE_OK)
+        return SHORE_OK;
+    return turn_to(reader, extent->backend, &extent->locator);
 }
 
 uint64_t reader_chunk_size(const struct backend *backend)
@@ -47,14 +61,13 @@ static shore_status verify_block(struct reader *reader, uint64_t offset, const c
                 extent->locator.offset + offset, extent->locator.writer, extent->locator.file, extent->backend);
 }
 
-/* The range starts at a block, and ends at one or with the extent. */
-static shore_status read_blocks(struct reader *reader, uint64_t offset, char *target, uint64_t size)
+static shore_status read_verified(struct reader *reader, uint64_t offset, char *target, uint64_t size)
 {
     const shore_extent *extent = reader->extent;
 
     reader->failed_offset = offset;
     reader->failed_size = size;
-    shore_status status = backend_read(reader->backend, &extent->locator, offset, target, size);
+    shore_status status = backend_read(reader->backend, reader->locator, offset, target, size);
 
     /* Where bytes are gone, the blocks are read one by one, to tell which. */
     bool singly = status == SHORE_DAMAGED;
@@ -68,11 +81,23 @@ static shore_status read_blocks(struct reader *reader, uint64_t offset, char *ta
         reader->failed_offset = offset + done;
         reader->failed_size = length;
         if (singly)
-            status = backend_read(reader->backend, &extent->locator, offset + done, target + done, length);
+            status = backend_read(reader->backend, reader->locator, offset + done, target + done, length);
         if (status == SHORE_OK)
             status = verify_block(reader, offset + done, target + done, length);
     }
     return status;
+}
+
+/* The range starts at a block, and ends at one or with the extent. */
+static shore_status read_blocks(struct reader *reader, uint64_t offset, char *target, uint64_t size)
+{
+    const shore_extent *extent = reader->extent;
+
+    shore_status status = read_verified(reader, offset, target, size);
+    if (status == SHORE_OK || reader->locator == &extent->locator)
+        return status;
+    status = turn_to(reader, extent->backend, &extent->locator);
+    return status == SHORE_OK ? read_verified(reader, offset, target, size) : status;
 }
 
 /* Loads the block with `offset`, and as many more as are wanted and fit. */
@@ -80,16 +105,17 @@ static shore_status load_window(struct reader *reader, uint64_t offset)
 {
     const shore_extent *extent = reader->extent;
     bool remote = reader->backend->descriptor.kind == SHORE_BACKEND_REMOTE;
-    uint64_t capacity = MIN(in_blocks(extent, remote ? REMOTE_WINDOW_SIZE : WINDOW_SIZE), extent->size);
     uint64_t start = offset - offset % extent->block_size;
     uint64_t end = MIN(roundup(MAX(reader->horizon, offset + 1), extent->block_size), extent->size);
-    uint64_t size = MIN(end - start, capacity);
 
-    if (!reader->window)
-        reader->window = malloc(capacity);
+    if (!reader->window) {
+        reader->window_capacity = MIN(in_blocks(extent, remote ? REMOTE_WINDOW_SIZE : WINDOW_SIZE), extent->size);
+        reader->window = malloc(reader->window_capacity);
+    }
     if (!reader->window)
         return fail_memory();
 
+    uint64_t size = MIN(end - start, reader->window_capacity);
     shore_status status = read_blocks(reader, start, reader->window, size);
     reader->window_offset = start;
     reader->window_size = status == SHORE_OK ? size : 0;

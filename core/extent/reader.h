@@ -6,13 +6,16 @@
 
 /* For one thread. */
 struct reader {
-    struct backend *backend;
+    const struct store *store;
     const shore_extent *extent;
-    uint64_t horizon; /* the caller will want most bytes up to here, so they may be read early; 0 if not */
+    struct backend *backend;      /* that of the extent's copy, until that fails */
+    const shore_locator *locator; /* in it */
+    uint64_t horizon;             /* the caller will want most bytes up to here, so they may be read early; 0 if not */
     uint64_t bytes_read;
     uint64_t failed_offset; /* the bytes that the last failure was about */
     uint64_t failed_size;
     char *window; /* verified blocks, for requests that do not cover whole ones */
+    uint64_t window_capacity;
     uint64_t window_offset;
     uint64_t window_size;
 };

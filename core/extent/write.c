@@ -123,6 +123,17 @@ static void *pack_variable(const shore_cells *cells, const struct draft *draft)
     return packed;
 }
 
+shore_payload write_payload(const shore_extent *extent, shore_datatype datatype, const void *data)
+{
+    shore_payload payload = {data, extent->size, extent->durable, extent->size, {SHORE_UINT8}};
+
+    if (!extent->variable) {
+        payload.rows = extent->rows;
+        payload.layout = shore_layout_of_box(&(shore_layout){datatype, extent->ndim}, extent->box);
+    }
+    return payload;
+}
+
 static shore_status write_draft(void *context, size_t index)
 {
     const struct writer *writer = context;
@@ -137,11 +148,7 @@ static shore_status write_draft(void *context, size_t index)
     const char *data =
         packed ? packed : (char *)cells->data + draft->part.first_element * shore_datatype_size(cells->datatype);
 
-    shore_payload payload = {data, extent->size, extent->durable, extent->size, {SHORE_UINT8}};
-    if (!extent->variable) {
-        payload.rows = extent->rows;
-        payload.layout = shore_layout_of_box(&(shore_layout){cells->datatype, cells->ndim}, extent->box);
-    }
+    shore_payload payload = write_payload(extent, cells->datatype, data);
     shore_status status = backend_write(writer->backend, writer->writing->written.writer, &payload, &locator);
     if (status != SHORE_OK)
         return status;
@@ -179,6 +186,23 @@ static shore_status place_drafts(const struct writer *writer, const shore_run *r
     return SHORE_OK;
 }
 
+shore_status write_blame(shore_writing *writing, shore_status status)
+{
+    writing->refused = status != SHORE_OK && status != SHORE_NO_MEMORY;
+    return status;
+}
+
+shore_status write_begin(struct store *store, shore_writing *writing, struct backend **backend)
+{
+    shore_status status = write_blame(writing, backends_find(&store->backends, writing->backend, backend));
+
+    if (status == SHORE_OK && !writing->lease)
+        status = lease_acquire(store, *backend, &writing->lease);
+    if (status == SHORE_OK)
+        writing->written.writer = writing->lease->writer;
+    return status;
+}
+
 shore_status write_cells(const shore_core *core, shore_writing *writing, const shore_cells *cells,
                          const shore_range *box, const shore_run *runs, size_t count)
 {
@@ -190,18 +214,17 @@ shore_status write_cells(const shore_core *core, shore_writing *writing, const s
     if (rows == 0 || cells_per_row(cells) == 0)
         return SHORE_OK;
 
-    shore_status status = backends_find(&writer.store->backends, writing->backend, &writer.backend);
-    if (status == SHORE_OK && !writing->lease)
-        status = lease_acquire(writer.store, writer.backend, &writing->lease);
+    shore_status status = write_begin(writer.store, writing, &writer.backend);
     if (status != SHORE_OK)
         return status;
-    writing->written.writer = writing->lease->writer;
 
     size_t element_size = shore_datatype_size(cells->datatype);
     status = element_size ? draft_fixed(&writer, rows, element_size) : draft_variable(&writer, rows);
     if (status == SHORE_OK)
         status = place_drafts(&writer, runs);
-    return status == SHORE_OK ? pool_run(writer.store->pool, writer.count, write_draft, &writer) : status;
+    if (status != SHORE_OK)
+        return status;
+    return write_blame(writing, pool_run(writer.store->pool, writer.count, write_draft, &writer));
 }
 
 void write_end(const shore_core *core, shore_writing *writing, shore_status outcome)

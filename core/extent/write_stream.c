@@ -52,6 +52,25 @@ static shore_status write_part(const struct receiver *receiver, const struct par
     return status == SHORE_OK ? stream->release(stream) : status;
 }
 
+/* Lets go of the piece that a backend has refused and of `more` that are under way, so that the stream can serve the
+ * next backend from its start. */
+static shore_status rewind_stream(const struct receiver *receiver, shore_status refusal, size_t more)
+{
+    shore_stream *stream = receiver->stream;
+    struct failure failure = {0};
+    const void *data;
+
+    failure_keep(&failure, refusal);
+    shore_status status = stream->release(stream);
+    for (size_t i = 0; status == SHORE_OK && i < more; i++) {
+        status = stream->take(stream, &data);
+        if (status == SHORE_OK)
+            status = stream->release(stream);
+    }
+    receiver->writing->refused = status == SHORE_OK;
+    return failure_raise(&failure);
+}
+
 static shore_status receive_fixed(const struct receiver *receiver, size_t element_size)
 {
     shore_stream *stream = receiver->stream;
@@ -65,6 +84,8 @@ static shore_status receive_fixed(const struct receiver *receiver, size_t elemen
 
         status = asking ? stream->ask(stream, part.first_element * element_size, part.elements * element_size)
                         : write_part(receiver, &part, element_size);
+        if (status != SHORE_OK && receiver->writing->refused)
+            return rewind_stream(receiver, status, asked - written);
     }
     return status;
 }

@@ -158,6 +158,14 @@ class Store:
         """Tries the configuration, the store, and each backend, workflow and plugin."""
         return self._manage(b"doctor", options)
 
+    def profile(self, **options: object) -> Report:
+        """What the store has measured of its backends and stages, and how full its tiers are."""
+        return self._manage(b"profile", options)
+
+    def explain(self, doid: str, column: str, **options: object) -> Report:
+        """Where the column's last put went and where the next would go, with the evidence."""
+        return self._manage(b"explain", options, reference(doid, column))
+
     def status(self, **options: object) -> Report:
         """Describes the daemon: its sessions, tasks and memory."""
         return self._manage(b"status", options)

@@ -48,8 +48,8 @@ const struct command gc_command = {
     .operands = "[DIRECTORY]...",
     .most_operands = INT_MAX,
     .summary = "compact columns and free unused space",
-    .description = "Compacts every column and frees all that nothing needs, which otherwise happens by itself over\n"
-                   "time. Others may use the store meanwhile.\n\n"
+    .description = "Drains tiers, compacts every column and frees all that nothing needs, which otherwise happens\n"
+                   "by itself over time. Others may use the store meanwhile.\n\n"
                    "With --tables it first drops the casacore tables whose directories were deleted, and the earlier\n"
                    "versions that were pinned for copies. It keeps what any directory still points at, and seeks\n"
                    "those that were moved or copied in each DIRECTORY, or else on all local file systems.",

@@ -14,8 +14,16 @@ static shore_status require_vacancy(shore_t *store, const char *doid)
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
+static json_t *provenance_of(const struct source *source)
+{
+    SHORE_AUTO_FREE char *path = realpath(source->name, NULL);
+
+    return json_pack("{s{so} s[{ss ss}]}", "source", "file", error_to_json(path ? path : source->name), "steps", "op",
+                     "import", "format", source->format->name);
+}
+
 /* Unless its cells reach the disk first, a power loss could leave the object with some of them missing. */
-static shore_status publish(const struct invocation *invocation, const char *doid)
+static shore_status publish(const struct invocation *invocation, const struct source *source, const char *doid)
 {
     const shore_ref object = {doid};
 
@@ -24,8 +32,9 @@ static shore_status publish(const struct invocation *invocation, const char *doi
     if (status != SHORE_OK && !in_volatile)
         return status;
     return library_transfer(shore_move, invocation->store, &object, &object,
-                            json_pack("{sb ss sO*}", "draft", true, "ack", in_volatile ? "committed" : "durable",
-                                      "overwrite", flag_value(invocation, "overwrite")));
+                            json_pack("{so sb ss sO*}", "provenance", provenance_of(source), "draft", true, "ack",
+                                      in_volatile ? "committed" : "durable", "overwrite",
+                                      flag_value(invocation, "overwrite")));
 }
 
 static shore_status run(struct invocation *invocation)
@@ -42,7 +51,7 @@ static shore_status run(struct invocation *invocation)
     if (status == SHORE_OK)
         status = importer_run(&source, invocation->store, doid, &columns);
     if (status == SHORE_OK)
-        status = publish(invocation, doid);
+        status = publish(invocation, &source, doid);
     if (status != SHORE_OK)
         return fail(status, "import %s: %s", source.name, error_message());
 

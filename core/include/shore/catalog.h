@@ -43,6 +43,24 @@ typedef struct {
     shore_column column;
 } shore_named_column;
 
+/* The prefix "obs" covers obs and obs/raw, but not obs2; "obs*" covers them all. No doid stands for the whole store. */
+static inline bool shore_covers(const char *prefix, const char *doid)
+{
+    size_t length = strlen(prefix);
+
+    if (length > 0 && prefix[length - 1] == '*')
+        return doid ? strncmp(doid, prefix, length - 1) == 0 : length == 1;
+    if (length > 0 && prefix[length - 1] == '/')
+        length--;
+    return doid && strncmp(doid, prefix, length) == 0 && (doid[length] == '\0' || doid[length] == '/');
+}
+
+/* One that could cover no doid, or looks like a pattern and is none, would silently do nothing. */
+static inline bool shore_is_prefix(const char *prefix)
+{
+    return prefix && *prefix && *prefix != '/' && !strstr(prefix, "//") && strcspn(prefix, "*") + 1 >= strlen(prefix);
+}
+
 /* The name of a snapshot that a published file points into starts with this. Compaction passes over its columns. */
 #define SHORE_PUBLISHED "published:"
 
@@ -84,7 +102,7 @@ typedef struct {
 /* What a query leaves out. Each leaves out more than the one before. */
 typedef enum {
     SHORE_OMIT_NOTHING,
-    SHORE_OMIT_STORAGE, /* the bytes, backends and extents of columns */
+    SHORE_OMIT_STORAGE, /* the bytes, backends, extents and provenance of columns */
     SHORE_OMIT_COLUMNS,
 } shore_omission;
 
@@ -103,6 +121,13 @@ typedef struct {
     size_t count;
 } shore_written;
 
+/* Where a put's cells went, and why, as a column's `last_put` tells. */
+typedef struct {
+    const char *backend; /* NULL: there were none */
+    const char *reason;
+    uint64_t size;
+} shore_landing;
+
 /* A put. With no column it is the object that gets the attributes, and the rows are reserved. */
 typedef struct {
     shore_name name;
@@ -120,6 +145,8 @@ typedef struct {
     json_t *expect;
     /* The cells are whole, and go only to rows of which nothing is written, by this put's earlier placements either. */
     bool only_gaps;
+    json_t *provenance; /* an entry for the column's, without its times; or NULL */
+    shore_landing landing;
 } shore_put_record;
 
 /* A copy or a move. */
@@ -136,7 +163,8 @@ typedef struct {
     /* If not NULL, the cells of the run were written anew with this layout, and take the place of the source's. */
     const shore_layout *layout;
     shore_written written;
-    json_t *expect; /* move: of the source */
+    json_t *expect;     /* move: of the source */
+    json_t *provenance; /* as for a put, for each column of the target */
 } shore_transfer;
 
 /* Rows that leave every column of an object, whose later rows close up. */
@@ -187,6 +215,44 @@ typedef struct {
     shore_run run;
     uint64_t sequence; /* of the placement */
 } shore_hit;
+
+/* What a backend holds. A copy is a second place of an extent, from which it is read if possible. */
+typedef struct {
+    uint64_t bytes;
+    uint64_t copied_bytes; /* among them */
+    double pace;           /* the last that `rehouse` was given, for any backend */
+} shore_occupancy;
+
+/* Rows of an extent that gets have covered. They add to its heat, which fades over some minutes. */
+typedef struct {
+    int64_t extent;
+    shore_datatype datatype;
+    double heat; /* 1 for all of its rows */
+} shore_reading;
+
+/* An extent is fixed if it is published, or if a column that has it was given or is pinned to the backend that it is
+ * on. On a volatile one that must hold for all such columns. */
+typedef enum {
+    SHORE_SELECT_IDLE,   /* those on the backend that are not fixed, longest unused first; if it is volatile, oldest */
+    SHORE_SELECT_ASTRAY, /* those elsewhere that are not fixed, and are pinned to it */
+    SHORE_SELECT_HOT,    /* those elsewhere that have `least_heat` and no copy, hottest first */
+    SHORE_SELECT_COPIED, /* those with a copy on it, coldest first */
+} shore_selection;
+
+typedef struct {
+    shore_selection selection;
+    const char *backend;
+    json_t *rules; /* or NULL: the first whose "prefix" covers a doid pins it to its "pin", if it has one */
+    double least_heat;
+    size_t skipped; /* at the start */
+    uint64_t size;  /* the list ends when it has so many bytes, or some thousand extents */
+} shore_search;
+
+typedef struct {
+    shore_extent extent;
+    shore_datatype datatype;
+    double heat;
+} shore_resident;
 
 typedef struct {
     shore_plugin plugin;
@@ -319,6 +385,27 @@ typedef struct {
     /* Makes a backend the one that a column's later puts go to. A column that is gone is no failure. */
     shore_status (*assign_backend)(void *instance, int64_t column, const char *backend);
 
+    /* A few public columns, the most recently written first. */
+    shore_status (*list_recent)(void *instance, shore_arena *arena, size_t most, shore_name **names, size_t *count);
+    /* The topmost objects that the prefix covers, in and below which nothing was written for so many seconds. */
+    shore_status (*list_idle)(void *instance, shore_arena *arena, const char *prefix, uint64_t seconds,
+                              const char ***doids, size_t *count);
+    /* SHORE_CHANGED if that is no longer so. */
+    shore_status (*remove_idle)(void *instance, const char *doid, uint64_t seconds);
+
+    /* Tiers. The last three are for whoever holds the maintenance lock. */
+
+    /* The first call for a backend may look at every extent. From then on, commits keep count. */
+    shore_status (*occupancy)(void *instance, const char *backend, shore_occupancy *occupancy);
+    shore_status (*note_readings)(void *instance, const shore_reading *readings, size_t count);
+    shore_status (*list_residents)(void *instance, shore_arena *arena, const shore_search *search,
+                                   shore_resident **residents, size_t *count);
+    /* Each extent of `carried` is the new place of the one with its id, or with `copies` its copy. */
+    shore_status (*rehouse)(void *instance, const shore_written *carried, bool copies, double pace);
+    shore_status (*drop_copies)(void *instance, const shore_resident *residents, size_t count);
+
+    /* It is kept on a server, so that the store's directory need hold nothing. */
+    bool remote;
     /* Its own, which ties the store's directory to it. */
     shore_identity (*identity)(void *instance);
     /* Tells whether the catalogue can be written now, with one line for `shore doctor`. */

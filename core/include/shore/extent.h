@@ -55,6 +55,8 @@ typedef struct {
     const uint64_t *checksums; /* one for each block */
     bool variable;             /* of strings or bytes: offsets come first, then the elements */
     bool durable;              /* it was on the disk before its commit */
+    const char *copy_backend;  /* a faster one that has the same bytes at `copy`, unless it has lost them; or NULL */
+    shore_locator copy;
 } shore_extent;
 
 typedef struct {

@@ -1,9 +1,9 @@
 /* The plugin ABI: what every plugin exports, and what the core offers it.
  *
  * A plugin is a shared object named KIND_NAME.so that exports one descriptor, `shore_plugin_descriptor`. The header of
- * its kind (<shore/stage.h>, <shore/catalog.h>, <shore/backend.h>, <shore/format.h>, <shore/network.h>) defines the
- * descriptor, which begins with a shore_plugin. Descriptors and the host table only ever grow at the end; the core
- * treats callbacks past a descriptor's `size` as absent.
+ * its kind (<shore/stage.h>, <shore/backend.h> and so on) defines the descriptor, which begins with a shore_plugin.
+ * Descriptors and the host table only ever grow at the end; the core treats callbacks past a descriptor's `size` as
+ * absent.
  *
  * A callback that fails returns what host->fail returns. It never exits, and never writes to standard output.
  */
@@ -127,7 +127,7 @@ static inline shore_status shore_check_keys(const shore_host *host, json_t *conf
 typedef struct {
     size_t size;      /* of the whole descriptor */
     uint32_t abi;     /* SHORE_PLUGIN_ABI */
-    const char *kind; /* "stage", "catalog", "backend", "format", "message_network" or "data_network" */
+    const char *kind; /* "stage", "catalog", "backend", "format", "message_network", "data_network" or "monitor" */
     const char *name;
     shore_thread_model threads;
 

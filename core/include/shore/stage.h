@@ -31,6 +31,7 @@ typedef struct {
     const shore_run *ranges; /* remove_rows: as in shore_row_removal */
     size_t range_count;
     shore_omission omitted; /* query */
+    bool automatic;         /* with no `backend`: the task or the configuration says "auto" */
     bool relocated;         /* copy, move: a stage has taken the source's cells to `backend` */
 } shore_request;
 
@@ -41,7 +42,26 @@ typedef struct {
     bool durable;        /* unless the backend is volatile */
     shore_written written;
     struct shore_lease *lease;
+    bool refused; /* the failure was the backend's, so another may do better */
 } shore_writing;
+
+/* A backend that a task's cells may go to. Each is tried only if those before it refuse. */
+typedef struct {
+    const char *backend;
+    const char *reason; /* for the column's `last_put` */
+    bool drained;       /* if it is volatile, a durable flush takes the cells elsewhere */
+
+    /* From the storage stage, if it has refused. */
+    shore_status refusal;
+    const char *error;
+    double seconds;
+} shore_candidate;
+
+typedef struct {
+    shore_candidate *all;
+    size_t count;
+    const shore_candidate *taken; /* from the storage stage */
+} shore_candidates;
 
 /* Rows of a placement in which some of it shows. */
 typedef struct {
@@ -90,6 +110,7 @@ struct shore_core {
     size_t size;
     const shore_catalog *catalog;
     void *catalog_instance;
+    bool automatic; /* the configuration's `backend` is "auto"; without a placer the default is then the first */
 
     /* Whether `rows` cells of this layout are what the buffers hold. */
     shore_status (*check_cells)(const shore_cells *cells, uint64_t rows);
@@ -99,6 +120,7 @@ struct shore_core {
     shore_status (*parse_element)(shore_arena *arena, json_t *value, shore_datatype datatype, shore_element *element);
     /* Makes a backend ready, by default the default. */
     shore_status (*check_backend)(const shore_core *core, const char *backend);
+    bool (*is_configured)(const shore_core *core, const char *backend);
     /* Loads its plugin, but reaches for no storage. */
     shore_status (*describe_backend)(const shore_core *core, const char *backend, shore_backend_traits *traits);
     /* Whether it is configured and not left out. Unless it is `urgent`, also that this store has used it or has
@@ -137,6 +159,11 @@ struct shore_core {
     /* Reads a run and a box of a view and writes them again, in bounded memory, as the box `to_box` from `to_row`. */
     shore_status (*rewrite)(const shore_core *core, shore_writing *writing, const shore_view *view, shore_run run,
                             const shore_range *box, uint64_t to_row, const shore_range *to_box);
+    /* Writes the bytes of an extent again, as one with the same id, and reads them back. */
+    shore_status (*carry)(const shore_core *core, shore_writing *writing, const shore_extent *extent,
+                          shore_datatype datatype);
+    /* Makes what was carried durable, which for many small extents is quicker than one by one. */
+    shore_status (*sync_carried)(const shore_core *core, shore_writing *writing);
     /* The part of `box` that lies in `within`: as indices of the cell, and as indices into `within`. */
     bool (*intersect)(const shore_range *box, const shore_range *within, uint32_t ndim, shore_range *in_cell,
                       shore_range *in_within);
@@ -189,6 +216,11 @@ struct shore_task {
     shore_writing *writing; /* "extents": from the storage stage; NULL if no cells were written */
     bool changed;           /* the task committed something, */
     shore_urgency urgency;  /* which wants maintenance this soon */
+
+    const char *workflow;
+    json_t *sender;                /* `user`, `host`, `program` and `mpi_size`, as far as it tells them; or NULL */
+    struct shore_profile *profile; /* "profile": from the recorder, for the placer */
+    shore_candidates *candidates;  /* from the placer, or else from the storage stage */
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each

@@ -175,4 +175,5 @@ static shore_status mongodb_open(const shore_host *host, json_t *config, void **
 SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(catalog, "mongodb"), .open = mongodb_open, .close = catalog_close},
     CATALOG_CALLBACKS,
+    .remote = true,
 };

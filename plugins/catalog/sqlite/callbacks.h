@@ -101,6 +101,24 @@ shore_status catalog_untidy_writers(void *instance, shore_arena *arena, const ch
                                     size_t *count);
 shore_status catalog_forget_writers(void *instance, const uint64_t *writers, size_t count);
 
+/* provenance.c */
+shore_status catalog_list_recent(void *instance, shore_arena *arena, size_t most, shore_name **names, size_t *count);
+
+/* idle.c */
+shore_status catalog_list_idle(void *instance, shore_arena *arena, const char *prefix, uint64_t seconds,
+                               const char ***doids, size_t *count);
+shore_status catalog_remove_idle(void *instance, const char *doid, uint64_t seconds);
+
+/* tiers.c */
+shore_status catalog_occupancy(void *instance, const char *backend, shore_occupancy *occupancy);
+shore_status catalog_rehouse(void *instance, const shore_written *carried, bool copies, double pace);
+shore_status catalog_drop_copies(void *instance, const shore_resident *residents, size_t count);
+
+/* residents.c */
+shore_status catalog_note_readings(void *instance, const shore_reading *readings, size_t count);
+shore_status catalog_list_residents(void *instance, shore_arena *arena, const shore_search *search,
+                                    shore_resident **residents, size_t *count);
+
 /* For a descriptor. */
 #define CATALOG_CALLBACKS                                                                                             \
     .pin = catalog_pin, .unpin = catalog_unpin, .find = catalog_find, .describe = catalog_describe,                   \
@@ -119,6 +137,9 @@ shore_status catalog_forget_writers(void *instance, const uint64_t *writers, siz
     .remove_if = catalog_remove_if, .describe_written = catalog_describe_written,                                     \
     .describe_revision = catalog_describe_revision, .remove_rows = catalog_remove_rows,                               \
     .add_backend = catalog_add_backend, .list_backends = catalog_list_backends, .list_columns = catalog_list_columns, \
-    .assign_backend = catalog_assign_backend, .identity = catalog_identity, .examine = catalog_examine
+    .assign_backend = catalog_assign_backend, .identity = catalog_identity, .examine = catalog_examine,               \
+    .list_recent = catalog_list_recent, .list_idle = catalog_list_idle, .remove_idle = catalog_remove_idle,           \
+    .occupancy = catalog_occupancy, .note_readings = catalog_note_readings, .list_residents = catalog_list_residents, \
+    .rehouse = catalog_rehouse, .drop_copies = catalog_drop_copies
 
 #endif

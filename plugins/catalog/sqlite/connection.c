@@ -113,6 +113,14 @@ static int wait_while_patient(void *context, int attempts)
     return true;
 }
 
+static void ask_covers(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const char *prefix = (const char *)sqlite3_value_text(arguments[0]);
+
+    (void)count;
+    sqlite3_result_int(context, prefix && shore_covers(prefix, (const char *)sqlite3_value_text(arguments[1])));
+}
+
 /* SQLite's own checkpoints never wait, so readers that overlap would let the log grow without end. */
 static int checkpoint_when_long(void *context, sqlite3 *database, const char *name, int pages)
 {
@@ -141,6 +149,8 @@ static shore_status connect(struct catalog *catalog, struct connection **out)
     int code = sqlite3_open_v2(catalog->path, &connection->database, flags, pages_vfs());
     if (code == SQLITE_OK)
         code = reach_define(catalog, connection->database);
+    if (code == SQLITE_OK)
+        code = sqlite3_create_function(connection->database, "covers", 2, SQLITE_UTF8, NULL, ask_covers, NULL, NULL);
     if (code == SQLITE_OK) {
         sqlite3_busy_handler(connection->database, wait_while_patient, connection);
         sqlite3_wal_hook(connection->database, checkpoint_when_long, connection);

@@ -7,7 +7,7 @@
 #include "catalog.h"
 
 enum {
-    CONNECTION_STATEMENTS = 192
+    CONNECTION_STATEMENTS = 224
 };
 
 struct connection {

@@ -2,6 +2,7 @@
 #include "attributes.h"
 #include "callbacks.h"
 #include "gaps.h"
+#include "provenance.h"
 #include "schema.h"
 
 static json_t *number(uint64_t value)
@@ -48,8 +49,10 @@ static void describe_column(struct transaction *transaction, const shore_column 
                             json_t *answer)
 {
     describe_cells(transaction, column, answer);
-    if (omitted < SHORE_OMIT_STORAGE)
-        describe_storage(transaction, column->id, answer);
+    if (omitted >= SHORE_OMIT_STORAGE)
+        return;
+    describe_storage(transaction, column->id, answer);
+    provenance_describe(transaction, column->id, answer);
 }
 
 static void describe_children(struct transaction *transaction, int64_t object, json_t *answer)

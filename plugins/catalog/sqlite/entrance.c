@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "schema.h"
+#include "tiers.h"
 #include "working_copy.h"
 
 enum {
@@ -53,6 +54,7 @@ static shore_status become_owner(struct catalog *catalog)
 
     transaction_take_over(&transaction, catalog);
     sql_run(&transaction, "UPDATE backends SET verified = NOT EXISTS (SELECT * FROM extents)", NULL);
+    tiers_forget_volatile_copies(&transaction);
     return transaction_end(&transaction);
 }
 

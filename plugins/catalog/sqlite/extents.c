@@ -11,7 +11,7 @@ enum {
 };
 
 struct loaded {
-    shore_extent extent;
+    const shore_extent *extent;
     struct loaded *next;
 };
 
@@ -48,28 +48,43 @@ shore_extent extents_read(struct transaction *transaction, shore_arena *arena, s
     return extent;
 }
 
-static const shore_extent *load_extent(struct transaction *transaction, shore_arena *arena,
-                                       const struct loaded_extents *table, int64_t id)
+const shore_extent *extents_find(struct transaction *transaction, shore_arena *arena, int64_t id)
 {
-    struct loaded **chain = &table->chains[(uint64_t)id % table->count];
-
-    for (const struct loaded *known = *chain; known; known = known->next) {
-        if (known->extent.id == id)
-            return &known->extent;
-    }
-
     sqlite3_stmt *row = sql_first(transaction, SELECT_EXTENT "WHERE id = ?1", VALUES(INTEGER(id)));
     if (!row) {
         transaction_fail(transaction, SHORE_DAMAGED, "the catalogue has lost the record of an extent");
         return NULL;
     }
 
-    struct loaded *added = transaction_need(transaction, transaction->host->allocate(arena, sizeof *added));
-    if (!added)
-        return NULL;
-    *added = (struct loaded){extents_read(transaction, arena, row), *chain};
-    *chain = added;
-    return &added->extent;
+    shore_extent extent = extents_read(transaction, arena, row);
+    uint64_t copy = field_number(row, 16);
+    row = copy ? sql_first(transaction, "SELECT backend, writer, file, offset, span FROM extents WHERE id = ?1",
+                           VALUES(INTEGER(copy)))
+               : NULL;
+    if (row) {
+        extent.copy_backend = field_copy(transaction, arena, row, 0);
+        extent.copy =
+            (shore_locator){field_number(row, 1), field_number(row, 2), field_number(row, 3), field_number(row, 4)};
+    }
+    return transaction_need(transaction, transaction->host->duplicate(arena, &extent, sizeof extent));
+}
+
+static const shore_extent *load_extent(struct transaction *transaction, shore_arena *arena,
+                                       const struct loaded_extents *table, int64_t id)
+{
+    struct loaded **chain = &table->chains[(uint64_t)id % table->count];
+
+    for (const struct loaded *known = *chain; known; known = known->next) {
+        if (known->extent->id == id)
+            return known->extent;
+    }
+
+    struct loaded loaded = {extents_find(transaction, arena, id), *chain};
+    struct loaded *added =
+        transaction_need(transaction, transaction->host->duplicate(&transaction->scratch, &loaded, sizeof loaded));
+    if (transaction_ok(transaction))
+        *chain = added;
+    return loaded.extent;
 }
 
 /* Finds room for all placements at once, since an array that doubles in an arena takes up to four times as much. */
@@ -130,6 +145,12 @@ int64_t extents_begin_put(struct transaction *transaction, const shore_written *
     return transaction_next_id(transaction);
 }
 
+void extents_count_held(struct transaction *transaction, const char *backend, int64_t size, bool copied)
+{
+    sql_run(transaction, "UPDATE backends SET held = held + ?2, copied = copied + ?3 WHERE name = ?1 AND held NOTNULL",
+            VALUES(TEXT(backend), INTEGER(size), INTEGER(copied ? size : 0)));
+}
+
 int64_t extents_record(struct transaction *transaction, const shore_extent *extent, int64_t put)
 {
     const shore_locator *at = &extent->locator;
@@ -137,12 +158,14 @@ int64_t extents_record(struct transaction *transaction, const shore_extent *exte
 
     sql_run(transaction,
             "INSERT INTO extents VALUES"
-            " (?1, ?2, unixepoch(), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14, NULL, NULL, ?15)",
+            " (?1, ?2, unixepoch(), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14, NULL, NULL, NULL,"
+            " NULL, ?15)",
             VALUES(INTEGER(id), INTEGER(put), INTEGER(extent->durable), TEXT(extent->backend), INTEGER(at->writer),
                    INTEGER(at->file), INTEGER(at->offset), INTEGER(at->size), INTEGER(extent->rows),
                    INTEGER(extent->size), INTEGER(extent->variable), INTEGER(extent->identity),
                    INTEGER(extent->block_size), BLOB(extent->box, extent->ndim * sizeof *extent->box),
                    BLOB(extent->checksums, howmany(extent->size, extent->block_size) * sizeof *extent->checksums)));
+    extents_count_held(transaction, extent->backend, (int64_t)extent->size, false);
     return id;
 }
 

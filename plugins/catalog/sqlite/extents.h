@@ -18,7 +18,7 @@
 #define SELECT_EXTENT                                                                                        \
     "SELECT id, backend, writer, file, offset, span, rows, placed_rows, size, variable, durable, identity, " \
     "block_size,"                                                                                            \
-    " box, checksums, encoding FROM extents "
+    " box, checksums, encoding, copy FROM extents "
 
 /* A placement as the catalogue records it. */
 struct placed {
@@ -30,6 +30,9 @@ struct placed {
 
 /* Reads a row of SELECT_EXTENT. */
 shore_extent extents_read(struct transaction *transaction, shore_arena *arena, sqlite3_stmt *row);
+
+/* The extent with this id, and where its copy is. NULL, with the transaction failed, if there is none. */
+const shore_extent *extents_find(struct transaction *transaction, shore_arena *arena, int64_t id);
 
 /* Fills a view with the column's placements in the run. */
 void extents_view(struct transaction *transaction, shore_arena *arena, const struct column *column, shore_run run,
@@ -45,6 +48,9 @@ void extents_insert(struct transaction *transaction, struct column *column, cons
 int64_t extents_begin_put(struct transaction *transaction, const shore_written *written);
 int64_t extents_record(struct transaction *transaction, const shore_extent *extent, int64_t put);
 void extents_place(struct transaction *transaction, struct column *column, struct placed placed);
+
+/* Adds to what a backend holds, if that is being counted. */
+void extents_count_held(struct transaction *transaction, const char *backend, int64_t size, bool copied);
 
 /* Corrects the count of an extent's placed rows. At 0 it becomes garbage. */
 void extents_add_placed_rows(struct transaction *transaction, int64_t extent, int64_t rows);

@@ -3,6 +3,7 @@
 #include "callbacks.h"
 #include "gaps.h"
 #include "growth.h"
+#include "provenance.h"
 #include "receipts.h"
 
 static void put_object(struct transaction *transaction, const shore_put_record *put, shore_outcome *outcome)
@@ -13,7 +14,7 @@ static void put_object(struct transaction *transaction, const shore_put_record *
     outcome->row = put->row == SHORE_APPEND ? names_object_rows(transaction, object) : put->row;
     growth_check_rows(transaction, outcome->row, put->rows);
     if (put->rows > 0)
-        sql_run(transaction, "UPDATE objects SET reserved = max(reserved, ?2) WHERE id = ?1",
+        sql_run(transaction, "UPDATE objects SET reserved = max(reserved, ?2), created = unixepoch() WHERE id = ?1",
                 VALUES(INTEGER(object), INTEGER(outcome->row + put->rows)));
 }
 
@@ -35,6 +36,8 @@ static void put_column(struct transaction *transaction, const shore_put_record *
     if (put->dimensions)
         name_dimensions(transaction, &column.public, put->dimensions);
     growth_keep_backend(transaction, &column, put->backend);
+    provenance_add(transaction, column.public.id, put->provenance);
+    provenance_note_landing(transaction, column.public.id, put->landing, put->durable);
 
     outcome->row = growth_claim(transaction, &column, put->row, put->rows);
     if (put->only_gaps)

@@ -109,7 +109,7 @@ shore_status catalog_add_backend(void *instance, const char *backend, shore_back
         if (!keeps)
             snprintf(identity->text, sizeof identity->text, "%08x%08x", arc4random(), arc4random());
         sql_run(&transaction,
-                "INSERT INTO backends SELECT ?1, sequence, 1, ?2, ?5, ?3, ?4 FROM state WHERE true"
+                "INSERT INTO backends SELECT ?1, sequence, 1, ?2, ?5, ?3, ?4, NULL, NULL FROM state WHERE true"
                 " ON CONFLICT DO UPDATE SET volatile = ?2, identity = ?5, home = ?3, home_inode = ?4",
                 VALUES(values[0], values[1], values[2], values[3], TEXT(identity->text)));
     }

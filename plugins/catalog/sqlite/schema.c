@@ -17,10 +17,10 @@ static const char schema[] =
     "PRAGMA journal_mode = WAL;"
     "BEGIN IMMEDIATE;"
 
-    "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT);"
-    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))));"
+    "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT, pace REAL);"
+    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))), 0);"
     "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT, volatile INT,"
-    " identity TEXT, home TEXT, home_inode INT)"
+    " identity TEXT, home TEXT, home_inode INT, held INT, copied INT)"
     " WITHOUT ROWID;"
 
     "CREATE TABLE objects (id INTEGER PRIMARY KEY, parent INT, name TEXT, reserved INT DEFAULT 0,"
@@ -29,16 +29,21 @@ static const char schema[] =
 
     "CREATE TABLE columns (id INTEGER PRIMARY KEY, object INT, name TEXT, datatype INT, shape BLOB, dimensions TEXT,"
     " backend TEXT, rows INT DEFAULT 0, levels INT DEFAULT 0, overwritten INT DEFAULT 0, fragments INT DEFAULT 0,"
-    " kept_placements INT DEFAULT 0, kept_bytes INT DEFAULT 0, cursor INT, due INT DEFAULT 0, UNIQUE (object, name));"
+    " kept_placements INT DEFAULT 0, kept_bytes INT DEFAULT 0, cursor INT, due INT DEFAULT 0, last_put TEXT,"
+    " UNIQUE (object, name));"
     "CREATE INDEX due_columns ON columns (id) WHERE due;"
 
     "CREATE TABLE attributes (id INTEGER PRIMARY KEY, owner INT, name TEXT, value TEXT, type TEXT,"
     " UNIQUE (owner, name));"
 
+    "CREATE TABLE provenance (column INT, entry TEXT, sequence INT, first INT, last INT, PRIMARY KEY (column, entry))"
+    " WITHOUT ROWID;"
+
     "CREATE TABLE extents (id INTEGER PRIMARY KEY, put INT, written INT, durable INT, backend TEXT, writer INT,"
     " file INT, offset INT, span INT, rows INT, placed_rows INT, size INT, variable INT, identity INT, block_size INT,"
-    " box BLOB, encoding TEXT, statistics BLOB, checksums BLOB);"
+    " box BLOB, encoding TEXT, statistics BLOB, copy INT, original INT, checksums BLOB);"
     "CREATE INDEX extents_by_file ON extents (writer, file, offset);"
+    "CREATE TABLE readings (extent INTEGER PRIMARY KEY, datatype INT, heat REAL, time INT);"
 
     "CREATE TABLE placements (column INT, level INT, row INT, sequence INT, extent INT, rows INT, skip INT,"
     " PRIMARY KEY (column, level, row, sequence, extent)) WITHOUT ROWID;"
@@ -53,9 +58,15 @@ static const char schema[] =
     "CREATE TABLE garbage (writer INT, file INT, offset INT, id INT, span INT, backend TEXT, died INT,"
     " PRIMARY KEY (backend, writer, file, offset, id)) WITHOUT ROWID;"
     "CREATE TRIGGER unplaced AFTER UPDATE OF placed_rows ON extents WHEN new.placed_rows = 0 BEGIN"
-    " INSERT INTO garbage SELECT new.writer, new.file, new.offset, new.id, new.span, new.backend, sequence + 1"
-    "  FROM state;"
     " DELETE FROM extents WHERE id = new.id;"
+    " DELETE FROM extents WHERE id = new.copy;"
+    " DELETE FROM readings WHERE extent = new.id;"
+    "END;"
+    "CREATE TRIGGER gone AFTER DELETE ON extents BEGIN"
+    " INSERT INTO garbage SELECT old.writer, old.file, old.offset, old.id, old.span, old.backend, sequence + 1"
+    "  FROM state;"
+    " UPDATE backends SET held = held - old.size, copied = copied - old.size * (old.original NOTNULL)"
+    "  WHERE name = old.backend AND held NOTNULL;"
     "END;"
 
     "CREATE TABLE dropped (id INTEGER PRIMARY KEY, doid TEXT, column TEXT, snapshot TEXT, row INT, rows INT);"

@@ -5,6 +5,7 @@
 #include "callbacks.h"
 #include "extents.h"
 #include "growth.h"
+#include "provenance.h"
 #include "reach.h"
 #include "receipts.h"
 #include "tree.h"
@@ -42,6 +43,7 @@ static void copy_whole(struct transaction *transaction, const shore_transfer *tr
     else
         tree_copy(transaction, source, object, SHARE_BY_COPY);
     tree_keep_backend(transaction, object, transfer->backend);
+    tree_add_provenance(transaction, object, transfer->provenance);
 }
 
 /* The copies keep their order among themselves, above all that the target has. */
@@ -92,11 +94,13 @@ static void copy_rows(struct transaction *transaction, const shore_transfer *tra
         growth_target(transaction, &transfer->to, transfer->layout ? transfer->layout : &source.public.layout);
     if (transfer->whole) {
         attributes_copy(transaction, id, target.public.id);
+        provenance_copy(transaction, id, target.public.id);
         sql_run(transaction,
                 "UPDATE columns SET dimensions = (SELECT dimensions FROM columns WHERE id = ?1) WHERE id = ?2",
                 VALUES(INTEGER(id), INTEGER(target.public.id)));
     }
     growth_keep_backend(transaction, &target, transfer->backend);
+    provenance_add(transaction, target.public.id, transfer->provenance);
 
     outcome->row = growth_claim(transaction, &target, transfer->to_row, run.rows);
     if (transfer->layout)
@@ -144,14 +148,18 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
     transaction.named = true;
     int64_t source = make_way(&transaction, transfer, outcome);
     tree_keep_backend(&transaction, source, transfer->backend);
+    tree_add_provenance(&transaction, source, transfer->provenance);
     if (transfer->to.column) {
         int64_t object = names_object(&transaction, &transfer->to, IF_ABSENT_CREATE);
         sql_run(&transaction, "UPDATE columns SET object = ?2, name = ?3 WHERE id = ?1",
                 VALUES(INTEGER(source), INTEGER(object), TEXT(transfer->to.column)));
+        sql_run(&transaction, "UPDATE objects SET created = unixepoch() WHERE id = ?1", VALUES(INTEGER(object)));
     } else {
         int64_t parent = names_make_parent(&transaction, &transfer->to, &leaf);
         sql_run(&transaction, "UPDATE objects SET parent = ?2, name = ?3 WHERE id = ?1",
                 VALUES(INTEGER(source), INTEGER(parent), TEXT(leaf)));
+        sql_run(&transaction, WITH_TREE "UPDATE objects SET created = unixepoch() WHERE id IN tree",
+                VALUES(INTEGER(source)));
     }
     return transaction_end(&transaction);
 }

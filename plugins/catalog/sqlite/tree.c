@@ -4,6 +4,7 @@
 #include "attributes.h"
 #include "extents.h"
 #include "loans.h"
+#include "provenance.h"
 
 struct pair {
     int64_t from;
@@ -18,9 +19,10 @@ static int64_t copy_column(struct transaction *transaction, int64_t from, int64_
     transaction->named = true;
     sql_run(transaction,
             "INSERT INTO columns SELECT ?2, ?3, ?4, datatype, shape, dimensions, backend, rows, levels, overwritten,"
-            " fragments, kept_placements, kept_bytes, NULL, due AND ?5 FROM columns WHERE id = ?1",
+            " fragments, kept_placements, kept_bytes, NULL, due AND ?5, last_put FROM columns WHERE id = ?1",
             VALUES(INTEGER(from), INTEGER(to), INTEGER(object), TEXT(name), INTEGER(sharing == SHARE_BY_COPY)));
     attributes_copy(transaction, from, to);
+    provenance_copy(transaction, from, to);
     if (sharing == SHARE_BY_LOAN)
         loans_add(transaction, from, to);
     else
@@ -66,10 +68,22 @@ void tree_copy(struct transaction *transaction, int64_t from, int64_t to, enum s
     }
 }
 
+static sqlite3_stmt *select_columns(struct transaction *transaction, int64_t id)
+{
+    return sql_start(transaction, WITH_TREE "SELECT id FROM columns WHERE id IN owned", VALUES(INTEGER(id)));
+}
+
+void tree_add_provenance(struct transaction *transaction, int64_t id, json_t *entry)
+{
+    sqlite3_stmt *row = entry ? select_columns(transaction, id) : NULL;
+
+    while (row && sql_next(transaction, row))
+        provenance_add(transaction, sqlite3_column_int64(row, 0), entry);
+}
+
 static void each_column(struct transaction *transaction, int64_t id, void (*visit)(struct transaction *, int64_t))
 {
-    sqlite3_stmt *row =
-        sql_start(transaction, WITH_TREE "SELECT id FROM columns WHERE id IN owned", VALUES(INTEGER(id)));
+    sqlite3_stmt *row = select_columns(transaction, id);
 
     while (sql_next(transaction, row))
         visit(transaction, sqlite3_column_int64(row, 0));
@@ -90,6 +104,7 @@ void tree_delete(struct transaction *transaction, int64_t id)
     each_column(transaction, id, extents_unplace_all);
     sql_run(transaction,
             WITH_TREE "DELETE FROM attributes WHERE owner IN (SELECT id FROM tree UNION SELECT id FROM owned)", values);
+    sql_run(transaction, WITH_TREE "DELETE FROM provenance WHERE column IN owned", values);
     sql_run(transaction, WITH_TREE "DELETE FROM columns WHERE id IN owned", values);
     sql_run(transaction, WITH_TREE "DELETE FROM objects WHERE id IN tree", values);
 }

@@ -39,4 +39,7 @@ void tree_require_room(struct transaction *transaction, int64_t object, const ch
 /* Ends the loans of a column, or of all columns in a tree. */
 void tree_end_loans(struct transaction *transaction, int64_t id);
 
+/* Adds an entry, unless it is NULL, to the provenance of a column, or of all in and below an object. */
+void tree_add_provenance(struct transaction *transaction, int64_t id, json_t *entry);
+
 #endif

@@ -16,7 +16,7 @@ shore_status catalog_list_extents(void *instance, shore_arena *arena, int64_t af
     *extents = NULL;
     *count = 0;
     transaction_read(&transaction, instance);
-    sqlite3_stmt *row = sql_start(&transaction, SELECT_EXTENT "WHERE id > ?1 ORDER BY id LIMIT ?2",
+    sqlite3_stmt *row = sql_start(&transaction, SELECT_EXTENT "WHERE id > ?1 AND original ISNULL ORDER BY id LIMIT ?2",
                                   VALUES(INTEGER(after), INTEGER(EXTENTS_AT_ONCE)));
     while (sql_next(&transaction, row)) {
         shore_extent extent = extents_read(&transaction, arena, row);
@@ -77,7 +77,7 @@ shore_status catalog_verify(void *instance)
                          field_text(finding, 0));
 
     if (sql_first(&transaction,
-                  "SELECT 1 FROM (SELECT id, placed_rows AS rows FROM extents UNION ALL"
+                  "SELECT 1 FROM (SELECT id, placed_rows AS rows FROM extents WHERE original ISNULL UNION ALL"
                   " SELECT extent, -rows FROM placements) GROUP BY id HAVING sum(rows) != 0",
                   NULL))
         transaction_fail(&transaction, SHORE_DAMAGED, "the extents and the placements in the catalogue %s disagree",

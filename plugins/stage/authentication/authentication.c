@@ -9,18 +9,6 @@ static const char *operation_of(const shore_task *task)
     return shore_text(task, "operation");
 }
 
-/* "obs" covers obs and obs/raw, but not obs2; "obs*" covers them all. No doid stands for the whole store. */
-static bool covers(const char *prefix, const char *doid)
-{
-    size_t length = strlen(prefix);
-
-    if (length > 0 && prefix[length - 1] == '*')
-        return doid ? strncmp(doid, prefix, length - 1) == 0 : length == 1;
-    if (length > 0 && prefix[length - 1] == '/')
-        length--;
-    return doid && strncmp(doid, prefix, length) == 0 && (doid[length] == '\0' || doid[length] == '/');
-}
-
 static bool has_flag(const shore_task *task, const char *right)
 {
     return json_is_true(json_object_get(task->client->rights, right));
@@ -32,7 +20,7 @@ static bool has_right(const shore_task *task, const char *right, const char *doi
     json_t *prefix;
 
     json_array_foreach(json_object_get(task->client->rights, right), index, prefix) {
-        if (covers(json_string_value(prefix), doid))
+        if (shore_covers(json_string_value(prefix), doid))
             return true;
     }
     return has_flag(task, "admin");
@@ -129,6 +117,7 @@ static const shore_role roles[] = {
     {"put", NULL, "rights", require_write},
     {"get", NULL, "rights", require_read},
     {"query", NULL, "rights", check_query},
+    {"explain", NULL, "rights", require_read},
     {"delete", NULL, "rights", require_write},
     {"remove_rows", NULL, "rights", require_write},
     {"copy", NULL, "rights", check_copy},

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-#include <shore/stage.h>
+#include "provenance.h"
 
 /* There may be millions, so a digest stands for them. */
 static json_t *digest_ranges(const shore_request *request)
@@ -58,10 +58,20 @@ static uint64_t rows_spanned(const shore_task *task)
     return end;
 }
 
+static shore_landing landing_of(const shore_task *task)
+{
+    const shore_candidate *taken = task->candidates ? task->candidates->taken : NULL;
+
+    if (!taken || task->writing->written.count == 0)
+        return (shore_landing){0};
+    return (shore_landing){taken->backend, taken->reason, task->cells->size};
+}
+
 static shore_status put(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
     const shore_request *request = task->request;
+    json_auto_t *provenance = NULL;
     shore_outcome outcome = {0};
     shore_put_record record = {
         .name = request->name,
@@ -77,10 +87,14 @@ static shore_status put(void *instance, shore_task *task)
         .durable = request->durable,
         .expect = json_object_get(task->dictionary, "expect"),
         .only_gaps = shore_flag(task, "only_gaps"),
+        .landing = landing_of(task),
     };
 
     (void)instance;
-    shore_status status = shore_tally(task, "row", 0);
+    shore_status status = provenance_of(task, &provenance);
+    record.provenance = provenance;
+    if (status == SHORE_OK)
+        status = shore_tally(task, "row", 0);
     if (status == SHORE_OK)
         status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)
@@ -99,6 +113,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
 {
     const shore_core *core = task->core;
     const shore_request *request = task->request;
+    json_auto_t *provenance = NULL;
     shore_outcome outcome = {0};
     shore_transfer record = {
         .from = request->name,
@@ -116,6 +131,9 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
 
     /* What replaces an object must be as durable as that may have been. */
     shore_status status = request->durable || request->overwrite ? core->settle(core, 0) : SHORE_OK;
+    if (status == SHORE_OK)
+        status = provenance_of(task, &provenance);
+    record.provenance = provenance;
     if (status == SHORE_OK)
         status = shore_tally(task, "row", 0);
     if (status == SHORE_OK)

@@ -1,11 +1,12 @@
-/* Checks what a put says about its column or object besides the cells: attributes and dimension names. */
+/* Checks what a put says about its column or object besides the cells: attributes, dimension names, provenance. */
 #include "annotations.h"
 
 #include "arguments.h"
 
 /* Far below what parsers take, since a query repeats an attribute a few levels further in. */
 enum {
-    DEEPEST_ATTRIBUTE = 128
+    DEEPEST_ATTRIBUTE = 128,
+    LARGEST_PROVENANCE_KIB = 16
 };
 
 static bool nests_deeper(json_t *value, int levels)
@@ -100,5 +101,23 @@ shore_status check_annotations(shore_task *task)
         if (status != SHORE_OK)
             return status;
     }
+    return SHORE_OK;
+}
+
+shore_status check_provenance(shore_task *task)
+{
+    json_t *given = json_object_get(task->dictionary, "provenance");
+    json_t *source = json_object_get(given, "source");
+    json_t *steps = json_object_get(given, "steps");
+
+    if (!given)
+        return SHORE_OK;
+    if (!json_is_object(given) || json_object_size(given) != (size_t)(source != NULL) + json_is_array(steps))
+        return task->host->fail(SHORE_INVALID, "the option \"provenance\" must be a JSON object that has only a "
+                                               "\"source\" and a list of \"steps\"");
+    if (nests_deeper(given, DEEPEST_ATTRIBUTE) ||
+        json_dumpb(given, NULL, 0, JSON_COMPACT) > SHORE_KIB(LARGEST_PROVENANCE_KIB))
+        return task->host->fail(SHORE_TOO_LARGE, "the option \"provenance\" may have %d KiB, nested at most %d deep",
+                                LARGEST_PROVENANCE_KIB, DEEPEST_ATTRIBUTE);
     return SHORE_OK;
 }

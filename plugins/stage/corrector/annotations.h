@@ -1,9 +1,10 @@
-/* Checks what a put says about its column or object besides the cells: attributes and dimension names. */
+/* Checks what a put says about its column or object besides the cells: attributes, dimension names, provenance. */
 #ifndef SHORE_CORRECTOR_ANNOTATIONS_H
 #define SHORE_CORRECTOR_ANNOTATIONS_H
 
 #include <shore/stage.h>
 
 shore_status check_annotations(shore_task *task);
+shore_status check_provenance(shore_task *task);
 
 #endif

@@ -104,14 +104,15 @@ shore_status read_receipt(shore_task *task, shore_receipt *receipt)
     return read_name(task, "request_id", &receipt->id);
 }
 
-shore_status read_backend(shore_task *task, const char **backend)
+shore_status read_backend(shore_task *task, shore_request *request)
 {
     const char *name = NULL;
 
     shore_status status = read_name(task, "backend", &name);
-    if (status != SHORE_OK || !name || strcmp(name, "auto") == 0)
+    request->automatic = name ? strcmp(name, "auto") == 0 : task->core->automatic;
+    if (status != SHORE_OK || !name || request->automatic)
         return status;
-    *backend = name;
+    request->backend = name;
     return task->core->check_backend(task->core, name);
 }
 

@@ -14,7 +14,7 @@ shore_status read_run(shore_task *task, shore_run *run);
 shore_status read_ack(shore_task *task, bool *durable);
 shore_status read_omission(shore_task *task, shore_omission *omitted);
 shore_status read_receipt(shore_task *task, shore_receipt *receipt);
-shore_status read_backend(shore_task *task, const char **backend);
+shore_status read_backend(shore_task *task, shore_request *request);
 
 /* Sets the layout's ndim and shape from a list of lengths. `what` names the list in a message. */
 shore_status read_shape(shore_task *task, json_t *list, const char *what, shore_layout *layout);

@@ -43,11 +43,13 @@ static shore_status read_request(shore_task *task)
     if (status == SHORE_OK)
         status = read_ack(task, &request->durable);
     if (status == SHORE_OK)
-        status = read_backend(task, &request->backend);
+        status = read_backend(task, request);
     if (status == SHORE_OK)
         status = read_slice(task, request);
     if (status == SHORE_OK)
         status = check_expect(task);
+    if (status == SHORE_OK)
+        status = check_provenance(task);
     if (status == SHORE_OK && request->name.column && !request->name.doid)
         return task->host->fail(SHORE_INVALID, "a column is named, but no doid");
     return status;
@@ -295,7 +297,7 @@ static const shore_role roles[] = {
 };
 
 static const shore_option options[] = {
-    {"ack", "put flush delete copy move snapshot drop_snapshot remove_rows"},
+    {"ack", "put flush delete copy move snapshot drop_snapshot remove_rows explain"},
     {"as_of", "get query copy"},
     {"attribute_types", "put remove_rows"},
     {"attributes", "put remove_rows"},
@@ -309,6 +311,7 @@ static const shore_option options[] = {
     {"omit", "query"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},
+    {"provenance", "put copy move"},
     {"ranges", "remove_rows"},
     {"remove_attributes", "put"},
     {"request_id", "put delete copy move snapshot drop_snapshot remove_rows"},

@@ -328,6 +328,24 @@ static shore_status require_reach(const struct window *window, const char *backe
     return round->core->check_backend(round->core, backend);
 }
 
+/* The one that holds more than half of the bytes, if any does. */
+static const char *main_backend(const shore_view *view)
+{
+    const char *leader = view->placements[0].extent->backend;
+    double lead = 0;
+
+    for (const shore_placement *placement = view->placements; placement < view->placements + view->count; placement++) {
+        double size = (double)size_of_rows(placement->extent, placement->rows);
+
+        lead += strcmp(placement->extent->backend, leader) == 0 ? size : -size;
+        if (lead < 0) {
+            leader = placement->extent->backend;
+            lead = -lead;
+        }
+    }
+    return leader;
+}
+
 static shore_status tidy_view(struct window *window)
 {
     const shore_core *core = window->round->core;
@@ -335,8 +353,8 @@ static shore_status tidy_view(struct window *window)
     shore_backend_traits traits;
     bool mixed = false;
 
-    /* Until a column is given a backend by name, its cells stay on the one that its first are on. */
-    const char *backend = view->column.backend ? view->column.backend : view->placements[0].extent->backend;
+    /* Until a column is given a backend by name, its cells stay where most of them are. */
+    const char *backend = view->column.backend ? view->column.backend : main_backend(view);
     shore_status status = require_reach(window, backend);
     for (size_t i = 0; status == SHORE_OK && i < view->count; i++) {
         if (strcmp(view->placements[i].extent->backend, backend) != 0) {

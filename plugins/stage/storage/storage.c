@@ -1,35 +1,23 @@
 /* The storage stage: moves a task's cells to or from a backend. */
-#include <shore/stage.h>
+#include "candidates.h"
 
-static shore_status begin_writing(shore_task *task, const char *backend)
+static shore_status write_given(shore_task *task)
 {
-    task->writing = task->host->allocate(task->arena, sizeof *task->writing);
-    if (!task->writing)
-        return SHORE_NO_MEMORY;
-    *task->writing = (shore_writing){task->arena, backend, task->request->durable || task->request->overwrite};
-    return shore_choose_backend(task, backend);
+    const shore_core *core = task->core;
+    const shore_range *box = task->request->box;
+    shore_run all = {0, task->request->run.rows};
+    const shore_run *runs = task->runs ? task->runs : &all;
+    size_t count = task->runs ? task->run_count : 1;
+
+    if (task->stream)
+        return core->write_stream(core, task->writing, task->cells, box, runs, count, task->stream);
+    return core->write(core, task->writing, task->cells, box, runs, count);
 }
 
 static shore_status put(void *instance, shore_task *task)
 {
-    const shore_request *request = task->request;
-    shore_run all = {0, request->run.rows};
-
     (void)instance;
-    if (!task->cells)
-        return SHORE_OK;
-
-    shore_status status =
-        begin_writing(task, request->backend || !task->view ? request->backend : task->view->column.backend);
-    if (status != SHORE_OK)
-        return status;
-
-    const shore_core *core = task->core;
-    const shore_run *runs = task->runs ? task->runs : &all;
-    size_t count = task->runs ? task->run_count : 1;
-    if (task->stream)
-        return core->write_stream(core, task->writing, task->cells, request->box, runs, count, task->stream);
-    return core->write(core, task->writing, task->cells, request->box, runs, count);
+    return task->cells ? candidates_write(task, write_given) : SHORE_OK;
 }
 
 static shore_status get(void *instance, shore_task *task)
@@ -77,6 +65,11 @@ static shore_status rewrite(void *context, const shore_view *view, shore_run run
     return task->core->rewrite(task->core, task->writing, view, run, box, run.row - task->view->run.row, to_box);
 }
 
+static shore_status write_copied(shore_task *task)
+{
+    return task->core->each_written(task->view, task->request->box, rewrite, task);
+}
+
 static shore_status copy(void *instance, shore_task *task)
 {
     shore_request *request = task->request;
@@ -87,8 +80,7 @@ static shore_status copy(void *instance, shore_task *task)
         return SHORE_OK;
 
     request->layout = shore_layout_of_box(&view->column.layout, request->box);
-    shore_status status = begin_writing(task, request->backend ? request->backend : view->column.backend);
-    return status == SHORE_OK ? task->core->each_written(view, request->box, rewrite, task) : status;
+    return candidates_write(task, write_copied);
 }
 
 /* Extents that the commit stage took have no lease any more. */

@@ -2,7 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from servers import Server
@@ -47,7 +48,20 @@ class Backends:
         else:
             server.options = [f"--url={address}" for address in place.values()]
         yield server
+        self._empty(place)
 
+    @contextlib.contextmanager
+    def choosing(self, plugins: Collection[str]) -> Iterator[dict[str, str]]:
+        """The environment in which "auto" chooses among these."""
+        places = {plugin: self._place(plugin) for plugin in plugins}
+        backends = {plugin: {"plugin": plugin} | place for plugin, place in places.items()}
+        config = self.directory / "choice.json"
+        config.write_text(json.dumps({"backends": backends, "stages": {"placer": {"backends": list(plugins)}}}))
+        yield os.environ | {"SHORE_CONFIG": str(config)}
+        for place in places.values():
+            self._empty(place)
+
+    def _empty(self, place: dict[str, str]) -> None:
         if self.ceph and "conf" in place:
             self.ceph.run("rados", "purge", "shore", "--yes-i-really-really-mean-it")
         if self.mongod and "url" in place:

@@ -13,7 +13,19 @@ from pathlib import Path
 from backends import Backends
 from report import report
 from runner import Runner
-from workloads import CONTENDERS, WORKLOADS, DropIn, Interruption, MeasurementSet, Opening, Race, Workload
+from workloads import (
+    CHOICES,
+    CONTENDERS,
+    WORKLOADS,
+    Choice,
+    DropIn,
+    Interruption,
+    MeasurementSet,
+    Opening,
+    Race,
+    Switch,
+    Workload,
+)
 
 DEFAULT_RUNS = 7
 DEFAULT_WARM_MB = 2800
@@ -62,6 +74,8 @@ def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str
 
     def can_run(workload: Workload) -> bool:
         needed = {"shore", *(job.contender for job in workload.jobs())}
+        if isinstance(workload, Choice | Switch):
+            needed |= set(CHOICES) & set(CONTENDERS)
         return isinstance(workload, Race | DropIn) or needed <= set(contenders)
 
     return {name: WORKLOADS[name] for name in names or WORKLOADS if can_run(WORKLOADS[name])}
@@ -81,6 +95,10 @@ def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[
         if isinstance(workload, Opening):
             runner.run_opening(workload.few)
             runner.run_opening(workload.many)
+        elif isinstance(workload, Switch):
+            runner.run_switch()
+    if any(isinstance(workload, Choice) for workload in workloads):
+        runner.run_mix()
 
 
 def main() -> None:

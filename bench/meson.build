@@ -41,15 +41,19 @@ foreach name, contender : contenders
   )
 endforeach
 
-executable(
-  'extents',
-  'extents.c',
-  dependencies: [shore, jansson],
-  link_with: instruments,
-  install: true,
-  install_dir: bench_dir,
-  install_rpath: bench_rpath,
-)
+foreach name : ['extents', 'choice']
+  executable(
+    name,
+    name + '.c',
+    dependencies: [shore, jansson],
+    link_with: instruments,
+    # So that the backends find the pwrite of choice.c.
+    link_args: '-Wl,--export-dynamic-symbol=pwrite64',
+    install: true,
+    install_dir: bench_dir,
+    install_rpath: bench_rpath,
+  )
+endforeach
 
 executable(
   'zeromq-server',

@@ -6,18 +6,22 @@ from statistics import median
 from interruptions import OUTCOMES
 from runner import Runner, Sample
 from workloads import (
+    CHOICES,
     PEERS,
     RACERS,
     SET_LAYOUTS,
     Backend,
+    Choice,
     Crowd,
     DropIn,
     Interruption,
     Memory,
     Opening,
+    Profiling,
     Race,
     RoundTrip,
     Stream,
+    Switch,
     Workload,
     Writers,
 )
@@ -85,10 +89,22 @@ def interruption_row(interruption: Interruption, runner: Runner) -> list[str]:
     return [*cells, *verdict("all intact", set(shore) == {"intact"})]
 
 
-def pair_row(pair: Writers | Stream | Backend, runner: Runner) -> list[str]:
+def pair_row(pair: Writers | Stream | Backend | Profiling, runner: Runner) -> list[str]:
     first, second = (speeds(runner.samples[job]) for job in pair.jobs())
     ratio = max(second) / max(first)
     return [speed_cell(first), speed_cell(second), f"{ratio:.2f}x", *at_least(ratio, pair.target)]
+
+
+def choice_row(choice: Choice, runner: Runner) -> list[str]:
+    speed = {name: speeds(runner.choices[name, choice.size]) for name in ("auto", *CHOICES)}
+    fastest = max(CHOICES, key=lambda name: max(speed[name]))
+    ratio = max(speed["auto"]) / max(speed[fastest])
+    return [*map(speed_cell, speed.values()), f"{ratio:.2f}x {fastest}", *at_least(ratio, choice.target)]
+
+
+def switch_row(switch: Switch, runner: Runner) -> list[str]:
+    worst = max(runner.switches)
+    return [f"{worst} ({median(runner.switches):.0f})", *verdict(f"{switch.target} or fewer", worst <= switch.target)]
 
 
 def memory_row(memory: Memory, runner: Runner) -> list[str]:
@@ -109,7 +125,7 @@ def round_trip_row(trip: RoundTrip, runner: Runner) -> list[str]:
     return time_cells(bare, shore, trip.target, 1)
 
 
-def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:
+def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
             return ("MB/s, best (median)", *RACERS, "to the fastest peer"), race_row(workload, runner)
@@ -124,6 +140,12 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Stream() | Backend():
             other = "zeromq" if isinstance(workload, Stream) else "directly"
             return ("MB/s, best (median)", other, "shore", "ratio"), pair_row(workload, runner)
+        case Profiling():
+            return ("MB/s, best (median)", "without", "with", "ratio"), pair_row(workload, runner)
+        case Choice():
+            return ("MB/s, best (median)", "auto", *CHOICES, "to the fastest"), choice_row(workload, runner)
+        case Switch():
+            return ("worst (median)", "puts"), switch_row(workload, runner)
         case RoundTrip():
             return ("µs, best (median)", "zeromq", "shore", "ratio"), round_trip_row(workload, runner)
         case Crowd():

@@ -1,5 +1,6 @@
 """Runs the contenders' programs, one at a time, and keeps what they measured."""
 
+import contextlib
 import json
 import shutil
 import subprocess
@@ -11,8 +12,8 @@ from pathlib import Path
 from backends import Backends
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
-from servers import serving
-from workloads import Job, MeasurementSet, Table
+from servers import Server, serving
+from workloads import CHOICES, Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
 
@@ -36,6 +37,8 @@ class Runner:
         self.samples: dict[Job, list[Sample]] = defaultdict(list)
         self.server_memory: dict[Job, list[int]] = defaultdict(list)
         self.openings: dict[int, list[Sample]] = defaultdict(list)
+        self.choices: dict[tuple[str, int], list[Sample]] = defaultdict(list)
+        self.switches: list[int] = []
         self.digests: dict[str, str] = {}
         self.outcomes: dict[str, list[Counter[str]]] = {}
 
@@ -52,7 +55,10 @@ class Runner:
         if table.ack:
             options.append(f"--ack={table.ack}")
 
-        if table.backend:
+        setting: contextlib.AbstractContextManager[Server]
+        if not table.profiled:
+            setting = contextlib.nullcontext(self._without_profiler())
+        elif table.backend:
             setting = self.backends.serving(table.backend, contender)
         else:
             setting = serving(self.programs, contender, table.route, self.directory / "served")
@@ -94,9 +100,51 @@ class Runner:
             self._call("extents", "create", path, count)
         self.openings[extents].append(self._measure("extents", "open", path, count, self.warm_size))
 
+    def run_mix(self) -> None:
+        """Puts the mix on each backend and on "auto", each time in a new store with the profile of one calibration."""
+        path, profile = self.directory / "mix", self.directory / "mix-profile.db"
+        for backend in (None,) * (not profile.exists()) + (*CHOICES, "auto"):
+            with self.backends.choosing(CHOICES) as environment:
+                if backend is None:
+                    largest = f"--largest={128 // self.shrink}"
+                    self._call(self._shore(), f"--url={path}", "profile", "calibrate", largest, environment=environment)
+                    shutil.copy(path / "profile.db", profile)
+                else:
+                    path.mkdir()
+                    shutil.copy(profile, path / "profile.db")
+                    lines = self._call(
+                        "choice", "mix", path, backend, self.shrink, self.warm_size, environment=environment
+                    )
+                    for size, measured in map(json.loads, lines.splitlines()):
+                        self.choices[backend, size].append(Sample(**measured))
+            shutil.rmtree(path)
+
+    def run_switch(self) -> None:
+        path = self.directory / "switch"
+        with self.backends.choosing(CHOICES) as environment:
+            self.switches.append(int(self._call("choice", "switch", path, environment=environment)))
+        shutil.rmtree(path)
+
+    def _without_profiler(self) -> Server:
+        workflow = json.loads((self.programs.resolve().parents[2] / "lib/shore/workflows/default.json").read_text())
+        workflow["operations"] = {
+            operation: [stage for stage in stages if stage not in ("recorder", "placer")]
+            for operation, stages in workflow["operations"].items()
+            if operation not in ("profile", "explain")
+        }
+        (self.directory / "default.json").write_text(json.dumps(workflow))
+        (self.directory / "unprofiled.json").write_text(json.dumps({"workflow_path": ["."]}))
+
+        server = Server()
+        server.environment["SHORE_CONFIG"] = str(self.directory / "unprofiled.json")
+        return server
+
+    def _shore(self) -> str:
+        return str(self.programs.resolve().parents[2] / "bin" / "shore")
+
     def _shore_run(self, directory: Path, server_options: list[str]) -> list[str]:
         store = server_options or [f"--url={directory.resolve()}/store"]
-        return [str(self.programs.resolve().parents[2] / "bin" / "shore"), *store, "run", "--"]
+        return [self._shore(), *store, "run", "--"]
 
     def _call(self, program: str, *arguments: object, environment: dict[str, str] | None = None) -> str:
         command = [str(word) for word in (self.programs / program, *arguments)]

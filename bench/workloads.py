@@ -6,6 +6,7 @@ PEERS = ("hdf5", "casacore", "adios2")
 RACERS = ("shore", *PEERS, "plain")
 BACKENDS = ("hdf5", "adios2", "mongodb", "gridfs", "rados")
 CONTENDERS = (*RACERS, "zeromq", *BACKENDS[2:])
+CHOICES = ("native", "hdf5", "adios2", "mongodb")
 SET_LAYOUTS = ("standard", "tiled-column", "tiled-shape")
 
 
@@ -19,7 +20,8 @@ class Table:
     percent: int = 100
     ack: str | None = None
     route: str | None = None  # to a server: "ipc", "tcp", or "curve" for TCP with keys
-    backend: str | None = None  # SHORE's, unless it is native
+    backend: str | None = None  # SHORE's, unless it is the default
+    profiled: bool = True
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,54 @@ class Interruption:
         return []
 
 
-Workload = Race | Writers | Memory | Opening | Stream | Backend | RoundTrip | Crowd | DropIn | Interruption
+@dataclass(frozen=True)
+class Profiling:
+    """SHORE as it ships against one without recorder and placer. The target is the least ratio of their speeds."""
+
+    action: str
+    layout: str
+    target: float = 0.98
+
+    def jobs(self) -> list[Job]:
+        return [Job("shore", self.action, Table(self.layout, profiled=profiled)) for profiled in (False, True)]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One size within a mix of puts: "auto" against each backend. The target is the least ratio to the fastest."""
+
+    size: int  # 0 for the whole mix
+    target: float = 0.95
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
+@dataclass(frozen=True)
+class Switch:
+    """The puts until "auto" has left a favourite that was slowed tenfold. The target is the most."""
+
+    target: int = 200
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
+Workload = (
+    Race
+    | Writers
+    | Memory
+    | Opening
+    | Stream
+    | Backend
+    | RoundTrip
+    | Crowd
+    | DropIn
+    | Interruption
+    | Profiling
+    | Choice
+    | Switch
+)
 
 
 def buffered(layout: str, route: str) -> Table:
@@ -205,6 +254,14 @@ WORKLOADS: dict[str, Workload] = {
         for layout in ("slices", "rows")
     },
     "hdf5-rows-put": Backend("hdf5", "put", "rows", 1.5),
+    **{f"auto-{4**power}k": Choice(1024 * 4**power) for power in range(9)},
+    "auto-mix": Choice(0),
+    "auto-switch": Switch(),
+    **{
+        f"profiled-{layout}-{action}": Profiling(action, layout)
+        for action in ("put", "get")
+        for layout in ("slices", "rows")
+    },
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

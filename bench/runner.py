@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import shutil
 import subprocess
 from collections import Counter, defaultdict
@@ -38,6 +39,7 @@ class Runner:
         self.server_memory: dict[Job, list[int]] = defaultdict(list)
         self.openings: dict[int, list[Sample]] = defaultdict(list)
         self.choices: dict[tuple[str, int], list[Sample]] = defaultdict(list)
+        self.shuffler = random.Random(0)
         self.switches: list[int] = []
         self.digests: dict[str, str] = {}
         self.outcomes: dict[str, list[Counter[str]]] = {}
@@ -103,20 +105,21 @@ class Runner:
     def run_mix(self) -> None:
         """Puts the mix on each backend and on "auto", each time in a new store with the profile of one calibration."""
         path, profile = self.directory / "mix", self.directory / "mix-profile.db"
-        for backend in (None,) * (not profile.exists()) + (*CHOICES, "auto"):
+        if not profile.exists():
             with self.backends.choosing(CHOICES) as environment:
-                if backend is None:
-                    largest = f"--largest={128 // self.shrink}"
-                    self._call(self._shore(), f"--url={path}", "profile", "calibrate", largest, environment=environment)
-                    shutil.copy(path / "profile.db", profile)
-                else:
-                    path.mkdir()
-                    shutil.copy(profile, path / "profile.db")
-                    lines = self._call(
-                        "choice", "mix", path, backend, self.shrink, self.warm_size, environment=environment
-                    )
-                    for size, measured in map(json.loads, lines.splitlines()):
-                        self.choices[backend, size].append(Sample(**measured))
+                largest = f"--largest={128 // self.shrink}"
+                self._call(self._shore(), f"--url={path}", "profile", "calibrate", largest, environment=environment)
+            shutil.copy(path / "profile.db", profile)
+            shutil.rmtree(path)
+
+        # A server is still tidying up when its turn is over, so the one that follows it changes from run to run.
+        for backend in self.shuffler.sample(["auto", *CHOICES], 1 + len(CHOICES)):
+            path.mkdir()
+            shutil.copy(profile, path / "profile.db")
+            with self.backends.choosing(CHOICES) as environment:
+                lines = self._call("choice", "mix", path, backend, self.shrink, self.warm_size, environment=environment)
+            for size, measured in map(json.loads, lines.splitlines()):
+                self.choices[backend, size].append(Sample(**measured))
             shutil.rmtree(path)
 
     def run_switch(self) -> None:

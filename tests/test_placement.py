@@ -74,7 +74,7 @@ def test_a_favourite_that_slows_is_left_and_returned_to_when_it_recovers(prefix,
         assert put_many(store, 30)["a"] >= 24
 
         set_fault(store_path, "a", 2 * SLOW)
-        assert put_many(store, 20)["b"] >= 10
+        assert put_many(store, 20)["b"] >= 8
         assert store.explain("o", "C")["next_put"]["backend"] == "b"
 
         # Trials come sooner when they cost less.
@@ -184,7 +184,8 @@ def test_a_volatile_backend_is_chosen_only_if_it_is_listed_and_never_for_a_durab
 def test_without_configuration_hdf5_takes_over_once_it_has_been_worth_loading(store_path, run_shore):
     run_shore("profile", "calibrate", "--largest", 1)
     with sqlite3.connect(store_path / "profile.db") as profile:
-        profile.execute("UPDATE samples SET seconds = iif(backend = 'native', 0.03, 0.000001)")
+        profile.execute("UPDATE samples SET storing = iif(backend = 'native', 0.03, 0.000001)")
+        profile.execute("UPDATE samples SET seconds = storing")
     profile.close()
 
     with shore.open(store_path) as store:
@@ -226,7 +227,7 @@ def test_the_command_explains_a_choice_with_its_evidence(rivals, store, run_shor
     wait_until(lambda: "would go to b" in run_shore("profile", "explain", "o", "C").stdout)
 
     lines = run_shore("profile", "explain", "o", "C").stdout.splitlines()
-    assert "The next (4.0 KiB, committed) would go to b: no other was measured to be 3% faster." in lines
+    assert "The next (4.0 KiB, committed) would go to b: no other was measured to be clearly faster." in lines
     assert [line.split()[:2] for line in lines if line.startswith("  ")][1:] == [["b", "fit"], ["a", "fit"]]
     assert store.explain("o", "C")["candidates"][1]["latency"] >= SLOW
     assert store.explain("o", "C", bytes=MIB)["next_put"]["reason"] == "unmeasured"

@@ -4,11 +4,12 @@
 
 #include "placer.h"
 
-/* A rival takes the favourite's place when it needs less than this part of its time. */
+/* A rival takes the favourite's place when it typically needs less than this part of that one's good puts. Changing
+ * between equals would only cost files and warm caches. */
 #define MARGIN 0.97
 
 /* What trials may cost: a part of the time that puts take, and a smaller one of the time between them. */
-#define TRIAL_SHARE 0.015
+#define TRIAL_SHARE 0.01
 #define IDLE_SHARE 0.0002
 #define STARTING_TIME 0.1 /* seconds that a backend's first put may take, for a connection or a worker */
 #define MOST_TRIALS 0.05  /* of all puts, for one rival */
@@ -37,7 +38,7 @@ static void consult_profile(struct shore_profile *profile, const struct wish *wi
     contender->estimate = series_estimate(profile_find_series(profile, kind), now);
     pthread_mutex_unlock(&profile->mutex);
 
-    contender->seconds = sample_seconds_for(&contender->estimate.typical, wish->size);
+    contender->seconds = pace_seconds(contender->estimate.pace, wish->size);
 }
 
 struct contender choice_assess(const shore_task *task, const struct wish *wish, const char *backend)
@@ -66,14 +67,21 @@ static bool is_ahead(const struct contender *one, const struct contender *other)
     return one->estimate.sure && one->seconds < other->seconds;
 }
 
-static size_t find_favourite(const struct ranking *ranking, size_t former)
+static double seconds_to_beat(const struct contender *favourite, const struct wish *wish)
+{
+    const struct estimate *estimate = &favourite->estimate;
+
+    return MARGIN * (favourite->seconds - pace_seconds(estimate->pace - estimate->good_pace, wish->size));
+}
+
+static size_t find_favourite(const struct ranking *ranking, size_t former, const struct wish *wish)
 {
     const struct contender *all = ranking->all;
     size_t best = 0;
 
     for (size_t i = 1; i < ranking->count; i++)
         best = is_ahead(&all[i], &all[best]) ? i : best;
-    return is_known(&all[former]) && all[best].seconds > MARGIN * all[former].seconds ? former : best;
+    return is_known(&all[former]) && all[best].seconds > seconds_to_beat(&all[former], wish) ? former : best;
 }
 
 /* A rival that is barely slower counts as costing a whole put, since each trial also scatters a column. */
@@ -99,7 +107,8 @@ static const char *reason_for_trial(struct placer *placer, const struct ranking 
         return "unmeasured";
 
     bool warm = placer->warm[rival - ranking->all];
-    if (warm && sample_seconds_for(&rival->estimate.newest, wish->size) < MARGIN * favourite->seconds)
+    double change = pace_seconds(sample_pace(&rival->estimate.newest) - rival->estimate.pace, wish->size);
+    if (warm && rival->seconds + change < seconds_to_beat(favourite, wish))
         return "trial";
     return erand48(placer->random) < chance_of_trial(favourite, rival, ranking->count - 1, pause, warm) ? "trial"
                                                                                                         : NULL;
@@ -120,7 +129,7 @@ static size_t pick(struct placer *placer, const shore_task *task, const struct w
         if (ranking->all[i].standing == STANDING_FIT && now < lane->resting_until[i])
             ranking->all[i].standing = STANDING_RESTING;
     }
-    size_t favourite = find_favourite(ranking, lane->favourite);
+    size_t favourite = find_favourite(ranking, lane->favourite, wish);
     double pause = lane->last_put > 0 ? now - lane->last_put : 0;
 
     ranking->reason = is_known(&ranking->all[favourite]) ? "fastest" : "unmeasured";
@@ -147,6 +156,21 @@ static double saved_by(const struct contender *awake, const struct contender *as
     double forgone = awake->estimate.sure && asleep->estimate.sure ? MARGIN * awake->seconds - asleep->seconds : 0;
 
     return SAVING_SHARE * awake->seconds + fmax(forgone, 0);
+}
+
+/* The rest of a put, mostly its commit, is the same for all backends, and its ups and downs must not pass for theirs.
+ */
+static void add_common_time(struct ranking *ranking)
+{
+    double least = INFINITY;
+
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct estimate *estimate = &ranking->all[i].estimate;
+        if (estimate->samples > 0)
+            least = fmin(least, fmax(estimate->typical.seconds - estimate->typical.storing, 0));
+    }
+    for (size_t i = 0; i < ranking->count; i++)
+        ranking->all[i].seconds += ranking->all[i].estimate.samples > 0 ? least : 0;
 }
 
 static void sort(struct ranking *ranking, size_t first)
@@ -179,6 +203,7 @@ void choice_rank(struct placer *placer, const shore_task *task, const struct wis
         if (wish->durable && !settings->shipped && backend_is_volatile(task->core, backend))
             all[ranking->count].standing = STANDING_VOLATILE;
     }
+    add_common_time(ranking);
 
     pthread_mutex_lock(&placer->mutex);
     double savings = settings->shipped ? placer->savings + saved_by(&all[0], &all[1]) : LOADING_TIME;

@@ -25,7 +25,7 @@ static json_t *error_of(const shore_task *task, const char *backend)
     return error;
 }
 
-static json_t *describe_contender(const shore_task *task, const struct contender *contender)
+static json_t *describe_contender(const shore_task *task, const struct wish *wish, const struct contender *contender)
 {
     json_auto_t *entry =
         json_pack("{s:s, s:s, s:i, s:o*}", "backend", contender->backend, "standing",
@@ -33,7 +33,7 @@ static json_t *describe_contender(const shore_task *task, const struct contender
 
     if (contender->estimate.samples > 0 &&
         (json_object_update_new(entry, estimate_to_json(&contender->estimate, unix_time())) != 0 ||
-         json_object_set_new(entry, "expected", json_real(contender->seconds)) != 0))
+         json_object_set_new(entry, "storing", json_real(pace_seconds(contender->estimate.pace, wish->size))) != 0))
         return NULL;
     return json_incref(entry);
 }
@@ -64,7 +64,7 @@ static shore_status explain_wish(struct placer *placer, shore_task *task, const 
         return status;
 
     for (size_t i = 0; i < ranking.count; i++)
-        failed |= json_array_append_new(contenders, describe_contender(task, &ranking.all[i]));
+        failed |= json_array_append_new(contenders, describe_contender(task, wish, &ranking.all[i]));
     bool placed = ranking.all[0].standing < STANDING_FULL;
     failed |= json_object_update_new(task->reply,
                                      json_pack("{s:{s:I, s:s, s:s?, s:s}, s:O, s:O*}", "next_put", "bytes",

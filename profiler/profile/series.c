@@ -1,7 +1,6 @@
 /* The latest measurements of one kind of task, and what they lead one to expect of the next.
  *
- * The estimate is a weighted median. So a stall or a cold start does not move it, but a lasting change does within five
- * tasks.
+ * The estimate is a weighted median. So a stall or a cold start does not move it, but a lasting change soon does.
  */
 #include "series.h"
 
@@ -11,15 +10,20 @@
 /* A sample loses weight with each later one, and half of it in a week. */
 #define KEPT_PER_SAMPLE 0.85
 #define HALF_LIFE (7 * 24 * 3600.0)
+#define UNNOTICED_AGE 600.0
 
 /* Three samples, unless they are days old. */
 #define SURE_WEIGHT 2.5
 
 /* A task takes about as long for being one as for this many bytes. */
-#define OVERHEAD ((double)SHORE_KIB(128))
+#define OVERHEAD ((double)SHORE_KIB(64))
+
+/* Finding the median is most of what choosing costs a small put. So samples that bring no news wait for a few more. */
+#define NOTABLE_CHANGE 1.5
+#define SAMPLES_PER_ESTIMATE 8
 
 struct ranked {
-    const struct sample *sample;
+    size_t index;
     double cost;
     double weight;
 };
@@ -39,45 +43,89 @@ void series_add(struct series *series, struct sample sample)
         json_decref(series->samples[--series->count].stages);
     memmove(&series->samples[place + 1], &series->samples[place], (series->count++ - place) * sizeof sample);
     series->samples[place] = sample;
+
+    double change = sample_pace(&sample) / series->estimate.pace;
+    if (series->count < SERIES_SAMPLES || !series->estimate.sure || change > NOTABLE_CHANGE ||
+        change < 1 / NOTABLE_CHANGE || ++series->added % SAMPLES_PER_ESTIMATE == 0)
+        series->estimated = 0;
+    series->estimate.newest = series->samples[0];
 }
 
-double sample_seconds_for(const struct sample *sample, uint64_t bytes)
+double sample_pace(const struct sample *sample)
 {
-    return sample->seconds * ((double)bytes + OVERHEAD) / ((double)sample->bytes + OVERHEAD);
+    return sample->storing / ((double)sample->bytes + OVERHEAD);
 }
 
-static int compare_costs(const void *one, const void *other)
+double pace_seconds(double pace, uint64_t bytes)
 {
-    double first = ((const struct ranked *)one)->cost;
-    double second = ((const struct ranked *)other)->cost;
-
-    return (first > second) - (first < second);
+    return pace * ((double)bytes + OVERHEAD);
 }
 
-struct estimate series_estimate(const struct series *series, double now)
+static double whole_pace(const struct sample *sample)
 {
-    struct ranked ranked[SERIES_SAMPLES];
+    return sample->seconds / ((double)sample->bytes + OVERHEAD);
+}
+
+static void rank(const struct series *series, const double *weights, double (*cost_of)(const struct sample *),
+                 struct ranked *ranked)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        struct ranked added = {i, cost_of(&series->samples[i]), weights[i]};
+        size_t place = i;
+
+        for (; place > 0 && ranked[place - 1].cost > added.cost; place--)
+            ranked[place] = ranked[place - 1];
+        ranked[place] = added;
+    }
+}
+
+/* The one at which the cheapest have reached this weight. */
+static const struct ranked *quantile(const struct ranked *ranked, size_t count, double weight)
+{
+    const struct ranked *last = ranked + count - 1;
+
+    for (double reached = ranked->weight; reached < weight && ranked < last; reached += ranked->weight)
+        ranked++;
+    return ranked;
+}
+
+static struct estimate estimate_anew(const struct series *series, double now)
+{
+    struct ranked ranked[SERIES_SAMPLES] = {0};
+    double weights[SERIES_SAMPLES] = {0};
+    size_t count = series->count;
     double freshness = 0;
     double total = 0;
     double kept = 1;
 
-    if (!series || series->count == 0)
-        return (struct estimate){0};
-    for (size_t i = 0; i < series->count; i++) {
-        const struct sample *sample = &series->samples[i];
-        double fresh = exp2(MIN(sample->time - now, 0) / HALF_LIFE);
+    for (size_t i = 0; i < count; i++) {
+        double age = now - series->samples[i].time;
+        double fresh = age < UNNOTICED_AGE ? 1 : exp2(-age / HALF_LIFE);
 
-        ranked[i] = (struct ranked){sample, sample_seconds_for(sample, 0), fresh * kept};
+        weights[i] = fresh * kept;
+        total += weights[i];
         freshness += fresh;
-        total += fresh * kept;
         kept *= KEPT_PER_SAMPLE;
     }
-    qsort(ranked, series->count, sizeof *ranked, compare_costs);
 
-    size_t median = 0;
-    for (double below = ranked[0].weight; below < total / 2 && median + 1 < series->count;)
-        below += ranked[++median].weight;
-    return (struct estimate){series->count, freshness >= SURE_WEIGHT, *ranked[median].sample, series->samples[0]};
+    struct estimate estimate = {count, freshness >= SURE_WEIGHT, .newest = series->samples[0]};
+    rank(series, weights, whole_pace, ranked);
+    estimate.typical = series->samples[quantile(ranked, count, total / 2)->index];
+    rank(series, weights, sample_pace, ranked);
+    estimate.pace = quantile(ranked, count, total / 2)->cost;
+    estimate.good_pace = quantile(ranked, count, total / 4)->cost;
+    return estimate;
+}
+
+struct estimate series_estimate(struct series *series, double now)
+{
+    if (!series || series->count == 0)
+        return (struct estimate){0};
+    if (fabs(now - series->estimated) > UNNOTICED_AGE) {
+        series->estimate = estimate_anew(series, now);
+        series->estimated = now;
+    }
+    return series->estimate;
 }
 
 json_t *estimate_to_json(const struct estimate *estimate, double now)

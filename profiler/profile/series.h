@@ -20,6 +20,7 @@ struct kind {
 struct sample {
     double time; /* Unix */
     double seconds;
+    double storing; /* of those, in the backend */
     uint64_t bytes;
     shore_datatype datatype;
     unsigned writers;
@@ -27,18 +28,23 @@ struct sample {
     json_t *stages;    /* the task's `profiling`, until the sample is saved */
 };
 
+struct estimate {
+    size_t samples;
+    bool sure; /* there are enough that have not faded */
+    struct sample typical;
+    double pace;      /* the median of sample_pace, */
+    double good_pace; /* and its lower quartile */
+    struct sample newest;
+};
+
 struct series {
     struct series *next;
     struct kind kind;
     struct sample samples[SERIES_SAMPLES]; /* newest first */
     size_t count;
-};
-
-struct estimate {
-    size_t samples;
-    bool sure; /* there are enough that have not faded */
-    struct sample typical;
-    struct sample newest;
+    struct estimate estimate;
+    double estimated; /* when; 0 if it is out of date */
+    unsigned added;
 };
 
 /* `bytes` is not 0. */
@@ -50,10 +56,12 @@ static inline unsigned size_class_of(uint64_t bytes)
 /* Takes over the sample's reference to its stages. */
 void series_add(struct series *series, struct sample sample);
 
-struct estimate series_estimate(const struct series *series, double now);
+/* `series` may be NULL. */
+struct estimate series_estimate(struct series *series, double now);
 
-/* How long a task like the sample would take with another size of the same class. */
-double sample_seconds_for(const struct sample *sample, uint64_t bytes);
+/* A sample's time in the backend without regard to its size, and from that the time for a size of the same class. */
+double sample_pace(const struct sample *sample);
+double pace_seconds(double pace, uint64_t bytes);
 
 /* The estimate as reports show it: a new object, or NULL if memory ran out. It must have a sample. */
 json_t *estimate_to_json(const struct estimate *estimate, double now);

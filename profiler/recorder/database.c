@@ -20,7 +20,7 @@ static const char begin_saving[] =
 
 static const char schema[] =
     "CREATE TABLE samples (id INTEGER PRIMARY KEY, origin INT, time REAL, operation TEXT, backend TEXT, durable INT,"
-    " size_class INT, bytes INT, seconds REAL, datatype TEXT, writers INT, mpi_size INT, stages TEXT);"
+    " size_class INT, bytes INT, seconds REAL, storing REAL, datatype TEXT, writers INT, mpi_size INT, stages TEXT);"
     "CREATE INDEX samples_by_kind ON samples (size_class, backend, operation, durable, time);"
     "CREATE TABLE tallies (operation TEXT, stage TEXT, backend TEXT, tasks REAL, failures REAL, bytes REAL,"
     " seconds REAL, UNIQUE (operation, stage, backend));"

@@ -42,13 +42,14 @@ static void load_sample(struct recorder *recorder, sqlite3_stmt *row)
 {
     struct sample sample = {time_of(row, 4),
                             amount_of(row, 5),
+                            amount_of(row, 10),
                             (uint64_t)amount_of(row, 6),
                             shore_datatype_named(text_of(row, 7)),
                             (unsigned)sqlite3_column_int(row, 8),
                             (unsigned)sqlite3_column_int(row, 9)};
 
     recorder->loaded_through = sqlite3_column_int64(row, 0);
-    if (sample.bytes > 0 && sample.seconds > 1e-9)
+    if (sample.bytes > 0 && sample.seconds > 1e-9 && sample.storing > 0)
         profile_add_sample(&recorder->profile,
                            (struct kind){text_of(row, 1), text_of(row, 2), sqlite3_column_int(row, 3) != 0,
                                          size_class_of(sample.bytes)},
@@ -87,7 +88,8 @@ void load_profile(struct visit *visit)
     const struct recorder *recorder = visit->recorder;
 
     /* Ids start again if the database has been replaced. */
-    visit_prepare(visit, "SELECT id, operation, backend, durable, time, seconds, bytes, datatype, writers, mpi_size"
+    visit_prepare(visit, "SELECT id, operation, backend, durable, time, seconds, bytes, datatype, writers, mpi_size,"
+                         " storing"
                          " FROM samples WHERE id > (SELECT iif(max(id) < ?1, 0, ?1) FROM samples) AND origin != ?2"
                          " ORDER BY id");
     visit_bind(visit, "ii", recorder->loaded_through, recorder->origin);

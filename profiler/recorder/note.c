@@ -67,6 +67,7 @@ static void note_sample(struct recorder *recorder, const shore_task *task, struc
     struct sample sample = {
         .time = now,
         .seconds = amounts.seconds,
+        .storing = task->candidates ? task->candidates->taken->seconds : amounts.seconds,
         .bytes = task->cells->size,
         .datatype = task->cells->datatype,
         .writers = recorder->putting + (now < recorder->others_counted + WRITER_LIFE ? recorder->other_writers : 0),

@@ -4,7 +4,7 @@
 #include "recorder.h"
 
 /* Like the other functions here, returns nonzero if memory ran out. */
-static int add_figure(const shore_host *host, json_t *figures, const struct series *series, double now)
+static int add_figure(const shore_host *host, json_t *figures, struct series *series, double now)
 {
     const struct kind *kind = &series->kind;
     struct estimate estimate = series_estimate(series, now);

@@ -4,6 +4,8 @@
 /* In seconds. By then a sample has a twentieth of its weight. */
 #define OLDEST_SAMPLE (30 * 24 * 3600.0)
 
+#define OF_KIND "size_class = ?1 AND backend = ?2 AND operation = ?3 AND durable = ?4"
+
 /* Copies, so that no task waits while they are written. Their names last as long as the profile. */
 struct unsaved {
     const shore_host *host;
@@ -64,9 +66,10 @@ static void save_sample(struct visit *visit, const struct kind *kind, const stru
 {
     SHORE_AUTO_FREE char *stages = json_dumps(sample->stages, JSON_COMPACT | JSON_REAL_PRECISION(3));
 
-    visit_bind(visit, "ifssiiifsiis", visit->recorder->origin, sample->time, kind->operation, kind->backend,
+    visit_bind(visit, "ifssiiiffsiis", visit->recorder->origin, sample->time, kind->operation, kind->backend,
                (int64_t)kind->durable, (int64_t)kind->size_class, (int64_t)sample->bytes, sample->seconds,
-               shore_datatype_name(sample->datatype), (int64_t)sample->writers, (int64_t)sample->mpi_size, stages);
+               sample->storing, shore_datatype_name(sample->datatype), (int64_t)sample->writers,
+               (int64_t)sample->mpi_size, stages);
     visit_step(visit);
     json_decref(sample->stages);
 }
@@ -75,14 +78,14 @@ static void save_samples(struct visit *visit, const struct series *first)
 {
     if (!first)
         return;
-    visit_prepare(visit, "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
+    visit_prepare(visit, "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
     for (const struct series *series = first; series; series = series->next) {
         for (size_t i = series->count; i-- > 0;)
             save_sample(visit, &series->kind, &series->samples[i]);
     }
 
-    visit_prepare(visit, "DELETE FROM samples WHERE id IN (SELECT id FROM samples WHERE size_class = ? AND backend = ?"
-                         " AND operation = ? AND durable = ? ORDER BY time DESC LIMIT -1 OFFSET ?)");
+    visit_prepare(visit, "DELETE FROM samples WHERE " OF_KIND " AND time <= (SELECT time FROM samples WHERE " OF_KIND
+                         " ORDER BY time DESC LIMIT 1 OFFSET ?5)");
     for (const struct series *series = first; series; series = series->next) {
         const struct kind *kind = &series->kind;
         visit_bind(visit, "issii", (int64_t)kind->size_class, kind->backend, kind->operation, (int64_t)kind->durable,

@@ -51,10 +51,10 @@ typedef struct {
     const char *reason; /* for the column's `last_put` */
     bool drained;       /* if it is volatile, a durable flush takes the cells elsewhere */
 
-    /* From the storage stage, if it has refused. */
+    /* From the storage stage, if it was tried. */
+    double seconds;
     shore_status refusal;
     const char *error;
-    double seconds;
 } shore_candidate;
 
 typedef struct {

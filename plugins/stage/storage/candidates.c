@@ -29,6 +29,7 @@ static shore_status try_candidate(shore_task *task, shore_candidate *candidate, 
     writing->refused = status != SHORE_OK;
     if (status == SHORE_OK)
         status = write(task);
+    candidate->seconds = host->now() - start;
     if (status == SHORE_OK || !writing->refused)
         return status;
 
@@ -37,7 +38,6 @@ static shore_status try_candidate(shore_task *task, shore_candidate *candidate, 
         return SHORE_NO_MEMORY;
     candidate->refusal = status;
     task->core->end_writing(task->core, writing, status);
-    candidate->seconds = host->now() - start;
     return status;
 }
 

@@ -45,11 +45,11 @@ static double now(void)
 static void delay_if_slowed(int file)
 {
     double end = now() + delay;
-    char link[32];
-    char path[PATH_MAX] = "";
+    char descriptor[32];
+    char target[PATH_MAX] = "";
 
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    for (bool waiting = readlink(link, path, sizeof path - 1) > 0 && strstr(path, slowed); waiting;)
+    snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", file);
+    for (bool waiting = readlink(descriptor, target, sizeof target - 1) > 0 && strstr(target, slowed); waiting;)
         waiting = now() < end;
 }
 

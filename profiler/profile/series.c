@@ -84,8 +84,8 @@ static const struct ranked *quantile(const struct ranked *ranked, size_t count, 
 {
     const struct ranked *last = ranked + count - 1;
 
-    for (double reached = ranked->weight; reached < weight && ranked < last; reached += ranked->weight)
-        ranked++;
+    for (; ranked->weight < weight && ranked < last; ranked++)
+        weight -= ranked->weight;
     return ranked;
 }
 

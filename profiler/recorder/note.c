@@ -67,7 +67,7 @@ static void note_sample(struct recorder *recorder, const shore_task *task, struc
     struct sample sample = {
         .time = now,
         .seconds = amounts.seconds,
-        .storing = task->candidates ? task->candidates->taken->seconds : amounts.seconds,
+        .storing = task->candidates && task->candidates->taken ? task->candidates->taken->seconds : amounts.seconds,
         .bytes = task->cells->size,
         .datatype = task->cells->datatype,
         .writers = recorder->putting + (now < recorder->others_counted + WRITER_LIFE ? recorder->other_writers : 0),
@@ -91,7 +91,7 @@ void note_task(struct recorder *recorder, const shore_task *task, const char *op
     amounts.seconds -= note_refusals(profile, operation, candidates);
     if (!candidates || candidates->taken || candidates->all->refusal == SHORE_OK)
         add_to(profile_tally(profile, operation, "", backend), amounts);
-    if (amounts.bytes == 0 || amounts.seconds <= 0 || !*backend)
+    if (!task->cells || amounts.bytes == 0 || amounts.seconds <= 0 || !*backend)
         return;
 
     note_sample(recorder, task, (struct kind){operation, backend, !getting && task->request->durable}, amounts);

@@ -62,7 +62,7 @@ static shore_landing landing_of(const shore_task *task)
 {
     const shore_candidate *taken = task->candidates ? task->candidates->taken : NULL;
 
-    if (!taken || task->writing->written.count == 0)
+    if (!taken || !task->cells || task->cells->size == 0)
         return (shore_landing){0};
     return (shore_landing){taken->backend, taken->reason, task->cells->size};
 }

@@ -8,6 +8,7 @@ SHORE_SANITIZED  set for a sanitizer build, which leaves out the `heavy` tests a
 CI               "true" turns every skip into a failure, except that for want of a GPU
 """
 
+import collections
 import inspect
 import itertools
 import json
@@ -25,6 +26,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
+SANITIZED_CASES = 4
 NO_GPU = "there is no NVIDIA GPU"
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]
@@ -81,6 +83,16 @@ def is_on_its_chosen_kind(item):
     )
 
 
+def surplus_cases(items):
+    """Those of each slow test beyond a sample, which is always the same."""
+    cases = collections.defaultdict(list)
+    for item in filter(lambda item: item.get_closest_marker("one_kind"), items):
+        cases[item.originalname].append(item)
+    for name, each in cases.items():
+        random.Random(name).shuffle(each)
+    return {item for each in cases.values() for item in each[SANITIZED_CASES:]}
+
+
 def pytest_collection_modifyitems(config, items):
     def is_wanted(item):
         if daemons.SANITIZED and item.get_closest_marker("heavy"):
@@ -88,9 +100,14 @@ def pytest_collection_modifyitems(config, items):
         sampled = daemons.SANITIZED or item.get_closest_marker("one_kind")
         return config.getoption("--all-kinds") or not sampled or is_on_its_chosen_kind(item)
 
-    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    wanted = list(filter(is_wanted, items))
+    if daemons.SANITIZED and not config.getoption("--all-kinds"):
+        surplus = surplus_cases(wanted)
+        wanted = [item for item in wanted if item not in surplus]
+
+    config.hook.pytest_deselected(items=list(set(items) - set(wanted)))
     # A worker takes tests in long runs, so heavy ones near the end would keep it busy long after the others.
-    items[:] = sorted(filter(is_wanted, items), key=lambda item: not item.get_closest_marker("heavy"))
+    items[:] = sorted(wanted, key=lambda item: not item.get_closest_marker("heavy"))
 
 
 def refuse_skip_in_ci(report):

@@ -9,6 +9,8 @@ import pytest
 import shore
 from arrays import DATATYPES, MIB, WORDS, assert_same, sample
 
+pytestmark = pytest.mark.one_kind
+
 GRID = np.arange(12.0).reshape(3, 4)
 
 

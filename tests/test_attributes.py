@@ -8,7 +8,7 @@ import pytest
 import shore
 from arrays import MIB, NUMERIC, assert_same
 
-pytestmark = pytest.mark.catalog
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 PLAIN = {
     "text": '星 " \\ \n \0',

@@ -14,6 +14,8 @@ import pytest
 
 from formats import MIB, pattern, start_shore
 
+pytestmark = pytest.mark.one_kind
+
 COMMANDS = [
     *("ls", "query", "put", "get", "cp", "mv", "rm", "import", "export", "snapshot", "check", "gc", "doctor"),
     *("workflow", "keygen", "daemon"),

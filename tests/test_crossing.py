@@ -13,6 +13,8 @@ from arrays import MIB, assert_same, sample
 from stores import PATHS, add_plugin, add_workflow, configure
 from workers import DEADLINE_SECONDS, Child, in_new_interpreter, in_thread, wait_until
 
+pytestmark = pytest.mark.one_kind
+
 CELLS = sample((10, 6, 4))
 
 either = pytest.mark.parametrize("operation", ["copy", "move"])

@@ -26,6 +26,8 @@ from formats import (
     write_varied_hdf5,
 )
 
+pytestmark = pytest.mark.one_kind
+
 
 @pytest.fixture
 def out(tmp_path):

@@ -10,7 +10,7 @@ from arrays import sample
 from stores import wait_until_nothing_is_stored
 from workers import DEADLINE_SECONDS, FORK, Child
 
-pytestmark = pytest.mark.catalog
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 AWKWARD_NAMES = [
     *("u", "U", "u ", " u", "flux [W m-2]", ".", "..", "%", "_", "*", "a'b\"c", "a\\b", "a\nb", "\x01", "1", "1.0"),

@@ -13,6 +13,8 @@ import shore
 from arrays import KIB, MIB, assert_same, sample
 from workers import in_children, in_new_interpreter, in_thread
 
+pytestmark = pytest.mark.one_kind
+
 MAINTENANCE_BYTE = 2
 
 CALLS = {

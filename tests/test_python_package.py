@@ -20,6 +20,8 @@ import pytest
 import shore
 from workers import DEADLINE_SECONDS, Child, in_new_interpreter, in_thread, in_threads, wait_until
 
+pytestmark = pytest.mark.one_kind
+
 ERRORS = [getattr(shore, name) for name in shore.__all__ if name.endswith("Error")]
 
 

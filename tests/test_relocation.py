@@ -12,7 +12,7 @@ from arrays import assert_same, sample
 from stores import add_plugin, configure, segments
 from workers import DEADLINE_SECONDS, Child, in_thread, wait_until
 
-pytestmark = pytest.mark.catalog
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 CELLS = sample((60, 40, 50))
 

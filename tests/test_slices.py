@@ -6,7 +6,7 @@ import pytest
 import shore
 from arrays import assert_same, sample
 
-pytestmark = pytest.mark.catalog
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 SHAPE = (5, 8, 6)
 SELECTIONS = [

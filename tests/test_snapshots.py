@@ -10,7 +10,7 @@ import pytest
 import shore
 from arrays import MIB, assert_same, sample
 
-pytestmark = pytest.mark.catalog
+pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
 
 def disk_usage(store_path):

@@ -16,6 +16,8 @@ from arrays import DATATYPES, MIB, assert_same, sample
 from stores import another_host, disk_use, ledgers, place, set_fault
 from workers import Child, in_new_interpreter, wait_until
 
+pytestmark = pytest.mark.one_kind
+
 QUARTER = MIB // 4
 ROWS = sample((64, QUARTER // 4))
 

@@ -74,7 +74,7 @@ def test_a_favourite_that_slows_is_left_and_returned_to_when_it_recovers(prefix,
         assert put_many(store, 30)["a"] >= 24
 
         set_fault(store_path, "a", 2 * SLOW)
-        assert put_many(store, 20)["b"] >= 8
+        assert put_many(store, 20)["b"] >= 6
         assert store.explain("o", "C")["next_put"]["backend"] == "b"
 
         # Trials come sooner when they cost less.

@@ -44,9 +44,10 @@ void series_add(struct series *series, struct sample sample)
     memmove(&series->samples[place + 1], &series->samples[place], (series->count++ - place) * sizeof sample);
     series->samples[place] = sample;
 
-    double change = sample_pace(&sample) / series->estimate.pace;
-    if (series->count < SERIES_SAMPLES || !series->estimate.sure || change > NOTABLE_CHANGE ||
-        change < 1 / NOTABLE_CHANGE || ++series->added % SAMPLES_PER_ESTIMATE == 0)
+    const struct estimate *estimate = &series->estimate;
+    double pace = sample_pace(&sample);
+    bool notable = pace > NOTABLE_CHANGE * estimate->good_pace || pace < estimate->pace / NOTABLE_CHANGE;
+    if (notable || series->count < SERIES_SAMPLES || !estimate->sure || ++series->added % SAMPLES_PER_ESTIMATE == 0)
         series->estimated = 0;
     series->estimate.newest = series->samples[0];
 }

@@ -124,9 +124,11 @@ def test_adios2s_own_reader_sees_typed_variables_even_after_a_kill(open_with, st
 
 
 @pytest.mark.parametrize("plugin", ["hdf5", "adios2"])
-def test_many_small_puts_make_few_files(open_with, store_path, plugin):
+def test_many_small_puts_make_few_files(backend_settings, store_path, plugin):
     cells = sample((400, 2000))
-    with open_with(plugin) as store:
+    # Compaction has files of its own, more or fewer as it gets time.
+    configure(store_path, backends={plugin: backend_settings(plugin)}, backend=plugin, maintenance=False)
+    with shore.open(store_path) as store:
         for cell in cells:
             store.put("o", "C", cell[None])
         assert_same(store.get("o", "C"), cells)

@@ -18,9 +18,9 @@ STAGES = meetings(
     strip={"removes": "attributes"},
     left={"awaits": "right.arrived"},
     right={"awaits": "left.arrived"},
-    first={"awaits": "second.arrived"},
+    first={"awaits": "third.arrived"},
     second={"awaits": "third.arrived"},
-    third={"awaits": "first.arrived"},
+    third={"awaits": "second.arrived"},
     held={"awaits": "released"},
     failing={"awaits": "plain.arrived", "fails": True},
 )

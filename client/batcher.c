@@ -148,7 +148,7 @@ static void send_next(struct batcher *batcher)
 static void *serve(void *argument)
 {
     struct batcher *batcher = argument;
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     while (!batcher->stopping || !TAILQ_EMPTY(&batcher->queue)) {
         struct batch *oldest = TAILQ_FIRST(&batcher->open);
@@ -158,7 +158,7 @@ static void *serve(void *argument)
         else if (!TAILQ_EMPTY(&batcher->queue))
             send_next(batcher);
         else if (oldest)
-            thread_wait_until(&batcher->work, &batcher->mutex, clock_timespec(oldest->born + OLDEST_BATCH));
+            thread_wait_until(&batcher->work, &batcher->mutex, shore_timespec(oldest->born + OLDEST_BATCH));
         else
             pthread_cond_wait(&batcher->work, &batcher->mutex);
     }
@@ -193,7 +193,7 @@ static bool is_idle(struct stream *stream, void *context)
 void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cells *cells, const char *options,
                    json_t *dictionary)
 {
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     if (cells->size > batcher->largest_put || cells_per_row(cells) == 0)
         return;
@@ -275,7 +275,7 @@ shore_status batcher_offer(struct batcher *batcher, const shore_ref *at, const s
 {
     if (!batcher->running)
         return SHORE_OK;
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     /* Other threads may change anything during a wait, so each is followed by a fresh look. */
     for (;;) {
@@ -319,7 +319,7 @@ shore_status batcher_await_put(struct batcher *batcher, const shore_ref *at)
 {
     if (!batcher->running)
         return SHORE_OK;
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     /* A reservation comes after the rows of every column. */
     struct stream *stream = at->doid && at->column ? streams_find(&batcher->outputs, at) : NULL;
@@ -335,7 +335,7 @@ shore_status batcher_await_get(struct batcher *batcher, const shore_ref *at)
 {
     if (!batcher->running)
         return SHORE_OK;
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     struct output *output = (struct output *)streams_find(&batcher->outputs, at);
     if (!output)
@@ -354,7 +354,7 @@ shore_status batcher_await_get(struct batcher *batcher, const shore_ref *at)
 
 shore_status batcher_await_all(struct batcher *batcher)
 {
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     return await_all(batcher);
 }
@@ -367,7 +367,7 @@ static bool forget_loss(struct stream *stream, void *context)
 
 shore_status batcher_report(struct batcher *batcher)
 {
-    SCOPED_LOCK(&batcher->mutex);
+    SHORE_LOCKED(&batcher->mutex);
 
     shore_status status = losses_raise(&batcher->losses);
     if (status != SHORE_OK) {

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/options.h"
 #include "crossing/crossing.h"
+#include "crossing/peer.h"
 #include "readahead.h"
 #include "reply.h"
 #include "request.h"
@@ -154,6 +155,8 @@ static shore_status run_without_cells(shore_t *store, const char *operation, con
     struct job job = {.dictionary = dictionary};
     status = run(session, &job);
     json_auto_t *reply = job.reply;
+    if (status == SHORE_ELSEWHERE && json_object_get(reply, "carry"))
+        return crossing_run_within(store, at, to, dictionary, options_say(reply, "carry", "into"));
     if (status == SHORE_OK && strcmp(operation, "flush") == 0 && options_say(dictionary, "ack", "durable") &&
         atomic_exchange(&session->link->wrote_volatile, false))
         return fail(SHORE_UNSUPPORTED,
@@ -193,6 +196,12 @@ static shore_status transfer(shore_t *store, const char *operation, const shore_
         return call(store, operation, from, to, NULL, options);
 
     shore_status status = session_of(store, &session);
+    if (status == SHORE_OK)
+        status = peer_resolve_target(store, parsed);
+    if (status == SHORE_OK && json_object_get(parsed, "to_node")) {
+        SHORE_AUTO_FREE char *text = json_dumps(parsed, JSON_COMPACT);
+        return text ? call(store, operation, from, to, NULL, text) : fail_memory();
+    }
     if (status == SHORE_OK)
         status = await_buffered(session->batcher, operation);
     if (status == SHORE_OK)

@@ -169,7 +169,7 @@ static bool refill(struct readahead *readahead, struct input *input, const shore
 
 bool readahead_serve(struct readahead *readahead, const shore_ref *at, shore_cells *cells, const char *options)
 {
-    SCOPED_LOCK(&readahead->mutex);
+    SHORE_LOCKED(&readahead->mutex);
 
     struct input *input = (struct input *)streams_find(&readahead->inputs, at);
     if (!input || input->busy || at->rows == 0 || !stream_has_options(&input->stream, options))
@@ -208,7 +208,7 @@ void readahead_observe(struct readahead *readahead, const shore_ref *at, const c
         return;
     if (cells->rows == 0 || cells->size > readahead->largest_get || cells_per_row(cells) == 0 || !job->stamp.changed)
         return;
-    SCOPED_LOCK(&readahead->mutex);
+    SHORE_LOCKED(&readahead->mutex);
 
     struct input *input = find_or_add(readahead, at);
     if (!input || input->busy)

@@ -74,7 +74,7 @@ shore_status session_start(shore_t *store, struct session **session)
     if (!store->session)
         return start(store, session);
 
-    SCOPED_LOCK(&restart_mutex);
+    SHORE_LOCKED(&restart_mutex);
     *session = store->session;
     return (*session)->generation == session_generation ? SHORE_OK : start(store, session);
 }

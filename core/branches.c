@@ -34,7 +34,9 @@ static bool find_ready(const struct branches *branches, size_t *index)
 {
     const struct route *route = branches->passage->route;
 
-    for (*index = 0; branches->failure.status == SHORE_OK && *index < route->count; ++*index) {
+    if (branches->failure.status != SHORE_OK || branches->task->concluded)
+        return false;
+    for (*index = 0; *index < route->count; ++*index) {
         if (!(branches->begun & step_bit(*index)) && !(route->steps[*index].after & ~branches->ended))
             return true;
     }
@@ -91,6 +93,8 @@ static shore_status merge(shore_task *task, const struct copy *copy)
     MERGE(urgency);
     MERGE(profile);
     MERGE(candidates);
+    MERGE(inner);
+    MERGE(concluded);
 
     int failed = merge_values(task->dictionary, copy->before.dictionary, copy->task.dictionary);
     failed |= merge_values(task->reply, copy->before.reply, copy->task.reply);
@@ -121,7 +125,7 @@ static void run_step(struct branches *branches, size_t index)
 static void *run_ready(void *argument)
 {
     struct branches *branches = argument;
-    SCOPED_LOCK(&branches->mutex);
+    SHORE_LOCKED(&branches->mutex);
 
     clock_set_timeout(branches->timeout);
     for (size_t index, other; find_ready(branches, &index);) {
@@ -136,7 +140,7 @@ static void *run_ready(void *argument)
 
 static void join_threads(struct branches *branches)
 {
-    SCOPED_LOCK(&branches->mutex);
+    SHORE_LOCKED(&branches->mutex);
 
     for (size_t i = 0; i < branches->thread_count; i++) {
         pthread_mutex_unlock(&branches->mutex);

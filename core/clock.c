@@ -13,13 +13,6 @@ double clock_now(void)
     return shore_seconds(now);
 }
 
-struct timespec clock_timespec(double seconds)
-{
-    time_t whole = (time_t)seconds;
-
-    return (struct timespec){.tv_sec = whole, .tv_nsec = (long)((seconds - (double)whole) * 1e9)};
-}
-
 double clock_timeout(void)
 {
     return timeout;
@@ -32,5 +25,5 @@ void clock_set_timeout(double seconds)
 
 struct timespec clock_deadline(void)
 {
-    return clock_timespec(clock_now() + timeout);
+    return shore_timespec(clock_now() + timeout);
 }

@@ -9,8 +9,6 @@
 /* Seconds on CLOCK_MONOTONIC. */
 double clock_now(void);
 
-struct timespec clock_timespec(double seconds);
-
 /* The longest that this thread may wait for a lock or a queue, in seconds. */
 double clock_timeout(void);
 void clock_set_timeout(double seconds);

@@ -27,6 +27,7 @@ static const struct json_key top_keys[] = {
     {"backends", json_accepts_object, "an object with an entry for each backend"},
     {"catalog", accepts_instance, "an object that names its \"plugin\""},
     {"monitor", accepts_instance, "an object that names its \"plugin\""},
+    {"router", accepts_instance, "an object that names its \"plugin\""},
     {"stages", json_accepts_object, "an object with an entry for each stage to configure"},
     {"workflow", json_accepts_string, "the name of a workflow"},
     {"log", json_accepts_object, "an object with \"level\" and \"to\""},
@@ -47,6 +48,7 @@ static const struct json_key log_keys[] = {
 
 static const struct json_key network_keys[] = {
     {"message", json_accepts_string, "the name of a message network"},
+    {"launch", json_accepts_string, "the name of a message network"},
     {"data", json_accepts_strings, "a list of names of data networks"},
     {NULL},
 };

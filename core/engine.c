@@ -45,6 +45,7 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
         .session = job->session,
         .patient = job->patient,
         .sender = job->sender,
+        .inner = job->inner,
     };
 
     shore_status status = job->reply ? options_adopt_timeout(job->dictionary) : fail_memory();

@@ -69,9 +69,8 @@ static int examine_plugins(struct store *store, json_t *checks, const char *kind
         shore_status status =
             loader_load(store->config.plugin_path, kind, json_string_value(name), &plugin, sizeof plugin);
 
-        /* Few hosts have every backend's library. If it is needed, the check of what needs it has failed. */
-        bool optional = status != SHORE_OK &&
-                        (strcmp(kind, "backend") == 0 || strcmp(kind, "catalog") == 0 || strcmp(kind, "monitor") == 0);
+        /* Few hosts have every plugin's library. If it is needed, the check of what needs it has failed. */
+        bool optional = status != SHORE_OK && strcmp(kind, "stage") != 0 && strcmp(kind, "router") != 0;
         if (optional)
             fail(status, "left out: %s", error_message());
         failed |= add_check(checks, what, json_string_value(name), optional ? SHORE_OK : status,
@@ -100,7 +99,8 @@ static int examine_workflows(struct store *store, json_t *checks)
 
 shore_status examine_store(const shore_core *core, json_t *checks)
 {
-    static const char *const kinds[] = {"catalog", "backend", "stage", "message_network", "data_network", "monitor"};
+    static const char *const kinds[] = {"catalog",      "backend", "stage", "message_network",
+                                        "data_network", "monitor", "router"};
     struct store *store = store_of(core);
 
     int failed = examine_configuration(store, checks);

@@ -22,11 +22,11 @@ void maintainer_init(struct maintainer *maintainer, maintainer_round *round, voi
 static bool await_turn(struct maintainer *maintainer, bool unfinished)
 {
     double start = clock_now();
-    SCOPED_LOCK(&maintainer->mutex);
+    SHORE_LOCKED(&maintainer->mutex);
 
     maintainer->wanted |= unfinished;
     while (!maintainer->stopping) {
-        struct timespec turn = clock_timespec(start + (maintainer->wanted ? PAUSE : PERIOD));
+        struct timespec turn = shore_timespec(start + (maintainer->wanted ? PAUSE : PERIOD));
         if (!thread_wait_until(&maintainer->changed, &maintainer->mutex, turn))
             break;
     }
@@ -49,7 +49,7 @@ void maintainer_notify(struct maintainer *maintainer, shore_urgency urgency)
     if (urgency == SHORE_MAINTAIN_NOW)
         maintainer->round(maintainer->context, true);
 
-    SCOPED_LOCK(&maintainer->mutex);
+    SHORE_LOCKED(&maintainer->mutex);
     if (!maintainer->used) {
         maintainer->used = true;
         maintainer->running = thread_start(&maintainer->thread, "shore-maintain", serve, maintainer) == SHORE_OK;

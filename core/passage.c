@@ -20,6 +20,10 @@ shore_status passage_run_step(struct passage *passage, size_t index, shore_task 
         status = step->role->run(instance->state, task);
         instance_leave(instance);
     }
+
+    /* Every other step comes after the first, which gives the rights. */
+    if (status == SHORE_OK && index == 0 && task->client)
+        status = task->client->route(task->client, task);
     *seconds = clock_now() - start;
     return status;
 }

@@ -104,7 +104,7 @@ static void run_next_step(struct pool *pool, struct pool_work *work, unsigned la
 static void *serve(void *argument)
 {
     struct pool *pool = argument;
-    SCOPED_LOCK(&pool->mutex);
+    SHORE_LOCKED(&pool->mutex);
     unsigned lane = ++pool->serving;
 
     while (!pool->stopping) {
@@ -118,7 +118,7 @@ static void *serve(void *argument)
 
 static void enqueue(struct pool *pool, struct pool_work *work)
 {
-    SCOPED_LOCK(&pool->mutex);
+    SHORE_LOCKED(&pool->mutex);
 
     while (pool->started + 1 < pool->width &&
            thread_start(&pool->threads[pool->started], "shore-pool", serve, pool) == SHORE_OK)
@@ -140,7 +140,7 @@ void pool_start(struct pool *pool, struct pool_work *work, pool_step *step, void
 
 shore_status pool_finish(struct pool *pool, struct pool_work *work)
 {
-    SCOPED_LOCK(&pool->mutex);
+    SHORE_LOCKED(&pool->mutex);
 
     while (work->finished < work->count) {
         struct pool_work *other = TAILQ_FIRST(&pool->queue);

@@ -8,7 +8,7 @@ static shore_status run_in_turn(struct passage *passage, shore_task *task, json_
 {
     shore_status status = SHORE_OK;
 
-    for (size_t index = 0; status == SHORE_OK && index < passage->route->count; index++) {
+    for (size_t index = 0; status == SHORE_OK && !task->concluded && index < passage->route->count; index++) {
         double seconds;
         status = passage_run_step(passage, index, task, &seconds);
         json_object_set_new_nocheck(profiling, passage->route->steps[index].stage->name, json_real(seconds));

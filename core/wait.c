@@ -61,7 +61,7 @@ bool wait_is_over(const struct wait *wait, uint32_t commits, double now)
 
 void wait_sleep(const struct engine *engine, uint32_t seen, double time)
 {
-    engine->store.catalog.await_commit(engine->store.core.catalog_instance, seen, clock_timespec(time));
+    engine->store.catalog.await_commit(engine->store.core.catalog_instance, seen, shore_timespec(time));
 }
 
 shore_status wait_and_run(struct engine *engine, struct job *job)

@@ -106,7 +106,7 @@ shore_status workflows_reload(struct workflows *workflows, json_t *loaded, json_
     int failed = 0;
     size_t index;
     json_t *name;
-    SCOPED_LOCK(&workflows->mutex);
+    SHORE_LOCKED(&workflows->mutex);
 
     workflows->sealed = true;
     if (!names)
@@ -129,7 +129,7 @@ shore_status workflows_route(struct workflows *workflows, json_t *dictionary, st
     const char *operation = json_string_value(json_object_get(dictionary, "operation"));
     json_t *named = json_object_get(dictionary, "workflow");
     json_t *choices[] = {named ? named : workflows->configured, NULL};
-    SCOPED_LOCK(&workflows->mutex);
+    SHORE_LOCKED(&workflows->mutex);
 
     for (size_t i = 0; i < SHORE_COUNT(choices); i++) {
         shore_status status = find(workflows, choices[i], workflow);
@@ -145,9 +145,16 @@ shore_status workflows_route(struct workflows *workflows, json_t *dictionary, st
     return fail(SHORE_INVALID, "there is no operation \"%s\"", operation);
 }
 
+shore_status workflows_learn_options(struct workflows *workflows, const shore_option *options)
+{
+    SHORE_LOCKED(&workflows->mutex);
+
+    return options_learn(&workflows->stages.options, options);
+}
+
 json_t *workflows_list_options(struct workflows *workflows)
 {
-    SCOPED_LOCK(&workflows->mutex);
+    SHORE_LOCKED(&workflows->mutex);
 
     return json_deep_copy(workflows->stages.options);
 }
@@ -155,7 +162,7 @@ json_t *workflows_list_options(struct workflows *workflows)
 shore_status workflows_check_options(struct workflows *workflows, json_t *options)
 {
     struct workflow *workflow;
-    SCOPED_LOCK(&workflows->mutex);
+    SHORE_LOCKED(&workflows->mutex);
 
     shore_status status = find(workflows, json_object_get(options, "workflow"), &workflow);
     return status == SHORE_OK ? options_check(workflows->stages.options, options) : status;
@@ -164,7 +171,7 @@ shore_status workflows_check_options(struct workflows *workflows, json_t *option
 shore_status workflows_check_task(struct workflows *workflows, json_t *dictionary)
 {
     struct workflow *workflow;
-    SCOPED_LOCK(&workflows->mutex);
+    SHORE_LOCKED(&workflows->mutex);
 
     shore_status status = find(workflows, json_object_get(dictionary, "workflow"), &workflow);
     return status == SHORE_OK ? options_check_task(workflows->stages.options, dictionary) : status;
@@ -173,7 +180,7 @@ shore_status workflows_check_task(struct workflows *workflows, json_t *dictionar
 shore_status workflows_merge_options(struct workflows *workflows, json_t *dictionary, json_t *options, json_t *defaults)
 {
     struct workflow *workflow;
-    SCOPED_LOCK(&workflows->mutex);
+    SHORE_LOCKED(&workflows->mutex);
 
     shore_status status = find(workflows, json_object_get(options, "workflow"), &workflow);
     if (status == SHORE_OK)

@@ -24,6 +24,9 @@ shore_status workflows_reload(struct workflows *workflows, json_t *loaded, json_
 shore_status workflows_route(struct workflows *workflows, json_t *dictionary, struct workflow **workflow,
                              const struct route **route);
 
+/* Adds options that something other than a stage understands. */
+shore_status workflows_learn_options(struct workflows *workflows, const shore_option *options);
+
 /* A new table of the options that the stages know. */
 json_t *workflows_list_options(struct workflows *workflows);
 

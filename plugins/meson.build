@@ -71,6 +71,7 @@ catalog = static_library(
   'catalog/sqlite/put.c',
   'catalog/sqlite/reach.c',
   'catalog/sqlite/receipts.c',
+  'catalog/sqlite/records.c',
   'catalog/sqlite/remove.c',
   'catalog/sqlite/remove_rows.c',
   'catalog/sqlite/residents.c',
@@ -183,6 +184,40 @@ shared_module(
   kwargs: plugin_settings,
 )
 
+p2p = '../p2p'
+shared_module(
+  'router_p2p',
+  p2p / 'arrivals.c',
+  p2p / 'canvass.c',
+  p2p / 'carriage.c',
+  p2p / 'cluster.c',
+  p2p / 'courier.c',
+  p2p / 'everywhere.c',
+  p2p / 'forwarding.c',
+  p2p / 'fragments.c',
+  p2p / 'handover.c',
+  p2p / 'holds.c',
+  p2p / 'joining.c',
+  p2p / 'local.c',
+  p2p / 'membership.c',
+  p2p / 'message.c',
+  p2p / 'operations.c',
+  p2p / 'ownership.c',
+  p2p / 'p2p.c',
+  p2p / 'peers.c',
+  p2p / 'questions.c',
+  p2p / 'relay.c',
+  p2p / 'routing.c',
+  p2p / 'transfers.c',
+  p2p / 'transit.c',
+  p2p / 'visit.c',
+  '../client/remote/locations.c',
+  include_directories: '..',
+  dependencies: [hashing, threads, shore],
+  install_rpath: '$ORIGIN/../..',
+  kwargs: plugin_settings,
+)
+
 # What follows is built where its library is found.
 
 # The page is compiled in, as lists of its bytes.
@@ -200,6 +235,15 @@ shared_module(
   profiler / 'monitor/http.c',
   profiler / 'monitor/metrics.c',
   dependencies: [plugin_api, dependency('libmicrohttpd', include_type: 'system', required: false, disabler: true)],
+  kwargs: plugin_settings,
+)
+
+mpi = dependency('mpi-c', 'ompi-c', include_type: 'system', required: false, disabler: true)
+shared_module(
+  'message_network_mpi',
+  'network/mpi/mpi.c',
+  'network/mpi/world.c',
+  dependencies: [plugin_api, threads, mpi],
   kwargs: plugin_settings,
 )
 

@@ -10,15 +10,18 @@ build_root=$(realpath -m "${SHORE_BUILD_ROOT:-$root/build}")
 python=/usr/bin/python3
 
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
-    liblzf-dev libzmq3-dev casacore-dev python3-numpy libmongoc-dev librados-dev ocl-icd-opencl-dev libmicrohttpd-dev)
+    liblzf-dev libzmq3-dev casacore-dev python3-numpy libmongoc-dev librados-dev ocl-icd-opencl-dev libmicrohttpd-dev
+    libopenmpi-dev)
 server_packages=(ceph-common ceph-mon ceph-osd python3-pymongo)
 astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
+cluster_packages=(iproute2 munge openmpi-bin python3-dev python3-distributed python3-venv slurm-client slurmctld slurmd)
 demo_packages=("${build_packages[@]}" python3-h5py)
 test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
     mount strace util-linux wcslib-dev hdf5-tools pocl-opencl-icd python3-gridfs python3-xxhash chromium
-    python3-prometheus-client iproute2 "${astronomy_packages[@]}" "${server_packages[@]}")
-bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux)
-lint_packages=("${test_packages[@]}" clang-format clang-tidy git python3-venv shellcheck)
+    python3-prometheus-client "${cluster_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}")
+bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux
+    iproute2 libhdf5-openmpi-dev openmpi-bin)
+lint_packages=("${test_packages[@]}" clang-format clang-tidy git shellcheck)
 
 say() {
     printf '== %s\n' "$*" >&2
@@ -116,4 +119,21 @@ provide_mongod() {
     else
         say "MongoDB is left out: install micromamba, or set SHORE_MONGOD"
     fi
+}
+
+# Exports SHORE_DALIUGE, a virtual environment with the DALiuGE engine, which Debian lacks: as it is set, or from PyPI.
+provide_daliuge() {
+    local own=$build_root/daliuge
+    [[ -z ${SHORE_DALIUGE:-} ]] || return 0
+    export SHORE_DALIUGE=$own
+
+    mkdir -p "$build_root"
+    {
+        flock 9
+        [[ ! -f $own/installed ]] || return 0
+        say "Installing DALiuGE in $own"
+        quietly "$python" -m venv --system-site-packages "$own"
+        quietly "$own/bin/pip" install --no-compile daliuge-engine==6.6.0
+        touch "$own/installed"
+    } 9>"$own.lock"
 }

@@ -4,6 +4,7 @@ SHORE_PREFIX     the installation under test
 SHORE_BUILD      its build directory, which holds the C test programs
 SHORE_TEST_DATA  the directory that holds files/ with real data; ../shared/data by default
 SHORE_MONGOD     the MongoDB server, unless it is on the PATH
+SHORE_DALIUGE    a virtual environment that has daliuge-engine
 SHORE_SANITIZED  set for a sanitizer build, which leaves out the `heavy` tests and treats the rest as `one_kind`
 CI               "true" turns every skip into a failure, except that for want of a GPU
 """
@@ -32,9 +33,10 @@ NO_GPU = "there is no NVIDIA GPU"
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]
 OTHER_CATALOG = "mongodb"  # A fourth kind: a directory whose catalogue is there.
 
-pytest.register_assert_rewrite("arrays", "daemons", "wire", "workers")
+pytest.register_assert_rewrite("arrays", "clusters", "daemons", "wire", "workers")
 
-import daemons  # noqa: E402 - its assertions are rewritten only if it is imported now
+import clusters  # noqa: E402 - its assertions are rewritten only if it is imported now
+import daemons  # noqa: E402
 import wire  # noqa: E402
 from arrays import MIB  # noqa: E402
 from storage_servers import Ceph, MissingProgramError, Mongod, running  # noqa: E402
@@ -206,6 +208,15 @@ def dual_daemon(tcp_daemon):
     tcp_daemon.urls.append(f"ipc://{tcp_daemon.config_path.with_name('socket')}")
     tcp_daemon.reconfigure(networks={})
     return tcp_daemon
+
+
+@pytest.fixture
+def cluster(prefix, keys, new_directory, monkeypatch):
+    """Daemons on loopback, which have yet to be added. Clients are their admin."""
+    monkeypatch.setenv("SHORE_KEY", str(keys / "admin"))
+    monkeypatch.setenv("SHORE_SERVER_KEY", str(keys / "server.pub"))
+    with clusters.Cluster(prefix, keys, new_directory("cluster")) as cluster:
+        yield cluster
 
 
 @pytest.fixture(params=["ipc", "tcp"])

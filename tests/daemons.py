@@ -58,8 +58,14 @@ class Daemon:
         return [*self.launcher, self.program, *files, *listen, *self.flags]
 
     def start(self):
+        return self.launch().await_ready()
+
+    def launch(self):
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(self.command(), stdout=subprocess.PIPE, stderr=log, text=True)
+        return self
+
+    def await_ready(self):
         with self.process.stdout as output:
             assert select.select([output], [], [], DEADLINE_SECONDS)[0], "the daemon hangs"
             words = output.readline().split()

@@ -11,6 +11,7 @@ package_dir = 'lib' / python_name / 'dist-packages' / 'shore'
 
 install_data(
   'shore/__init__.py',
+  'shore/_address.py',
   'shore/_attributes.py',
   'shore/_cells.py',
   'shore/_errors.py',

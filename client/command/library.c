@@ -16,7 +16,7 @@ shore_status library_open(struct invocation *invocation, enum store_mode mode)
     if (status != SHORE_OK)
         return status;
     return library_connect(&invocation->store, url,
-                           PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend"));
+                           PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend", "local"));
 }
 
 const char *library_config_file(const struct invocation *invocation)

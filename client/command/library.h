@@ -10,7 +10,7 @@ enum store_mode {
     STORE_CREATED
 };
 
-/* Opens invocation->store. --timeout, --ack and --backend become the handle's defaults. */
+/* Opens invocation->store. --timeout, --ack, --backend and --local become the handle's defaults. */
 shore_status library_open(struct invocation *invocation, enum store_mode mode);
 
 /* For commands that need a configuration, but open no store: the file that is named, or NULL; and the absolute path of

@@ -26,10 +26,12 @@ static json_t *reading(const struct carrier *carrier, json_t *more)
     return json_object_update(options, carrier->state) == 0 ? json_incref(options) : NULL;
 }
 
-static json_t *annotations(json_t *description, json_t *backend)
+static json_t *annotations(const struct carrier *carrier, json_t *description, json_t *backend)
 {
-    return json_pack("{sb sO sO sO* sO*}", "draft", true, "attributes", json_object_get(description, "attributes"),
-                     "attribute_types", json_object_get(description, "attribute_types"), "dimensions",
+    description = carrier->bare ? NULL : description;
+    return json_pack("{sb sO* sO* sO* sO*}", "draft", !carrier->publicly, "attributes",
+                     json_object_get(description, "attributes"), "attribute_types",
+                     json_object_get(description, "attribute_types"), "dimensions",
                      json_object_get(description, "dimensions"), "backend", backend);
 }
 
@@ -66,8 +68,9 @@ static shore_status carry_box(const struct haul *haul, shore_run run, const shor
     if (status != SHORE_OK)
         return status;
 
-    status = library_put(carrier->target, &(shore_ref){haul->to->doid, haul->to->column, run.row, run.rows}, &cells,
-                         NULL, json_pack("{sb ss sO}", "draft", true, "ack", "buffered", "slice", slice));
+    status = library_put(carrier->target,
+                         &(shore_ref){haul->to->doid, haul->to->column, run.row + carrier->shift, run.rows}, &cells,
+                         NULL, json_pack("{sb ss sO}", "draft", !carrier->publicly, "ack", "buffered", "slice", slice));
     if (cells.data != haul->buffer)
         shore_free(cells.data);
     shore_free(cells.offsets);
@@ -123,8 +126,14 @@ static shore_status create_column(struct haul *haul, json_t *description, shore_
     haul->layout = shore_layout_of(&cells);
     uint64_t rows = cells_per_row(&cells) == 0 ? wanted.rows : 0;
     *end = rows > 0 ? wanted.row + rows : 0;
-    status = library_put(haul->carrier->target, &(shore_ref){haul->to->doid, haul->to->column, wanted.row, rows},
-                         &cells, NULL, annotations(description, haul->carrier->backend));
+
+    /* The owner of a partitioned object has columns that are longer than what is written in them. */
+    json_t *options = annotations(haul->carrier, description, haul->carrier->backend);
+    if (rows == 0 && from->row == 0 && from->rows == SHORE_ALL_ROWS)
+        json_object_set_new(options, "extend", json_integer((json_int_t)wanted.rows));
+    status = library_put(haul->carrier->target,
+                         &(shore_ref){haul->to->doid, haul->to->column, wanted.row + haul->carrier->shift, rows},
+                         &cells, NULL, options);
     shore_free(cells.data);
     shore_free(cells.offsets);
     return status;
@@ -174,8 +183,8 @@ shore_status carry_object(const struct carrier *carrier, const char *from, const
         return status;
 
     uint64_t reserved = (uint64_t)json_integer_value(json_object_get(description, "reserved"));
-    status =
-        library_put(carrier->target, &(shore_ref){to, NULL, 0, reserved}, NULL, NULL, annotations(description, NULL));
+    status = library_put(carrier->target, &(shore_ref){to, NULL, 0, reserved}, NULL, NULL,
+                         annotations(carrier, description, NULL));
     json_object_foreach(json_object_get(description, "columns"), column, value) {
         if (status == SHORE_OK)
             status = carry_column(carrier, &(shore_ref){from, column, 0, SHORE_ALL_ROWS}, &(shore_ref){to, column},

@@ -11,6 +11,11 @@ struct carrier {
     shore_t *target;
     json_t *state;   /* the options that select what is read */
     json_t *backend; /* at the target, or NULL */
+
+    /* For a partitioned target, which has no drafts. */
+    bool publicly;
+    bool bare;      /* the column is left without its attributes */
+    uint64_t shift; /* is added to the numbers of the rows */
 };
 
 /* With its attributes, columns and sub-objects. */

@@ -12,8 +12,20 @@
 static shore_status check_options(json_t *options, const char *operation)
 {
     static const shore_option accepted[] = {
-        {"ack"},     {"as_of", "copy"}, {"backend"},       {"overwrite"}, {"slice", "copy"},
-        {"timeout"}, {"to_key"},        {"to_server_key"}, {"to_url"},    {NULL},
+        {"ack"},
+        {"as_of", "copy"},
+        {"backend"},
+        {"overwrite"},
+        {"slice", "copy"},
+        {"timeout"},
+        {"to_key"},
+        {"to_server_key"},
+        {"to_url"},
+        {"local"},
+        {"provenance"},
+        {"request_id", "copy"},
+        {"request_serial", "copy"},
+        {NULL},
     };
     json_auto_t *known = NULL;
     json_t *overwrite = json_object_get(options, "overwrite");
@@ -56,7 +68,9 @@ static shore_status add_defaults(json_t *options, json_t *defaults, bool moving)
         if (value && !json_object_get(options, keys[i]) && json_object_set(options, keys[i], value) != 0)
             return fail_memory();
     }
-    return options_check_defaults(options);
+
+    json_auto_t *ack = json_pack("{sO*}", "ack", json_object_get(options, "ack"));
+    return options_check_defaults(ack);
 }
 
 static json_t *setting(json_t *options, const char *key, const char *inherited)
@@ -64,25 +78,30 @@ static json_t *setting(json_t *options, const char *key, const char *inherited)
     return json_object_get(options, key) ? json_incref(json_object_get(options, key)) : json_string_nocheck(inherited);
 }
 
-static shore_status open_ends(struct carrier *carrier, const shore_t *store, json_t *options)
+shore_status crossing_open_target(const shore_t *store, json_t *options, shore_t **target)
 {
     const struct link_settings *own = &store->address.settings;
-    json_t *timeout = json_object_get(options, "timeout");
-    const char *url = json_string_value(json_object_get(options, "to_url"));
 
-    shore_status status = library_connect(
-        &carrier->source, store->address.url,
-        json_pack("{sO* sO* so* so* so*}", "timeout", timeout, "workflow", json_object_get(store->defaults, "workflow"),
-                  "config", json_string_nocheck(own->config), "key", json_string_nocheck(own->key), "server_key",
-                  json_string_nocheck(own->server_key)));
-    if (status != SHORE_OK)
-        return status;
-    return library_connect(&carrier->target, url,
-                           json_pack("{sO* so* so*}", "timeout", timeout, "key", setting(options, "to_key", own->key),
+    return library_connect(target, json_string_value(json_object_get(options, "to_url")),
+                           json_pack("{sO* sO* so* so*}", "timeout", json_object_get(options, "timeout"), "local",
+                                     json_object_get(options, "local"), "key", setting(options, "to_key", own->key),
                                      "server_key", setting(options, "to_server_key", own->server_key)));
 }
 
-/* The publication checks again. This only spares carrying cells in vain. */
+static shore_status open_ends(struct carrier *carrier, const shore_t *store, json_t *options)
+{
+    const struct link_settings *own = &store->address.settings;
+
+    shore_status status = library_connect(
+        &carrier->source, store->address.url,
+        json_pack("{sO* sO* sO* so* so* so*}", "timeout", json_object_get(options, "timeout"), "local",
+                  json_object_get(options, "local"), "workflow", json_object_get(store->defaults, "workflow"), "config",
+                  json_string_nocheck(own->config), "key", json_string_nocheck(own->key), "server_key",
+                  json_string_nocheck(own->server_key)));
+    return status == SHORE_OK ? crossing_open_target(store, options, &carrier->target) : status;
+}
+
+/* The publication checks again, and knows a repeat. This only spares carrying cells in vain. */
 static shore_status require_vacancy(const struct crossing *crossing, const shore_ref *to)
 {
     shore_status status =
@@ -99,9 +118,33 @@ static shore_status copy_across(struct crossing *crossing, const shore_ref *from
     return status == SHORE_OK ? draft_publish(crossing) : status;
 }
 
-shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *from, const shore_ref *to,
+/* The rows are put where they belong, and so do not appear at once. */
+static shore_status copy_into_fragments(struct crossing *crossing, const shore_ref *from)
+{
+    struct carrier *carrier = &crossing->carrier;
+    const shore_ref *to = &crossing->to;
+
+    if (to->row == SHORE_APPEND || json_object_get(crossing->options, "slice"))
+        return fail(SHORE_UNSUPPORTED, "a copy into a partitioned object takes whole cells to a numbered row");
+    carrier->publicly = true;
+    carrier->bare = !crossing_is_whole(from, to);
+    carrier->shift = to->row - from->row;
+
+    shore_status status =
+        library_query(carrier->source, from->doid, from->column, NULL,
+                      json_pack("{ss sO*}", "omit", "storage", "as_of", json_object_get(crossing->options, "as_of")));
+    if (status == SHORE_OK && !carrier->bare && require_vacancy(crossing, to) != SHORE_OK)
+        status =
+            crossing->overwrite ? library_delete(carrier->target, to->doid, to->column, json_object()) : SHORE_EXISTS;
+    return status == SHORE_OK ? draft_make(crossing, from) : status;
+}
+
+typedef shore_status crossing_function(struct crossing *crossing, const shore_ref *from);
+
+static shore_status cross(const shore_t *store, crossing_function *function, const shore_ref *from, const shore_ref *to,
                           json_t *options)
 {
+    bool moving = function == move_across;
     struct failure failure = {0};
 
     shore_status status = add_defaults(options, store->defaults, moving);
@@ -124,13 +167,33 @@ shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *fr
         .overwrite = json_is_true(json_object_get(options, "overwrite")),
     };
     status = open_ends(&crossing.carrier, store, options);
-    if (status == SHORE_OK && !crossing.overwrite && crossing_is_whole(from, to))
+    if (status == SHORE_OK && !crossing.overwrite && crossing_is_whole(from, to) &&
+        !json_object_get(options, "request_id"))
         status = require_vacancy(&crossing, &crossing.to);
     if (status == SHORE_OK)
-        status = (moving ? move_across : copy_across)(&crossing, from);
+        status = function(&crossing, from);
 
     failure_keep(&failure, status);
     failure_keep(&failure, shore_close(crossing.carrier.target));
     failure_keep(&failure, shore_close(crossing.carrier.source));
     return failure_raise(&failure);
+}
+
+shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *from, const shore_ref *to,
+                          json_t *options)
+{
+    return cross(store, moving ? move_across : copy_across, from, to, options);
+}
+
+shore_status crossing_run_within(const shore_t *store, const shore_ref *from, const shore_ref *to, json_t *task,
+                                 bool into)
+{
+    static const char *const keys[] = {"ack",   "as_of",   "backend",    "overwrite",     "provenance",
+                                       "slice", "timeout", "request_id", "request_serial"};
+    json_auto_t *options = json_pack("{so}", "to_url", json_string_nocheck(store->address.url));
+    int failed = !options;
+
+    for (size_t i = 0; i < SHORE_COUNT(keys); i++)
+        failed |= json_object_get(task, keys[i]) && json_object_set(options, keys[i], json_object_get(task, keys[i]));
+    return failed ? fail_memory() : cross(store, into ? copy_into_fragments : copy_across, from, to, options);
 }

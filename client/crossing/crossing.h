@@ -8,4 +8,11 @@
 shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *from, const shore_ref *to,
                           json_t *options);
 
+/* For a copy into or out of a partitioned object, whose task has come back with `carry`. */
+shore_status crossing_run_within(const shore_t *store, const shore_ref *from, const shore_ref *to, json_t *task,
+                                 bool into);
+
+/* Opens the store that `to_url` names. */
+shore_status crossing_open_target(const shore_t *store, json_t *options, shore_t **target);
+
 #endif

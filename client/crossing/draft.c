@@ -84,10 +84,13 @@ shore_status draft_publish(const struct crossing *crossing)
 {
     json_t *slice = json_object_get(crossing->options, "slice");
     bool whole = crossing_is_whole(&crossing->draft, &crossing->to) && !slice;
+    json_t *given = json_object_get(crossing->options, "provenance");
 
     return library_transfer(whole ? shore_move : shore_copy, crossing->carrier.target, &crossing->draft, &crossing->to,
-                            json_pack("{s{sO} sb sb ss sO* sO*}", "provenance", "source", crossing->source, "draft",
-                                      true, "overwrite", crossing->overwrite, "ack",
-                                      crossing->durable ? "durable" : "committed", "slice", slice, "backend",
-                                      crossing->carrier.backend));
+                            json_pack("{so sO* sO* sb sb ss sO* sO*}", "provenance",
+                                      given ? json_incref(given) : json_pack("{sO}", "source", crossing->source),
+                                      "request_id", json_object_get(crossing->options, "request_id"), "request_serial",
+                                      json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite",
+                                      crossing->overwrite, "ack", crossing->durable ? "durable" : "committed", "slice",
+                                      slice, "backend", crossing->carrier.backend));
 }

@@ -2,6 +2,7 @@
 #include "admission.h"
 
 #include "core/error.h"
+#include "core/network/keys.h"
 #include "core/sender.h"
 
 /* A pairing for each data network, in their order. One that cannot be used has no network. */
@@ -46,6 +47,12 @@ static void confirm(struct admission *admission, struct pairing *offered, json_t
     *offered = (struct pairing){0};
 }
 
+static bool read_pass(json_t *pass, shore_key_pair *keys)
+{
+    return key_parse(json_string_value(json_object_get(pass, "public")), &keys->public_key) &&
+           key_parse(json_string_value(json_object_get(pass, "secret")), &keys->secret_key);
+}
+
 static shore_status accept_reply(const struct letter *reply, struct offers *offers, struct admission *admission)
 {
     json_auto_t *text = NULL;
@@ -57,6 +64,7 @@ static shore_status accept_reply(const struct letter *reply, struct offers *offe
     admission->session = (uint64_t)json_integer_value(json_object_get(text, "session"));
     admission->boot = json_incref(json_object_get(text, "boot"));
     admission->options = json_incref(json_object_get(text, "options"));
+    admission->has_pass = read_pass(json_object_get(text, "pass"), &admission->pass);
     for (size_t i = 0; i < MOST_DATA_NETWORKS; i++) {
         if (offers->pairings[i].network)
             confirm(admission, &offers->pairings[i], json_object_get(text, "data"));
@@ -140,6 +148,7 @@ void admission_destroy(struct admission *admission)
         pairing_end(&admission->carrier);
         json_decref(admission->boot);
         json_decref(admission->options);
+        explicit_bzero(&admission->pass, sizeof admission->pass);
         free(admission);
         admission = earlier;
     }

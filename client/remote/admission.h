@@ -10,6 +10,8 @@ struct admission {
     uint64_t session;
     json_t *boot;    /* of the daemon's host */
     json_t *options; /* that the daemon knows, as options_learn keeps them */
+    bool has_pass;
+    shore_key_pair pass; /* to the daemon's peers, for its own user */
     struct pairing memory;
     struct pairing carrier;
     struct region region;

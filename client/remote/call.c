@@ -1,5 +1,7 @@
 /* Sends a task until the daemon has answered it. A change carries a receipt, so it is made once however often it is
  * sent. */
+#include "call.h"
+
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -7,17 +9,25 @@
 #include "core/clock.h"
 #include "core/error.h"
 #include "core/options.h"
-#include "remote.h"
+#include "inquest.h"
+
+/* Seconds for which a peer may be silent before the other way to it is tried, and the share of the timeout. */
+#define DETOUR_AFTER 1.0
+#define DETOUR_SHARE 0.25
 
 struct call {
     struct remote *remote;
+    struct node *node;
     struct job *job;
+    const char *route;
     struct upload upload; /* it has no cells unless the task is a put with some */
     struct conversation conversation;
     json_t *dictionary; /* as it is sent */
     bool changes;
     bool durable;
-    bool syncs; /* all that the handle has changed */
+    bool syncs;     /* all that the handle has changed */
+    double sent_at; /* when it was first sent; 0 until then */
+    bool lost;      /* an attempt, or its reply */
 };
 
 static int add_runs(json_t *dictionary, const struct job *job)
@@ -64,6 +74,8 @@ static shore_status write_dictionary(struct call *call)
 
     call->dictionary = json_copy(job->dictionary);
     int failed = !call->dictionary || (job->runs && add_runs(call->dictionary, job));
+    if (!failed && call->route)
+        failed = json_object_set_new_nocheck(call->dictionary, "route", json_string_nocheck(call->route));
     if (!failed && json_array_size(ranges) > 0)
         failed = pack_ranges(call->dictionary, ranges);
     if (!failed && call->changes && !json_object_get(call->dictionary, "request_id"))
@@ -74,7 +86,7 @@ static shore_status write_dictionary(struct call *call)
 static void classify(struct call *call, const char *operation)
 {
     static const char *const syncing[] = {"flush", "copy", "move", "snapshot"};
-    const struct admission *admission = call->remote->admission;
+    const struct admission *admission = call->remote->home.admission;
 
     call->changes = options_apply(admission->options, "request_id", operation);
     call->durable = options_say(call->job->dictionary, "ack", "durable");
@@ -123,6 +135,8 @@ static shore_status try_once(struct call *call, struct admission *admission, str
     if (status != SHORE_OK)
         return status;
 
+    if (call->sent_at == 0)
+        call->sent_at = clock_now();
     status =
         attempt_run(&call->conversation, admission, call->job, call->upload.cells ? &call->upload : NULL, text, last);
     bool done = status == SHORE_OK && letter_is(last, "reply");
@@ -137,19 +151,19 @@ static shore_status renew(struct call *call, struct admission *lost)
     struct remote *remote = call->remote;
     struct admission *fresh;
 
-    if (remote->admission != lost)
+    if (call->node->admission != lost)
         return SHORE_OK;
     shore_status status = admission_request(&call->conversation, &remote->networks, remote->defaults, &fresh);
     if (status != SHORE_OK)
         return status;
 
     fresh->earlier = lost;
-    if (!atomic_compare_exchange_strong(&remote->admission, &lost, fresh)) {
+    if (!atomic_compare_exchange_strong(&call->node->admission, &lost, fresh)) {
         fresh->earlier = NULL;
         admission_destroy(fresh);
         return SHORE_OK;
     }
-    remote->link.renewals++;
+    remote->link.renewals += lost != NULL;
     for (; lost; lost = lost->earlier)
         region_trim(&lost->region);
     return SHORE_OK;
@@ -171,50 +185,81 @@ static shore_status recover(struct call *call, struct admission *admission, stru
     return status;
 }
 
+/* When both ways to a peer have been silent, the home may know why. */
+static shore_status detour(struct call *call)
+{
+    struct conversation *conversation = &call->conversation;
+    struct line *line = conversation->line;
+    shore_status status = SHORE_OK;
+
+    call->lost |= call->sent_at > 0;
+    line_hang_up(line);
+    node_change_way(call->node, line);
+    if (line->way.via)
+        status = inquest_hold(call->remote, call->node, call->dictionary, call->changes ? call->sent_at : 0,
+                              MIN(conversation->detour_after, MAX(conversation->deadline - clock_now(), 0)));
+    return status == SHORE_OK ? node_connect(call->remote, call->node, line) : status;
+}
+
+static shore_status take_turn(struct call *call, struct letter *last)
+{
+    struct admission *admission = call->node->admission;
+
+    shore_status status = admission ? try_once(call, admission, last) : renew(call, NULL);
+    call->lost |= letter_is(last, "unknown");
+    if (admission && letter_is(last, "reply")) {
+        freshness_adopt(call->job, last->header, admission->memory.terms.counters);
+        return status;
+    }
+    if (status == SHORE_OK && admission)
+        status = recover(call, admission, last);
+    if (status != SHORE_UNREACHABLE || node_is_home(call->node))
+        return status;
+
+    letter_close(last);
+    return detour(call);
+}
+
 static shore_status persist(struct call *call)
 {
     SCOPED_LETTER last = {0};
     shore_status status = SHORE_OK;
-    bool replied = false;
-    bool lost = false; /* an attempt, or its reply */
 
-    while (status == SHORE_OK && !replied) {
-        struct admission *admission = call->remote->admission;
+    while (status == SHORE_OK && !letter_is(&last, "reply"))
+        status = take_turn(call, &last);
 
-        status = try_once(call, admission, &last);
-        replied = letter_is(&last, "reply");
-        lost |= letter_is(&last, "unknown");
-        if (replied)
-            freshness_adopt(call->job, last.header, admission->memory.terms.counters);
-        else if (status == SHORE_OK)
-            status = recover(call, admission, &last);
-    }
-
+    bool silent = status == SHORE_TIMEOUT && !letter_is(&last, "reply");
     conversation_end(&call->conversation, last.type != NULL);
     if (call->changes)
         freshness_count(&call->remote->freshness, call->dictionary);
-    if (call->changes && status != SHORE_OK && (lost || (status == SHORE_TIMEOUT && !replied)))
+    if (silent && !node_is_home(call->node))
+        status = fail(SHORE_UNREACHABLE, "the daemon at %s, which has the object, cannot be reached: %s",
+                      call->node->url, error_message());
+    if (call->changes && status != SHORE_OK && (call->lost || (silent && call->sent_at > 0)))
         return fail(status, "%s; the change may or may not have been made", error_message());
     return status;
 }
 
-shore_status remote_run(struct link *link, struct job *job)
+shore_status call_run(struct remote *remote, struct node *node, struct job *job, const char *route)
 {
-    struct remote *remote = (struct remote *)link;
-    struct call call = {remote, job};
+    struct call call = {remote, node, job, route};
     struct line *line = NULL;
 
     shore_status status = options_adopt_timeout(job->dictionary);
     if (status == SHORE_OK)
-        status = lines_take(&remote->lines, &line);
+        status = lines_take(&node->lines, &line);
+    if (status == SHORE_OK)
+        status = node_connect(remote, node, line);
     if (status == SHORE_OK) {
         call.conversation = conversation_new(line);
+        call.conversation.detour_after =
+            node_is_home(node) ? 0 : MIN(DETOUR_AFTER, DETOUR_SHARE * call.conversation.patience);
         status = prepare(&call);
     }
     if (status == SHORE_OK)
         status = persist(&call);
 
-    lines_give(&remote->lines, line);
+    lines_give(&node->lines, line);
     json_decref(call.dictionary);
     return status;
 }

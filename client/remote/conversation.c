@@ -29,12 +29,18 @@ json_t *conversation_request(struct conversation *conversation, const char *type
 {
     conversation->line->requests++;
     conversation->begun_deadline = conversation->deadline;
+    conversation->heard_at = clock_now();
     return conversation_header(conversation, type);
 }
 
 json_t *conversation_header(const struct conversation *conversation, const char *type)
 {
-    return wire_header(type, conversation->line->requests);
+    const struct line *line = conversation->line;
+    json_auto_t *header = wire_header(type, line->requests);
+
+    return !line->way.via || json_object_set_new_nocheck(header, "via", json_string(line->way.via)) == 0
+               ? json_incref(header)
+               : NULL;
 }
 
 shore_status conversation_say(struct conversation *conversation, json_t *header, const char *text,
@@ -62,7 +68,11 @@ static shore_status bear_silence(struct conversation *conversation, shore_status
 {
     bool absent = silence == SHORE_NOT_FOUND || silence == SHORE_BUSY;
     double now = clock_now();
+    bool hopeless = !conversation->line->way.via && silence != SHORE_TIMEOUT;
 
+    if (conversation->detour_after > 0 && now < conversation->deadline &&
+        (hopeless || now >= conversation->heard_at + conversation->detour_after))
+        return SHORE_UNREACHABLE;
     if (!absent && silence != SHORE_TIMEOUT)
         return silence;
     if (absent && conversation->absent_after > 0 && now >= conversation->absent_after)
@@ -92,6 +102,7 @@ static shore_status sort(struct conversation *conversation, struct letter *lette
 
     bool present = letter->id == conversation->line->requests;
     bool queued = letter_is(letter, "queued");
+    conversation->heard_at = clock_now();
     if (present && is_setback(letter))
         return SHORE_OK;
     if (present && !queued)

@@ -12,7 +12,9 @@ struct conversation {
     double begun_deadline; /* as it was when the present request began */
     double wait_until;     /* 0 if the task does not wait */
     double absent_after;   /* when to stop waiting for a daemon that is not there or hangs up; 0: at the deadline */
-    double pause;          /* before the next request, after one was turned away */
+    double detour_after;   /* seconds of silence after which another way is to be tried; 0 if there is none */
+    double heard_at;
+    double pause; /* before the next request, after one was turned away */
     unsigned losses;
     bool lent;
 };
@@ -31,7 +33,7 @@ shore_status conversation_say(struct conversation *conversation, json_t *header,
                               shore_bytes attachment, bool lend);
 void conversation_say_briefly(struct conversation *conversation, const char *type);
 
-/* The next message that needs an answer, or ends the request. */
+/* The next message that needs an answer, or ends the request. SHORE_UNREACHABLE calls for a detour. */
 shore_status conversation_hear(struct conversation *conversation, struct letter *letter);
 
 /* After "busy", "unknown" or "no_session": pauses if need be, and fails if it is too late to ask again. */

@@ -20,15 +20,15 @@ static shore_status add_line(struct lines *lines, struct line **line)
         return fail_memory();
     arc4random_buf(random, sizeof random);
     snprintf((*line)->request_id, sizeof(*line)->request_id, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
-    (*line)->network = &lines->networks->message;
     lines->count++;
     return SHORE_OK;
 }
 
-static shore_status find_line(struct lines *lines, struct line **line)
+shore_status lines_take(struct lines *lines, struct line **line)
 {
-    SCOPED_LOCK(&lines->mutex);
+    SHORE_LOCKED(&lines->mutex);
 
+    *line = NULL;
     for (struct timespec deadline = clock_deadline(); !lines->idle && lines->count == MOST_LINES;) {
         if (!thread_wait_until(&lines->returned, &lines->mutex, deadline))
             return fail(SHORE_TIMEOUT, "timed out behind the %d other calls that this handle has under way",
@@ -41,21 +41,22 @@ static shore_status find_line(struct lines *lines, struct line **line)
     return SHORE_OK;
 }
 
-shore_status lines_take(struct lines *lines, struct line **line)
+shore_status line_connect(struct line *line, const struct networks *networks, struct way way)
 {
-    *line = NULL;
-    shore_status status = find_line(lines, line);
-    if (!*line || (*line)->channel)
-        return status;
-    return (*line)->network->connect(lines->networks->instance.state, lines->url, lines->keys, lines->server_key,
-                                     &(*line)->channel);
+    if (line->channel && memcmp(&line->way, &way, sizeof way) == 0)
+        return SHORE_OK;
+
+    line_hang_up(line);
+    line->network = &networks->message;
+    line->way = way;
+    return line->network->connect(networks->instance.state, way.url, way.keys, way.server_key, &line->channel);
 }
 
 void lines_give(struct lines *lines, struct line *line)
 {
     if (!line)
         return;
-    SCOPED_LOCK(&lines->mutex);
+    SHORE_LOCKED(&lines->mutex);
 
     line->next = lines->idle;
     lines->idle = line;

@@ -6,22 +6,27 @@
 
 #include "core/network/networks.h"
 
+/* What it points to outlives the line. */
+struct way {
+    const char *url;
+    const shore_key_pair *keys;
+    const shore_key *server_key;
+    const char *via; /* the id of the peer that the daemon there is to relay to, or NULL */
+};
+
 /* For one thread at a time. */
 struct line {
     struct line *next;
     const shore_message_network *network;
-    void *channel;       /* NULL after it has hung up */
+    void *channel; /* NULL after it has hung up */
+    struct way way;
     uint64_t requests;   /* the id of the last */
     char request_id[33]; /* with the serial, it keeps a change that is sent again from being made twice */
     uint64_t serial;
 };
 
-/* Thread-safe, once the first four fields are set. */
+/* Thread-safe. */
 struct lines {
-    const struct networks *networks;
-    const char *url;
-    const shore_key_pair *keys;
-    const shore_key *server_key;
     pthread_mutex_t mutex;
     pthread_cond_t returned;
     struct line *idle;
@@ -32,7 +37,10 @@ struct lines {
 shore_status lines_take(struct lines *lines, struct line **line);
 void lines_give(struct lines *lines, struct line *line);
 
-/* Drops whatever has not been sent. The line connects again when it is next taken. */
+/* Does nothing if it is connected by that way. */
+shore_status line_connect(struct line *line, const struct networks *networks, struct way way);
+
+/* Drops whatever has not been sent. */
 void line_hang_up(struct line *line);
 
 /* All must have been given back. */

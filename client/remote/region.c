@@ -26,7 +26,7 @@ char *region_take(struct region *region, size_t size)
 {
     size_t length = howmany(size, REGION_GRANULE);
     size_t start = 0;
-    SCOPED_LOCK(&region->mutex);
+    SHORE_LOCKED(&region->mutex);
 
     for (size_t next = 0; next < region->count;) {
         if (region->blocks[next].length > 0) {
@@ -59,7 +59,7 @@ bool region_give(struct region *region, void *buffer)
     size_t start = granule_of(region, buffer);
     if (start >= region->count)
         return false;
-    SCOPED_LOCK(&region->mutex);
+    SHORE_LOCKED(&region->mutex);
 
     if (region->blocks[start].abandoned)
         madvise(buffer, region->blocks[start].length * REGION_GRANULE, MADV_DONTNEED);
@@ -73,7 +73,7 @@ size_t region_block_size(struct region *region, const void *buffer)
     size_t start = granule_of(region, buffer);
     if (start >= region->count)
         return 0;
-    SCOPED_LOCK(&region->mutex);
+    SHORE_LOCKED(&region->mutex);
 
     return region->blocks[start].abandoned ? 0 : region->blocks[start].length * REGION_GRANULE;
 }
@@ -81,7 +81,7 @@ size_t region_block_size(struct region *region, const void *buffer)
 void region_abandon(struct region *region, void *buffer)
 {
     size_t start = granule_of(region, buffer);
-    SCOPED_LOCK(&region->mutex);
+    SHORE_LOCKED(&region->mutex);
 
     region->blocks[start].abandoned = true;
     (void)mmap(buffer, region->blocks[start].length * REGION_GRANULE, PROT_READ | PROT_WRITE,
@@ -90,7 +90,7 @@ void region_abandon(struct region *region, void *buffer)
 
 void region_trim(struct region *region)
 {
-    SCOPED_LOCK(&region->mutex);
+    SHORE_LOCKED(&region->mutex);
 
     for (size_t next = 0; next < region->count;) {
         size_t start = next;

@@ -6,27 +6,55 @@
 
 #include "../clock.h"
 #include "../error.h"
-#include "../thread.h"
+#include "../network/keys.h"
 #include "exchange.h"
+
+static bool is_own(const struct daemon *daemon, const shore_key *key)
+{
+    return daemon->guard.keys && strcmp(key->text, daemon->guard.keys->public_key.text) == 0;
+}
 
 bool control_admits(void *context, const shore_key *key)
 {
     struct daemon *daemon = context;
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
-    return json_object_get(daemon->settings.clients, key->text);
+    return is_own(daemon, key) || json_object_get(daemon->settings.clients, key->text);
 }
 
-shore_status control_rights(struct daemon *daemon, const shore_message *message, json_t **rights)
+static json_t *rights_of(struct daemon *daemon, const shore_message *message)
 {
-    if (message->proof != SHORE_PROOF_KEY) {
-        *rights = json_incref(message->proof == SHORE_PROOF_OWNER ? daemon->owner_rights : daemon->stranger_rights);
-        return SHORE_OK;
-    }
+    if (message->proof == SHORE_PROOF_NONE)
+        return json_incref(daemon->stranger_rights);
+    if (message->proof == SHORE_PROOF_OWNER || is_own(daemon, &message->key))
+        return json_incref(daemon->owner_rights);
 
-    SCOPED_LOCK(&daemon->mutex);
-    *rights = json_incref(json_object_get(daemon->settings.clients, message->key.text));
+    SHORE_LOCKED(&daemon->mutex);
+    return json_incref(json_object_get(daemon->settings.clients, message->key.text));
+}
+
+/* A peer's word counts only for a key that this daemon does not list. */
+shore_status control_rights(struct daemon *daemon, const struct letter *letter, json_t **rights)
+{
+    *rights = rights_of(daemon, &letter->message);
+    if (!*rights)
+        *rights = json_incref(json_object_get(json_object_get(letter->header, "for"), "rights"));
     return *rights ? SHORE_OK : fail(SHORE_DENIED, "the daemon no longer knows this key");
+}
+
+shore_status control_unmask(struct daemon *daemon, struct letter *letter)
+{
+    json_t *client = json_object_get(letter->header, "for");
+    if (!client)
+        return SHORE_OK;
+
+    json_auto_t *rights = rights_of(daemon, &letter->message);
+    if (!control_is_peer(rights))
+        return fail(SHORE_DENIED, "only a peer can speak \"for\" a client");
+    if (!key_parse(json_string_value(json_object_get(client, "key")), &letter->message.key))
+        return fail(SHORE_INVALID, "\"for\" must have the client's \"key\"");
+    letter->message.proof = SHORE_PROOF_KEY;
+    return SHORE_OK;
 }
 
 static shore_status report_status(struct daemon *daemon, json_t *reply)
@@ -34,7 +62,10 @@ static shore_status report_status(struct daemon *daemon, json_t *reply)
     const struct exchange *exchange;
     json_int_t queued = 0;
     json_int_t waiting = 0;
-    SCOPED_LOCK(&daemon->mutex);
+
+    if (json_object_set_new(reply, "peers", daemon->routing.router.list_peers(daemon->routing.instance.state)) != 0)
+        return fail_memory();
+    SHORE_LOCKED(&daemon->mutex);
 
     TAILQ_FOREACH(exchange, &daemon->queue, in_line)
         queued++;
@@ -80,7 +111,7 @@ static shore_status reload_clients(struct daemon *daemon)
     config_clear(&config);
 
     if (status == SHORE_OK) {
-        SCOPED_LOCK(&daemon->mutex);
+        SHORE_LOCKED(&daemon->mutex);
         json_decref(daemon->settings.clients);
         daemon->settings.clients = json_incref(settings.clients);
     }

@@ -7,6 +7,7 @@
 #include "../engine.h"
 #include "../network/networks.h"
 #include "budget.h"
+#include "routing.h"
 #include "settings.h"
 
 enum {
@@ -22,6 +23,7 @@ struct daemon {
     struct settings settings;
     shore_guard guard;
     struct networks networks;
+    struct routing routing;
     json_t *locations;
     json_t *owner_rights;
     json_t *stranger_rights; /* under --insecure */

@@ -25,6 +25,7 @@ struct exchange {
     shore_cells cells;
     struct wait wait;
     struct transfer transfer;
+    void *visit; /* the router's, during an attempt */
     bool short_of_memory;
     atomic_bool answered;
 

@@ -6,6 +6,16 @@
 #include "control.h"
 #include "dictionary.h"
 
+/* The daemon's own user could read its key anyway, and with it reaches the peers directly. */
+static json_t *pass_for(const struct daemon *daemon, const shore_message *hello)
+{
+    const shore_key_pair *keys = daemon->routing.node.keys;
+
+    if (!keys || hello->proof != SHORE_PROOF_OWNER)
+        return NULL;
+    return json_pack("{s:s, s:s}", "public", keys->public_key.text, "secret", keys->secret_key.text);
+}
+
 static shore_status welcome(struct exchange *exchange)
 {
     struct daemon *daemon = exchange->daemon;
@@ -14,7 +24,7 @@ static shore_status welcome(struct exchange *exchange)
     json_auto_t *text = NULL;
     json_auto_t *answers = json_object();
 
-    shore_status status = control_rights(daemon, &request->message, &exchange->client.rights);
+    shore_status status = control_rights(daemon, request, &exchange->client.rights);
     if (status == SHORE_OK)
         status = dictionary_parse(exchange, &text);
     if (status == SHORE_OK)
@@ -26,9 +36,11 @@ static shore_status welcome(struct exchange *exchange)
 
     json_auto_t *header = answer_header(request, SHORE_OK);
     json_auto_t *reply =
-        json_pack("{s:I, s:s, s:s, s:b, s:O, s:o}", "session", (json_int_t)exchange->session->token, "version",
-                  SHORE_VERSION, "boot", daemon->host->boot, "huge_pages", exchange->session->huge_pages, "data",
-                  answers, "options", workflows_list_options(workflows));
+        json_pack("{s:I, s:s, s:s, s:b, s:O, s:o, s:s, s:o*}", "session", (json_int_t)exchange->session->token,
+                  "version", SHORE_VERSION, "boot", daemon->host->boot, "huge_pages", exchange->session->huge_pages,
+                  "data", answers, "options", workflows_list_options(workflows), "node",
+                  daemon->routing.router.identity(daemon->routing.instance.state).text, "pass",
+                  pass_for(daemon, &request->message));
     return reply ? answer_send(daemon, request, header, reply, (shore_bytes){0}) : fail_memory();
 }
 

@@ -1,13 +1,14 @@
 /* shored: serves a store to clients until it is told to stop. */
-#include <getopt.h>
 #include <malloc.h>
 #include <signal.h>
 
 #include "../clock.h"
 #include "../error.h"
 #include "../loader.h"
+#include "arguments.h"
 #include "control.h"
 #include "descriptors.h"
+#include "launch.h"
 #include "monitoring.h"
 #include "workers.h"
 
@@ -19,61 +20,6 @@ enum {
 /* Frames and pieces come from the heap, and stay there between uses, since fresh pages are slow. */
 #define LARGEST_FROM_HEAP SHORE_MIB(2)
 #define KEPT_ON_HEAP SHORE_MIB(8)
-
-static const char usage[] =
-    "Usage: shored --store DIR [--listen URL]... [--config FILE] [--monitor [HOST:]PORT] [--insecure]\n\n"
-    "Serves a SHORE store, and prints a line that starts with `ready` once it does.\n\n"
-    "  --store DIR    the store's directory, which is created if it is missing\n"
-    "  --listen URL   ipc://PATH, for this user alone, or tcp://HOST:PORT; by default ipc://DIR/shored.sock\n"
-    "  --config FILE  read after the store's config.json; by default $SHORE_CONFIG\n"
-    "  --monitor [HOST:]PORT\n"
-    "                 serve a live page, /metrics and /health over HTTP, with no password; HOST is 127.0.0.1\n"
-    "  --insecure     let anyone who can reach a TCP port read, write and delete everything, unencrypted\n"
-    "  --help, --version\n\n"
-    "SIGHUP reloads the workflows and the clients' keys. SIGTERM and SIGINT stop it.";
-
-struct arguments {
-    const char *store;
-    json_t *urls;
-    const char *monitor;
-    const char *information; /* to print, instead of serving */
-};
-
-static shore_status parse(int count, char **words, struct arguments *arguments, struct daemon *daemon)
-{
-    static const struct option options[] = {
-        {"store", required_argument, NULL, 's'},  {"listen", required_argument, NULL, 'l'},
-        {"config", required_argument, NULL, 'c'}, {"monitor", required_argument, NULL, 'm'},
-        {"insecure", no_argument, NULL, 'i'},     {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},      {NULL},
-    };
-
-    daemon->config_file = secure_getenv("SHORE_CONFIG");
-    for (int option; (option = getopt_long(count, words, ":h", options, NULL)) != -1;) {
-        if (option == ':' || option == '?')
-            return fail(SHORE_INVALID, option == ':' ? "%s needs a value" : "unknown option %s", words[optind - 1]);
-        if (option == 's')
-            arguments->store = optarg;
-        else if (option == 'c')
-            daemon->config_file = optarg;
-        else if (option == 'm')
-            arguments->monitor = optarg;
-        else if (option == 'i')
-            daemon->guard.insecure = true;
-        else if (option != 'l')
-            arguments->information = option == 'h' ? usage : "shored " SHORE_VERSION;
-        else if (json_array_append_new(arguments->urls, json_string_nocheck(optarg)) != 0)
-            return fail_memory();
-    }
-
-    if (daemon->config_file && !*daemon->config_file)
-        daemon->config_file = NULL;
-    if (optind < count)
-        return fail(SHORE_INVALID, "unexpected argument \"%s\"", words[optind]);
-    if (!arguments->information && (!arguments->store || !*arguments->store))
-        return fail(SHORE_INVALID, "--store DIR is needed");
-    return SHORE_OK;
-}
 
 static shore_status listen_on(struct daemon *daemon, const char *url)
 {
@@ -98,7 +44,7 @@ static const char *widest_location(json_t *locations)
     return json_string_value(json_array_get(locations, 0));
 }
 
-static shore_status listen_on_all(struct daemon *daemon, json_t *urls)
+static shore_status listen_on_all(struct daemon *daemon, json_t *urls, bool launched)
 {
     SHORE_AUTO_FREE char *own = NULL;
     shore_status status = SHORE_OK;
@@ -106,6 +52,8 @@ static shore_status listen_on_all(struct daemon *daemon, json_t *urls)
     if (json_array_size(urls) == 0)
         status =
             asprintf(&own, "ipc://%s/shored.sock", daemon->host->store) < 0 ? fail_memory() : listen_on(daemon, own);
+    if (status == SHORE_OK && json_array_size(urls) == 0 && launched)
+        status = listen_on(daemon, "tcp://*:0");
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(urls); i++)
         status = listen_on(daemon, json_string_value(json_array_get(urls, i)));
     if (status == SHORE_OK)
@@ -130,25 +78,34 @@ static shore_status configure(struct daemon *daemon)
     daemon->guard.admits = control_admits;
     daemon->guard.context = daemon;
 
-    daemon->owner_rights = json_pack("{s:s, s:b, s:b}", "name", "owner", "admin", true, "control", true);
-    daemon->stranger_rights = json_pack("{s:s, s:b}", "name", "anonymous", "admin", true);
+    daemon->owner_rights =
+        json_pack("{s:s, s:b, s:b, s:b}", "name", "owner", "admin", true, "control", true, "peer", true);
+    daemon->stranger_rights = json_pack("{s:s, s:b, s:b}", "name", "anonymous", "admin", true, "peer", true);
     if (!daemon->owner_rights || !daemon->stranger_rights)
         return fail_memory();
     return control_load_workflows(daemon, report);
 }
 
-static shore_status start(struct daemon *daemon, const struct arguments *arguments, struct monitoring *monitoring)
+static shore_status start(struct daemon *daemon, const struct arguments *arguments, struct launch *launch,
+                          struct monitoring *monitoring)
 {
-    shore_status status = engine_open(&daemon->engine, arguments->store, daemon->config_file);
+    const char *store = launch->store ? launch->store : arguments->store;
+    shore_messenger fellows = {launch->url ? &launch->network : NULL, launch->instance.state, launch->url};
+
+    shore_status status = engine_open(&daemon->engine, store, daemon->config_file);
     if (status != SHORE_OK)
-        return fail(status, "open %s: %s", arguments->store, error_message());
+        return fail(status, "open %s: %s", store, error_message());
     daemon->host = &daemon->engine->store.host;
 
     status = configure(daemon);
     if (status == SHORE_OK)
         status = networks_open(&daemon->networks, &daemon->engine->store.config, daemon->host);
+    if (status == SHORE_OK && launch->url)
+        status = launch_share_key(launch, daemon);
     if (status == SHORE_OK)
-        status = listen_on_all(daemon, arguments->urls);
+        status = listen_on_all(daemon, arguments->urls, launch->url);
+    if (status == SHORE_OK)
+        status = routing_start(daemon, fellows);
     if (status == SHORE_OK && arguments->monitor)
         status = monitoring_start(monitoring, daemon, arguments->monitor);
     return status == SHORE_OK ? workers_start(daemon) : status;
@@ -171,31 +128,50 @@ static void announce(const struct daemon *daemon, const struct monitoring *monit
     (void)fflush(stdout);
 }
 
-static shore_status serve(struct daemon *daemon, const struct arguments *arguments)
+static sigset_t awaited_signals(void)
 {
-    struct failure failure = {0};
-    struct monitoring monitoring = {0};
     sigset_t signals;
-    int number;
 
     sigemptyset(&signals);
     sigaddset(&signals, SIGHUP);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
 
-    failure_keep(&failure, start(daemon, arguments, &monitoring));
+static shore_status run(struct daemon *daemon, json_t *peers, const struct monitoring *monitoring)
+{
+    const struct routing *routing = &daemon->routing;
+    sigset_t signals = awaited_signals();
+    int number;
+
+    shore_status status = routing->router.join(routing->instance.state, peers);
+    if (status != SHORE_OK)
+        return status;
+
+    announce(daemon, monitoring);
+    engine_maintain(daemon->engine);
+    while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
+        json_auto_t *report = json_object();
+        control_run(daemon, "reload", report);
+    }
+    routing->router.leave(routing->instance.state);
+    return SHORE_OK;
+}
+
+static shore_status serve(struct daemon *daemon, const struct arguments *arguments, struct launch *launch)
+{
+    struct failure failure = {0};
+    struct monitoring monitoring = {0};
+
+    failure_keep(&failure, start(daemon, arguments, launch, &monitoring));
     if (failure.status == SHORE_OK) {
-        announce(daemon, &monitoring);
-        engine_maintain(daemon->engine);
-        while (sigwait(&signals, &number) == 0 && number == SIGHUP) {
-            json_auto_t *report = json_object();
-            control_run(daemon, "reload", report);
-        }
+        failure_keep(&failure, run(daemon, arguments->peers, &monitoring));
         workers_stop(daemon);
     }
 
     monitoring_stop(&monitoring);
+    instance_close(&daemon->routing.instance);
     networks_close(&daemon->networks);
     if (daemon->engine)
         engine_close(daemon->engine);
@@ -205,11 +181,31 @@ static shore_status serve(struct daemon *daemon, const struct arguments *argumen
     return failure_raise(&failure);
 }
 
+static shore_status launch_and_serve(struct daemon *daemon, const struct arguments *arguments)
+{
+    static struct launch launch; /* after a failure it stays open */
+    bool launched = launch_is_present() && !arguments->no_mpi && json_array_size(arguments->peers) == 0;
+    sigset_t signals = awaited_signals();
+
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    daemon->config_file = arguments->config_file;
+    daemon->guard.insecure = arguments->insecure;
+
+    shore_status status =
+        launched ? launch_begin(&launch, arguments->store, arguments->config_file, arguments->peers) : SHORE_OK;
+    if (status == SHORE_OK)
+        status = serve(daemon, arguments, &launch);
+    if (status == SHORE_OK && launched)
+        launch_end(&launch);
+    return status;
+}
+
 int main(int count, char **words)
 {
     json_auto_t *urls = json_array();
     json_auto_t *locations = json_array();
-    struct arguments arguments = {.urls = urls};
+    json_auto_t *peers = json_array();
+    struct arguments arguments = {urls, peers};
     struct daemon daemon = {
         .locations = locations,
         .started = clock_now(),
@@ -222,13 +218,16 @@ int main(int count, char **words)
     };
 
     loader_start_from_program();
+    /* The daemon is a client only of its peers, with its own key. */
+    unsetenv("SHORE_KEY");
+    unsetenv("SHORE_SERVER_KEY");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     mallopt(M_ARENA_MAX, MALLOC_ARENAS);
     mallopt(M_MMAP_THRESHOLD, LARGEST_FROM_HEAP);
     mallopt(M_TRIM_THRESHOLD, KEPT_ON_HEAP);
 
-    if (parse(count, words, &arguments, &daemon) != SHORE_OK) {
+    if (arguments_parse(count, words, &arguments) != SHORE_OK) {
         fprintf(stderr, "shored: %s; see `shored --help`\n", error_message());
         return EXIT_USAGE;
     }
@@ -236,7 +235,7 @@ int main(int count, char **words)
         puts(arguments.information);
         return EXIT_SUCCESS;
     }
-    if (serve(&daemon, &arguments) == SHORE_OK)
+    if (launch_and_serve(&daemon, &arguments) == SHORE_OK)
         return EXIT_SUCCESS;
     fprintf(stderr, "shored: %s\n", error_message());
     return EXIT_FAILURE;

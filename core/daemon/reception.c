@@ -2,8 +2,8 @@
 #include "reception.h"
 
 #include "../error.h"
-#include "../thread.h"
 #include "answer.h"
+#include "control.h"
 #include "scheduler.h"
 
 static void admit(struct daemon *daemon, struct letter *letter)
@@ -11,11 +11,6 @@ static void admit(struct daemon *daemon, struct letter *letter)
     json_t *named = json_object_get(letter->header, "session");
     struct session *session = NULL;
 
-    if (letter->size > daemon->tasks.size / 2) {
-        answer_refusal(daemon, letter,
-                       fail(SHORE_TOO_LARGE, "the request is too large for the daemon; raise \"daemon.memory\""));
-        return;
-    }
     if (named && !(session = session_join(daemon, &letter->message, (uint64_t)json_integer_value(named)))) {
         answer_briefly(daemon, letter, "no_session");
         return;
@@ -49,26 +44,41 @@ static const struct {
     void (*file)(struct daemon *daemon, struct letter *letter);
 } desks[] = {
     {"task", admit},  {"piece", scheduler_deliver}, {"taken", scheduler_deliver}, {"ping", ping}, {"cancel", cancel},
-    {"hello", admit}, {"goodbye", admit},
+    {"hello", admit}, {"goodbye", admit},           {"question", admit},
 };
+
+static shore_status sort(struct daemon *daemon, struct letter *letter)
+{
+    if (letter->size > daemon->tasks.size / 2)
+        return fail(SHORE_TOO_LARGE, "the request is too large for the daemon; raise \"daemon.memory\"");
+    if (json_object_get(letter->header, "via")) {
+        routing_relay(daemon, letter);
+        return SHORE_OK;
+    }
+
+    shore_status status = control_unmask(daemon, letter);
+    for (size_t i = 0; status == SHORE_OK && i < SHORE_COUNT(desks); i++) {
+        if (letter_is(letter, desks[i].type)) {
+            desks[i].file(daemon, letter);
+            return SHORE_OK;
+        }
+    }
+    return status == SHORE_OK ? fail(SHORE_UNSUPPORTED, "there is no message of the type \"%s\"", letter->type)
+                              : status;
+}
 
 bool reception_serve(struct daemon *daemon)
 {
     SCOPED_LETTER letter = {&daemon->networks.message};
-    SCOPED_LOCK(&daemon->reception);
+    SHORE_LOCKED(&daemon->reception);
 
     if (!letter.network->receive(daemon_network(daemon), &letter.message))
         return false;
 
     shore_status status = letter_open(&letter);
-    for (size_t i = 0; status == SHORE_OK && i < SHORE_COUNT(desks); i++) {
-        if (letter_is(&letter, desks[i].type)) {
-            desks[i].file(daemon, &letter);
-            return true;
-        }
-    }
     if (status == SHORE_OK)
-        status = fail(SHORE_UNSUPPORTED, "there is no message of the type \"%s\"", letter.type);
-    answer_refusal(daemon, &letter, status);
+        status = sort(daemon, &letter);
+    if (status != SHORE_OK)
+        answer_refusal(daemon, &letter, status);
     return true;
 }

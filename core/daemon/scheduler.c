@@ -77,7 +77,7 @@ bool scheduler_admit(struct exchange *exchange)
     size_t bucket = peer_of(exchange)->hash % DAEMON_BUCKETS;
     const struct exchange *other;
     size_t count = 0;
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     LIST_FOREACH(other, &daemon->by_peer[bucket], by_peer)
         count += is_from(other, peer_of(exchange));
@@ -92,7 +92,7 @@ bool scheduler_admit(struct exchange *exchange)
 
 struct exchange *scheduler_next(struct daemon *daemon, bool *alone)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     struct exchange *exchange = has_room(daemon) ? TAILQ_FIRST(&daemon->queue) : NULL;
     if (!exchange)
@@ -145,7 +145,7 @@ void scheduler_finish(struct exchange *exchange)
 void scheduler_note_idle(void *daemon, bool idle)
 {
     struct daemon *own = daemon;
-    SCOPED_LOCK(&own->mutex);
+    SHORE_LOCKED(&own->mutex);
 
     if (idle) {
         vacate(own);
@@ -157,7 +157,7 @@ void scheduler_note_idle(void *daemon, bool idle)
 
 void scheduler_expect(struct exchange *exchange, uint64_t size)
 {
-    SCOPED_LOCK(&exchange->daemon->mutex);
+    SHORE_LOCKED(&exchange->daemon->mutex);
 
     exchange->largest_letter = size;
     exchange->expected++;
@@ -172,7 +172,7 @@ static void wait_for_mail(struct exchange *exchange)
 {
     struct daemon *daemon = exchange->daemon;
     struct timespec deadline =
-        clock_timespec(clock_now() + MIN(MAX(clock_timeout(), WIRE_LEAST_PATIENCE), MOST_PATIENCE));
+        shore_timespec(clock_now() + MIN(MAX(clock_timeout(), WIRE_LEAST_PATIENCE), MOST_PATIENCE));
 
     vacate(daemon);
     call_worker(daemon);
@@ -189,7 +189,7 @@ static void wait_for_mail(struct exchange *exchange)
 
 shore_status scheduler_collect(struct exchange *exchange, struct letter *letter)
 {
-    SCOPED_LOCK(&exchange->daemon->mutex);
+    SHORE_LOCKED(&exchange->daemon->mutex);
 
     if (must_wait(exchange))
         wait_for_mail(exchange);
@@ -256,7 +256,7 @@ void scheduler_cancel(struct daemon *daemon, const struct letter *letter)
 
 const char *scheduler_state(struct daemon *daemon, const struct letter *letter)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     const struct exchange *exchange = find(daemon, letter);
     if (!exchange)
@@ -267,7 +267,7 @@ const char *scheduler_state(struct daemon *daemon, const struct letter *letter)
 bool scheduler_rouse(struct daemon *daemon, uint32_t commits)
 {
     double now = clock_now();
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     for (struct exchange *exchange = TAILQ_FIRST(&daemon->parked), *next; exchange; exchange = next) {
         next = TAILQ_NEXT(exchange, in_line);

@@ -91,7 +91,7 @@ static void add_peer(struct daemon *daemon, struct session *session, const shore
 
 static bool try_to_enlist(struct daemon *daemon, struct session *session, const shore_peer *peer)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     if (daemon->session_count >= 2 * (size_t)daemon->settings.connections)
         return false;
@@ -141,7 +141,7 @@ shore_status session_begin(struct daemon *daemon, const shore_message *hello, js
 struct session *session_join(struct daemon *daemon, const shore_message *message, uint64_t token)
 {
     struct session *session;
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     LIST_FOREACH(session, &daemon->sessions, link) {
         if (session->token == token && session->proof == message->proof &&
@@ -182,7 +182,7 @@ void session_leave(struct daemon *daemon, struct session *session, bool farewell
 
 bool session_keep_mapped(struct daemon *daemon, struct session *session, size_t size)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     session->recent = true;
     if (size > session->mapped && budget_take(&daemon->mappings, size - session->mapped, 0))

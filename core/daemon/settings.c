@@ -146,8 +146,9 @@ shore_status settings_read(struct settings *settings, const struct config *confi
     settings->workers = amount(values, "workers", MAX(LEAST_WORKERS, WORKERS_PER_CORE * (unsigned)get_nprocs()));
     settings->connections = amount(values, "connections", CONNECTIONS_PER_MIB * mebibytes);
 
-    if (key_file &&
-        key_read_pair(resolve(config_origin(config, "daemon", "key"), key_file).text, &settings->keys) != SHORE_OK)
+    if (key_file)
+        memcpy(settings->key_file, resolve(config_origin(config, "daemon", "key"), key_file).text, PATH_MAX);
+    if (key_file && key_read_pair(settings->key_file, &settings->keys) != SHORE_OK)
         return config_blame(config, SHORE_BAD_CONFIG, "daemon", "key");
     json_object_foreach(json_object_get(values, "clients"), name, entry) {
         status = add_client(settings->clients, config_origin(config, "daemon", "clients"), name, entry);

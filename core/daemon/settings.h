@@ -2,6 +2,8 @@
 #ifndef SHORE_DAEMON_SETTINGS_H
 #define SHORE_DAEMON_SETTINGS_H
 
+#include <limits.h>
+
 #include <shore/network.h>
 
 #include "../config.h"
@@ -9,6 +11,7 @@
 struct settings {
     bool has_keys;
     shore_key_pair keys;
+    char key_file[PATH_MAX];
     uint64_t memory; /* bytes */
     unsigned workers;
     unsigned connections;

@@ -63,8 +63,8 @@ static shore_status prepare(struct exchange *exchange)
 {
     shore_client *client = &exchange->client;
 
-    *client = (shore_client){sizeof *client, .join = transfer_join, .go_ahead = go_ahead, .reply = reply_early,
-                             .control = control};
+    *client = (shore_client){sizeof *client,       .join = transfer_join, .go_ahead = go_ahead,
+                             .reply = reply_early, .control = control,    .route = routing_enter};
     exchange->job.client = client;
     exchange->job.session = exchange->session ? exchange->session->drafts : 0;
     exchange->job.sender = exchange->session ? exchange->session->sender : NULL;
@@ -83,7 +83,7 @@ static shore_status identify(struct exchange *exchange)
     shore_client *client = &exchange->client;
 
     json_decref(client->rights);
-    shore_status status = control_rights(exchange->daemon, &exchange->request.message, &client->rights);
+    shore_status status = control_rights(exchange->daemon, &exchange->request, &client->rights);
     client->name = json_string_value(json_object_get(client->rights, "name"));
     return status;
 }
@@ -115,6 +115,7 @@ bool task_run(struct exchange *exchange)
         status = identify(exchange);
     if (status == SHORE_OK)
         status = wait_attempt(&exchange->wait, exchange->daemon->engine, &exchange->job, &early);
+    status = routing_exit(exchange, status);
 
     early &= !exchange->answered;
     if (!early)

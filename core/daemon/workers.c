@@ -23,7 +23,7 @@ static void *work(void *argument);
 /* False if the worker is to stay. */
 static bool count_out(struct daemon *daemon, bool only_if_spare)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     if (only_if_spare && !daemon->stopped && daemon->threads - daemon->occupied <= daemon->settings.workers)
         return false;
@@ -54,6 +54,8 @@ static void run(struct exchange *exchange)
         early = task_run(exchange);
     else if (letter_is(&exchange->request, "hello"))
         greeting_hello(exchange);
+    else if (letter_is(&exchange->request, "question"))
+        routing_answer(exchange);
     else
         greeting_goodbye(exchange);
     idle_observe(NULL, NULL);
@@ -88,10 +90,10 @@ static void *work(void *argument)
 
 static void await_parking(struct daemon *daemon, double until)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     if (TAILQ_EMPTY(&daemon->parked) && !daemon->stopping)
-        thread_wait_until(&daemon->changed, &daemon->mutex, clock_timespec(until));
+        thread_wait_until(&daemon->changed, &daemon->mutex, shore_timespec(until));
 }
 
 static void *watch(void *argument)
@@ -132,10 +134,10 @@ shore_status workers_start(struct daemon *daemon)
 /* Waits a moment for that. */
 static bool exchanges_are_over(struct daemon *daemon)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     if (daemon->exchange_count > 0)
-        thread_wait_until(&daemon->changed, &daemon->mutex, clock_timespec(clock_now() + STOP_POLL));
+        thread_wait_until(&daemon->changed, &daemon->mutex, shore_timespec(clock_now() + STOP_POLL));
     return daemon->exchange_count == 0;
 }
 
@@ -151,11 +153,11 @@ static void await_exchanges(struct daemon *daemon)
 
 static void await_threads(struct daemon *daemon)
 {
-    SCOPED_LOCK(&daemon->mutex);
+    SHORE_LOCKED(&daemon->mutex);
 
     while (daemon->threads > 0) {
         daemon->networks.message.wake(daemon_network(daemon));
-        thread_wait_until(&daemon->changed, &daemon->mutex, clock_timespec(clock_now() + STOP_POLL));
+        thread_wait_until(&daemon->changed, &daemon->mutex, shore_timespec(clock_now() + STOP_POLL));
     }
 }
 

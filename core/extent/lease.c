@@ -10,7 +10,7 @@
 
 shore_status lease_acquire(struct store *store, struct backend *backend, struct shore_lease **lease)
 {
-    SCOPED_LOCK(&store->lease_mutex);
+    SHORE_LOCKED(&store->lease_mutex);
 
     if (!backend->lease) {
         struct shore_lease *fresh = malloc(sizeof *fresh);

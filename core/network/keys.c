@@ -2,9 +2,16 @@
 #include "keys.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "../error.h"
 #include "../json_file.h"
+
+enum {
+    KEY_FILE_VERSION = 1
+};
 
 bool key_parse(const char *text, shore_key *key)
 {
@@ -40,4 +47,22 @@ shore_status key_read_pair(const char *file, shore_key_pair *keys)
     shore_status status = read_key(file, "public", &keys->public_key);
 
     return status == SHORE_OK ? read_key(file, "secret", &keys->secret_key) : status;
+}
+
+shore_status key_write(const char *path, const shore_key *public, const shore_key *secret)
+{
+    json_auto_t *content = json_pack("{s:i, s:s, s:s*}", "version", KEY_FILE_VERSION, "public", public->text, "secret",
+                                     secret ? secret->text : NULL);
+
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, secret ? 0600 : 0644);
+    if (file < 0)
+        return errno == EEXIST ? fail(SHORE_EXISTS, "%s exists, and a key is never overwritten", path)
+                               : fail_errno(errno, "cannot create %s", path);
+
+    bool written = json_dumpfd(content, file, JSON_INDENT(4)) == 0 && write(file, "\n", 1) == 1 && fsync(file) == 0;
+    shore_status status = written ? SHORE_OK : fail_errno(errno, "cannot write %s", path);
+    close(file);
+    if (!written)
+        unlink(path);
+    return status;
 }

@@ -12,4 +12,7 @@ shore_status key_read_public(const char *text, shore_key *key);
 
 shore_status key_read_pair(const char *file, shore_key_pair *keys);
 
+/* Writes a new file, which only its owner can read if it has the secret. That may be NULL. */
+shore_status key_write(const char *path, const shore_key *public, const shore_key *secret);
+
 #endif

@@ -44,7 +44,7 @@ shore_status networks_open(struct networks *networks, const struct config *confi
 
     shore_status status = open_plugin(config, host, "message_network", json_object_get(names, "message"),
                                       &networks->message.plugin, sizeof networks->message, &networks->instance);
-    if (status == SHORE_OK && !networks->message.disconnect)
+    if (status == SHORE_OK && !networks->message.await_channels)
         status = fail(SHORE_BAD_CONFIG, "a message network must have every callback");
     if (status != SHORE_OK)
         return config_blame(config, status, "networks", "message");

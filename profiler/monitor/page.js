@@ -123,6 +123,13 @@ function showTiers() {
   showTable("tiers", ["backend", "holds", "in copies", "capacity", "fill"], rows, "None is configured.");
 }
 
+function showPeers() {
+  const { peers } = state.daemon;
+  const rows = peers.map((peer) => [text(peer.id), text(peer.url), text(peer.self ? "this one" : peer.up ? "up" : "silent")]);
+
+  showTable("peers", ["id", "URL", "state"], peers.length > 1 ? rows : [], "The daemon has none.");
+}
+
 function showColumns() {
   const line = (row) => `${row.row}: ${row.error ?? row.values.join("  ")}`;
   const rows = state.columns.map((column) => [
@@ -150,6 +157,7 @@ function show() {
   showChart();
   showStages();
   showTiers();
+  showPeers();
   showColumns();
 }
 

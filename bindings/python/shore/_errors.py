@@ -89,6 +89,14 @@ class ChangedError(Error):
     """An attribute is not what the option `expect` says."""
 
 
+class UnreachableError(TimedOutError):
+    """A daemon that owns the object, or might, does not answer."""
+
+
+class ElsewhereError(Error):
+    """Another daemon owns the object, and the call is `local`."""
+
+
 BY_STATUS: dict[int, type[Error]] = {
     1: InvalidError,
     2: NotFoundError,
@@ -108,4 +116,6 @@ BY_STATUS: dict[int, type[Error]] = {
     16: UnsupportedError,
     17: DeniedError,
     18: ChangedError,
+    19: UnreachableError,
+    20: ElsewhereError,
 }

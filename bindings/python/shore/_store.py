@@ -9,6 +9,7 @@ from typing import Any, Self, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._address import anchored
 from ._attributes import confirm_fill_type, decode_attributes
 from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
 from ._errors import InvalidError
@@ -24,6 +25,7 @@ Url = str | os.PathLike[str] | None
 class Store:
     """An open store, made by shore.open. Threads may share it, and both processes may use it after a fork.
 
+    A pickled store opens the same URL with the same options; its keys travel as the paths of their files.
     The keyword options of each call are those of the C API. A failure raises a subclass of shore.Error.
     """
 
@@ -31,8 +33,13 @@ class Store:
         if "slice" in options:
             options["slice"] = resolve_slice(options["slice"], _refuse_open_bounds)
         # These two stay on this side, since a long wait is made of several calls, and only the last may fill.
-        self._wait, self._fill = options.pop("wait", None), options.pop("fill", None)
-        self._handle = Handle(_encode_url(url), encode_options(options))
+        self._wait, self._fill = options.get("wait"), options.get("fill")
+        self._handle = Handle(_encode_url(url), encode_options(options | {"wait": None, "fill": None}))
+        self._address = anchored(url, options)
+
+    def __reduce__(self) -> tuple[Callable[[Url, Options], "Store"], tuple[Url, Options]]:
+        self.flush()  # so that the copy sees all that this handle does
+        return _reopen, self._address
 
     def put(
         self,
@@ -178,6 +185,19 @@ class Store:
         """Has the daemon finish the tasks that are under way, and end."""
         self._manage(b"stop", options)
 
+    def peers(self, **options: object) -> list[Report]:
+        """The daemons of the cluster, each with its "id" and "url", and whether it is "up"."""
+        peers: list[Report] = self._manage(b"peers", options)["peers"]
+        return peers
+
+    def forget(self, peer: str, **options: object) -> None:
+        """Takes a daemon that is gone for good off the list, by its id or URL. Its objects then count as deleted."""
+        self._manage(b"forget", options | {"peer": peer})
+
+    def leave(self, **options: object) -> Report:
+        """Has the daemon give all its objects to its peers, and end."""
+        return self._manage(b"leave", options)
+
     def flush(self, **options: object) -> None:
         """Commits buffered puts, and raises if any were lost."""
         self._handle.call(library.shore_flush, encode_options(options))
@@ -241,6 +261,10 @@ def open(url: Url = None, **options: object) -> Store:  # noqa: A001 - the name 
 
     The default is $SHORE_URL, else $XDG_DATA_HOME/shore. The options become the defaults of its calls.
     """
+    return Store(url, **options)
+
+
+def _reopen(url: Url, options: Options) -> Store:
     return Store(url, **options)
 
 

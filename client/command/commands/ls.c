@@ -9,6 +9,7 @@ struct listing {
     const struct invocation *invocation;
     size_t prefix_length; /* of the doid that is being listed, which the names leave out */
     json_t *entries;      /* for --json, else NULL */
+    json_t *silent;       /* the URLs of daemons whose objects are missing */
 };
 
 static shore_status list_column(const struct listing *listing, const char *doid, const char *name, json_t *column)
@@ -70,6 +71,7 @@ static shore_status list_members(const struct listing *listing, const char *doid
     json_t *children = json_object_get(object, "objects");
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(children); i++)
         status = list_object(listing, doid, json_string_value(json_array_get(children, i)));
+    json_array_extend(listing->silent, json_object_get(object, "unreachable"));
     return status;
 }
 
@@ -77,6 +79,7 @@ static shore_status run(struct invocation *invocation)
 {
     char *doid = invocation->operands[0];
     json_auto_t *entries = flag_value(invocation, "json") ? json_array() : NULL;
+    json_auto_t *silent = json_array();
 
     /* An object may be given as this command prints it. */
     if (doid && strlen(doid) > 1 && doid[strlen(doid) - 1] == '/')
@@ -84,8 +87,15 @@ static shore_status run(struct invocation *invocation)
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
-        status = list_members(&(struct listing){invocation, doid ? strlen(doid) + 1 : 0, entries}, doid);
-    return status == SHORE_OK ? output_report(invocation, json_incref(entries)) : tables_explain(status, doid);
+        status = list_members(&(struct listing){invocation, doid ? strlen(doid) + 1 : 0, entries, silent}, doid);
+    if (status != SHORE_OK)
+        return tables_explain(status, doid);
+
+    status = output_report(invocation, json_incref(entries));
+    if (status == SHORE_OK && json_array_size(silent) > 0)
+        return fail(SHORE_UNREACHABLE, "the list lacks the objects of %s%s, which cannot be reached",
+                    json_string_value(json_array_get(silent, 0)), json_array_size(silent) > 1 ? " and others" : "");
+    return status;
 }
 
 const struct command ls_command = {
@@ -94,6 +104,9 @@ const struct command ls_command = {
     .most_operands = 1,
     .summary = "list objects and columns",
     .description = "Lists the store's objects, or an object's columns and sub-objects. Objects end in a slash.",
-    .flags = (const struct flag[]){{"recursive", NULL, "list what the sub-objects hold too"}, {FLAG_AS_OF}, {0}},
+    .flags = (const struct flag[]){{"recursive", NULL, "list what the sub-objects hold too"},
+                                   {FLAG_AS_OF},
+                                   {"local", NULL, "leave out what the daemon's peers have"},
+                                   {0}},
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "flags.h"
 #include "library.h"
 #include "output.h"
+#include "peer_table.h"
 #include "profile/calibrate.h"
 #include "profile/print.h"
 
@@ -20,7 +21,18 @@ static shore_status show(const struct invocation *invocation)
         library_manage(invocation->store, "profile", NULL, &report, json_pack("{sb}", "preview", true));
     if (status != SHORE_OK)
         return status;
-    return flag_value(invocation, "json") ? output_json(report) : print_profile(report);
+
+    /* A directory has no peers. */
+    json_auto_t *cluster = NULL;
+    library_manage(invocation->store, "peers", NULL, &cluster, json_pack("{sb}", "local", true));
+    json_t *peers = json_array_size(json_object_get(cluster, "peers")) > 1 ? json_object_get(cluster, "peers") : NULL;
+    if (peers && json_object_set(report, "peers", peers) != 0)
+        return fail_memory();
+    if (flag_value(invocation, "json"))
+        return output_json(report);
+
+    status = print_profile(report);
+    return status == SHORE_OK ? peer_table_print("Peers", peers) : status;
 }
 
 static shore_status seed(const struct invocation *invocation)

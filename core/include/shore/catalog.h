@@ -69,6 +69,20 @@ static inline bool shore_is_published(const char *snapshot)
     return strncmp(snapshot, SHORE_PUBLISHED, strlen(SHORE_PUBLISHED)) == 0;
 }
 
+/* A doid that starts with a slash is an inner one, which only a router uses. A query of the store shows none. */
+static inline bool shore_is_inner(const char *doid)
+{
+    return doid && *doid == '/';
+}
+
+/* The attribute of a top-level object that says how it is partitioned, and under which `id` its fragments are kept. */
+#define SHORE_PARTITION "shore:partition"
+
+/* Kinds of record that the catalogue acts on. With one of the first, the store is a node of a cluster. It adds one of
+ * the second, named by that id, when a partitioned object is deleted. */
+#define SHORE_NODE_RECORD "node"
+#define SHORE_UNUSED_RECORD "unused"
+
 /* Tells, without a task, whether what was read from a column is still its present content. */
 typedef struct {
     uint64_t sequence;               /* of the last commit that the reader saw */
@@ -292,7 +306,8 @@ typedef struct {
     /* Removes a column, an object or, if the name has no doid, its snapshot. */
     shore_status (*remove)(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
                            shore_outcome *outcome);
-    /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid. */
+    /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid.
+     * An inner object may be added to a snapshot that exists. */
     shore_status (*snapshot)(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome);
 
     /* Backends. Syncing and recovery pass over those that this instance cannot reach, and leave them to one that can.
@@ -403,6 +418,21 @@ typedef struct {
     /* Each extent of `carried` is the new place of the one with its id, or with `copies` its copy. */
     shore_status (*rehouse)(void *instance, const shore_written *carried, bool copies, double pace);
     shore_status (*drop_copies)(void *instance, const shore_resident *residents, size_t count);
+
+    /* Clusters. */
+
+    /* Says that this instance is the node's daemon. No other can then create a top-level object. */
+    void (*represent)(void *instance);
+    /* Records are JSON values, by kind and name. This adds the one that is named, or all for NULL, to an object. */
+    shore_status (*read_records)(void *instance, const char *kind, const char *name, json_t *records);
+    /* Durably. A null removes one. */
+    shore_status (*write_records)(void *instance, const char *kind, json_t *records);
+    /* *value is NULL if the object lacks it. */
+    shore_status (*find_attribute)(void *instance, const shore_name *name, const char *key, json_t **value);
+    /* Adds the names of all public snapshots to a list. A query leaves out those of inner objects. */
+    shore_status (*list_snapshots)(void *instance, json_t *names);
+    /* Sets the outcome if a change with this receipt was made. */
+    shore_status (*recall)(void *instance, shore_receipt receipt, shore_outcome *outcome);
 
     /* It is kept on a server, so that the store's directory need hold nothing. */
     bool remote;

@@ -33,11 +33,13 @@ static inline uint64_t shore_offsets_size(const shore_cells *cells, uint64_t row
     return shore_datatype_size(cells->datatype) || rows == 0 ? 0 : (rows + 1) * sizeof *cells->offsets;
 }
 
+struct shore_task;
+
 typedef struct shore_client shore_client;
 struct shore_client {
     size_t size;
     const char *name;
-    json_t *rights; /* "read" and "write", lists of doid prefixes; "admin" and "control", bools */
+    json_t *rights; /* "read" and "write", lists of doid prefixes; "admin", "control" and "peer", bools */
 
     /* Joins the task to the transfer of about `size` bytes. The stream lasts as long as the task. */
     shore_status (*join)(shore_client *client, uint64_t size, shore_stream **stream);
@@ -47,6 +49,8 @@ struct shore_client {
     void (*reply)(shore_client *client, json_t *dictionary, json_t *reply, const shore_view *view);
     /* Has the daemon do "status", "reload" or "stop", and adds to `reply`. */
     shore_status (*control)(shore_client *client, const char *operation, json_t *reply);
+    /* Shows the task to the daemon's router. The core calls it. */
+    shore_status (*route)(shore_client *client, struct shore_task *task);
 };
 
 #endif

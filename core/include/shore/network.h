@@ -112,11 +112,17 @@ typedef struct {
     /* Never waits. With `lend`, the last part may be read until `reclaim` succeeds or `disconnect` returns. */
     void (*post)(void *channel, const shore_bytes *parts, size_t count, bool lend);
     /* If no message comes in time: SHORE_NOT_FOUND if nothing listens, SHORE_BUSY if it hangs up, else SHORE_TIMEOUT.
-     * Any other failure is final. */
+     * Any other failure is final. With no seconds it does not wait. */
     shore_status (*collect)(void *channel, double seconds, shore_message *message);
     bool (*reclaim)(void *channel, double seconds);
     /* Drops what has not been sent. */
     void (*disconnect)(void *channel);
+    /* Sleeps until one of the channels may have a message, or the descriptor `bell` can be read. */
+    void (*await_channels)(void *instance, void *const *channels, size_t count, int bell, double seconds);
+
+    /* Only for a network among processes that were launched together, whose `listen` takes no URL and no guard. All
+     * call it, and each has every one's text added to its list, in the same order. */
+    shore_status (*gather)(void *instance, const char *text, json_t *all);
 } shore_message_network;
 
 /* What a data network has set up between one client and the daemon. */

@@ -34,9 +34,24 @@ static inline void shore_free_pointee(void *pointer)
     free(*(void **)pointer);
 }
 
+/* Holds a mutex to the end of the scope. */
+#define SHORE_LOCKED(mutex)                                                          \
+    __attribute__((cleanup(shore_unlock), unused)) pthread_mutex_t *held_ = (mutex); \
+    pthread_mutex_lock(held_)
+
+static inline void shore_unlock(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
 static inline double shore_seconds(struct timespec time)
 {
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static inline struct timespec shore_timespec(double seconds)
+{
+    return (struct timespec){(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
 }
 
 /* The datatype with this name, or 0. */
@@ -127,7 +142,7 @@ static inline shore_status shore_check_keys(const shore_host *host, json_t *conf
 typedef struct {
     size_t size;      /* of the whole descriptor */
     uint32_t abi;     /* SHORE_PLUGIN_ABI */
-    const char *kind; /* "stage", "catalog", "backend", "format", "message_network", "data_network" or "monitor" */
+    const char *kind; /* such as "stage" or "backend" */
     const char *name;
     shore_thread_model threads;
 

@@ -33,6 +33,7 @@ typedef struct {
     shore_omission omitted; /* query */
     bool automatic;         /* with no `backend`: the task or the configuration says "auto" */
     bool relocated;         /* copy, move: a stage has taken the source's cells to `backend` */
+    uint64_t extension;     /* put: rows that it takes in the column without writing them */
 } shore_request;
 
 /* Extents on their way to a commit. The owner sets the first three fields, and must call end_writing. */
@@ -221,6 +222,9 @@ struct shore_task {
     json_t *sender;                /* `user`, `host`, `program` and `mpi_size`, as far as it tells them; or NULL */
     struct shore_profile *profile; /* "profile": from the recorder, for the placer */
     shore_candidates *candidates;  /* from the placer, or else from the storage stage */
+
+    bool inner;     /* from the router: the task may name inner doids */
+    bool concluded; /* the router has done it, so no more stages run */
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each

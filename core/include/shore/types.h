@@ -30,6 +30,8 @@ typedef enum {
     SHORE_UNSUPPORTED = 16, /* well formed, but this installation cannot do it */
     SHORE_DENIED = 17,      /* no permission */
     SHORE_CHANGED = 18,     /* an attribute is not what the option `expect` says */
+    SHORE_UNREACHABLE = 19, /* a daemon that owns the object, or might, does not answer */
+    SHORE_ELSEWHERE = 20,   /* another daemon owns the object; libshore follows this unless the task is `local` */
 } shore_status;
 
 typedef enum {

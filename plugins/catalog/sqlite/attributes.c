@@ -40,6 +40,14 @@ void attributes_merge(struct transaction *transaction, int64_t owner, json_t *va
     }
 }
 
+json_t *attributes_find(struct transaction *transaction, int64_t owner, const char *key)
+{
+    sqlite3_stmt *row = sql_first(transaction, "SELECT value FROM attributes WHERE owner = ?1 AND name = ?2",
+                                  VALUES(INTEGER(owner), TEXT(key)));
+
+    return row ? transaction_need(transaction, field_json(row, 0)) : NULL;
+}
+
 void attributes_expect(struct transaction *transaction, const shore_name *name, json_t *expect)
 {
     int64_t object = expect ? names_object(transaction, name, IF_ABSENT_ZERO) : 0;
@@ -47,13 +55,11 @@ void attributes_expect(struct transaction *transaction, const shore_name *name, 
     json_t *expected;
 
     json_object_foreach(expect, key, expected) {
-        sqlite3_stmt *row = sql_first(transaction, "SELECT value FROM attributes WHERE owner = ?1 AND name = ?2",
-                                      VALUES(INTEGER(object), TEXT(key)));
-        json_auto_t *found = row ? transaction_need(transaction, field_json(row, 0)) : json_null();
+        json_auto_t *found = attributes_find(transaction, object, key);
 
-        if (json_equal(found, expected))
+        if (json_equal(found ? found : json_null(), expected))
             continue;
-        if (row)
+        if (found)
             transaction_fail(transaction, SHORE_CHANGED, "the attribute \"%s\" of the object is not as expected", key);
         else
             transaction_fail(transaction, SHORE_CHANGED, "the attribute \"%s\" is expected, but %s", key,

@@ -24,4 +24,7 @@ json_t *field_json(sqlite3_stmt *statement, int field);
 /* A value as text that lasts as long as the transaction; NULL for NULL. */
 const char *json_to_text(struct transaction *transaction, json_t *value);
 
+/* A new reference, or NULL if there is none. */
+json_t *attributes_find(struct transaction *transaction, int64_t owner, const char *key);
+
 #endif

@@ -25,6 +25,16 @@ void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadlin
 /* describe.c */
 shore_status catalog_describe(void *instance, const shore_name *name, shore_omission omitted, json_t *reply);
 shore_status catalog_describe_written(void *instance, const shore_name *name, shore_run run, json_t *reply);
+shore_status catalog_find_attribute(void *instance, const shore_name *name, const char *key, json_t **value);
+shore_status catalog_list_snapshots(void *instance, json_t *names);
+
+/* receipts.c */
+shore_status catalog_recall(void *instance, shore_receipt receipt, shore_outcome *outcome);
+
+/* records.c */
+void catalog_represent(void *instance);
+shore_status catalog_read_records(void *instance, const char *kind, const char *name, json_t *records);
+shore_status catalog_write_records(void *instance, const char *kind, json_t *records);
 
 /* revision.c */
 shore_status catalog_describe_revision(void *instance, const shore_name *name, json_t *reply);
@@ -140,6 +150,8 @@ shore_status catalog_list_residents(void *instance, shore_arena *arena, const sh
     .assign_backend = catalog_assign_backend, .identity = catalog_identity, .examine = catalog_examine,               \
     .list_recent = catalog_list_recent, .list_idle = catalog_list_idle, .remove_idle = catalog_remove_idle,           \
     .occupancy = catalog_occupancy, .note_readings = catalog_note_readings, .list_residents = catalog_list_residents, \
-    .rehouse = catalog_rehouse, .drop_copies = catalog_drop_copies
+    .rehouse = catalog_rehouse, .drop_copies = catalog_drop_copies, .represent = catalog_represent,                   \
+    .read_records = catalog_read_records, .write_records = catalog_write_records,                                     \
+    .find_attribute = catalog_find_attribute, .list_snapshots = catalog_list_snapshots, .recall = catalog_recall
 
 #endif

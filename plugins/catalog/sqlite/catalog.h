@@ -19,6 +19,7 @@ struct catalog {
     const char *moved_from;  /* or NULL */
     bool is_new;             /* so its tables may be missing */
     bool entered;            /* its journal */
+    atomic_bool represents;  /* the store in its cluster */
     char path[PATH_MAX];
     shore_identity identity;
     struct locks locks;

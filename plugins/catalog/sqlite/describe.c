@@ -55,14 +55,21 @@ static void describe_column(struct transaction *transaction, const shore_column 
     provenance_describe(transaction, column->id, answer);
 }
 
+/* The one with no name holds the inner objects. */
+static void list_children(struct transaction *transaction, int64_t object, json_t *names)
+{
+    sqlite3_stmt *row =
+        sql_start(transaction, "SELECT name FROM objects WHERE parent = ?1 AND name != '' ORDER BY name",
+                  VALUES(INTEGER(object)));
+    while (object && sql_next(transaction, row))
+        answer_add(transaction, names, NULL, json_string(field_text(row, 0)));
+}
+
 static void describe_children(struct transaction *transaction, int64_t object, json_t *answer)
 {
     json_t *names = json_array();
 
-    sqlite3_stmt *row =
-        sql_start(transaction, "SELECT name FROM objects WHERE parent = ?1 ORDER BY name", VALUES(INTEGER(object)));
-    while (object && sql_next(transaction, row))
-        answer_add(transaction, names, NULL, json_string(field_text(row, 0)));
+    list_children(transaction, object, names);
     answer_add(transaction, answer, "objects", names);
 }
 
@@ -101,7 +108,8 @@ static void describe_snapshots(struct transaction *transaction, json_t *answer)
 
     sqlite3_stmt *row = sql_start(transaction,
                                   "SELECT objects.name, ifnull(value, 'null'), created FROM objects"
-                                  " LEFT JOIN attributes ON owner = objects.id WHERE parent = ?1 ORDER BY objects.id",
+                                  " LEFT JOIN attributes ON owner = objects.id WHERE parent = ?1"
+                                  " AND ifnull(value, '') NOT LIKE '\"/%' ORDER BY objects.id",
                                   VALUES(INTEGER(ROOT_SNAPSHOTS)));
     while (sql_next(transaction, row)) {
         answer_add(transaction, snapshots, NULL,
@@ -146,5 +154,26 @@ shore_status catalog_describe_written(void *instance, const shore_name *name, sh
         answer_add(&transaction, ranges, NULL,
                    json_pack("[o, o]", number(written.all[i].row), number(written.all[i].rows)));
     answer_add(&transaction, reply, "ranges", ranges);
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_find_attribute(void *instance, const shore_name *name, const char *key, json_t **value)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, instance);
+    int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
+    json_auto_t *found = attributes_find(&transaction, object, key);
+    shore_status status = transaction_end(&transaction);
+    *value = status == SHORE_OK ? json_incref(found) : NULL;
+    return status;
+}
+
+shore_status catalog_list_snapshots(void *instance, json_t *names)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, instance);
+    list_children(&transaction, ROOT_SNAPSHOTS, names);
     return transaction_end(&transaction);
 }

@@ -20,7 +20,7 @@ shore_status catalog_list_idle(void *instance, shore_arena *arena, const char *p
         &transaction,
         "WITH RECURSIVE tree (id, path, top) AS (VALUES (?1, '', NULL) UNION ALL"
         " SELECT objects.id, path || name || '/', ifnull(top, iif(covers(?2, path || name), path || name, NULL))"
-        " FROM tree CROSS JOIN objects ON parent = tree.id)"
+        " FROM tree CROSS JOIN objects ON parent = tree.id WHERE name != '')"
         " SELECT top FROM tree WHERE top NOTNULL GROUP BY top HAVING max(" TOUCHED ") < unixepoch() - ?3",
         VALUES(INTEGER(ROOT_PRESENT), TEXT(prefix), INTEGER(seconds)));
     while (sql_next(&transaction, row)) {

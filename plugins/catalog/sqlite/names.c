@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "records.h"
 #include "schema.h"
 
 #define SELECT_COLUMN                                                                                                 \
@@ -17,6 +18,7 @@ int64_t names_child(struct transaction *transaction, int64_t parent, const char 
     if (id || !create)
         return id;
 
+    records_guard_parent(transaction, parent);
     id = transaction_next_id(transaction);
     transaction->named = true;
     sql_run(transaction, "INSERT INTO objects (id, parent, name) VALUES (?1, ?2, ?3)",

@@ -1,6 +1,8 @@
 /* The record of changes that must not be made twice. A client that counts its changes needs only one row here. */
 #include "receipts.h"
 
+#include "callbacks.h"
+
 #define OLD_RECEIPTS "FROM receipts WHERE hour < unixepoch() / 3600 - 24"
 
 bool receipts_find(struct transaction *transaction, shore_receipt receipt, shore_outcome *outcome)
@@ -13,6 +15,15 @@ bool receipts_find(struct transaction *transaction, shore_receipt receipt, shore
     if (earlier)
         *outcome = (shore_outcome){.row = field_number(earlier, 0), .repeated = true};
     return earlier != NULL;
+}
+
+shore_status catalog_recall(void *instance, shore_receipt receipt, shore_outcome *outcome)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, instance);
+    receipts_find(&transaction, receipt, outcome);
+    return transaction_end(&transaction);
 }
 
 /* The index by hour is left alone if it can be, since every page that changes is written out. */

@@ -74,6 +74,8 @@ static const char schema[] =
     "CREATE TABLE receipts (id TEXT PRIMARY KEY, serial INT, row INT, hour INT) WITHOUT ROWID;"
     "CREATE INDEX receipts_by_hour ON receipts (hour);"
 
+    "CREATE TABLE records (kind TEXT, name TEXT, value TEXT, PRIMARY KEY (kind, name)) WITHOUT ROWID;"
+
     "PRAGMA user_version = 1;"
     "COMMIT";
 

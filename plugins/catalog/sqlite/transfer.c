@@ -8,6 +8,7 @@
 #include "provenance.h"
 #include "reach.h"
 #include "receipts.h"
+#include "records.h"
 #include "tree.h"
 
 /* Returns the source's id, once its target is free. */
@@ -16,6 +17,7 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
     int64_t source = names_find(transaction, &transfer->from, IF_ABSENT_FAIL);
     int64_t target = names_find(transaction, &transfer->to, IF_ABSENT_ZERO);
 
+    records_guard_source(transaction, source);
     if (target && target != source && !transfer->overwrite)
         transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
     if (transfer->backend && !transfer->layout)
@@ -156,6 +158,8 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
         sql_run(&transaction, "UPDATE objects SET created = unixepoch() WHERE id = ?1", VALUES(INTEGER(object)));
     } else {
         int64_t parent = names_make_parent(&transaction, &transfer->to, &leaf);
+        records_guard_parent(&transaction, parent);
+        records_note_departure(&transaction, source, false);
         sql_run(&transaction, "UPDATE objects SET parent = ?2, name = ?3 WHERE id = ?1",
                 VALUES(INTEGER(source), INTEGER(parent), TEXT(leaf)));
         sql_run(&transaction, WITH_TREE "UPDATE objects SET created = unixepoch() WHERE id IN tree",
@@ -175,7 +179,8 @@ shore_status catalog_snapshot(void *instance, const shore_name *name, shore_rece
     receipts_add(&transaction, receipt, 0);
     int64_t source = names_object(&transaction, &(shore_name){name->doid}, IF_ABSENT_FAIL);
     int64_t snapshots = names_snapshots(&transaction, name->session, true);
-    if (names_child(&transaction, snapshots, name->snapshot, false))
+    bool taken = names_child(&transaction, snapshots, name->snapshot, false);
+    if (taken && (!shore_is_inner(name->doid) || names_object(&transaction, name, IF_ABSENT_ZERO)))
         transaction_fail(&transaction, SHORE_EXISTS, "there is a snapshot \"%s\" already", name->snapshot);
 
     int64_t root = names_child(&transaction, snapshots, name->snapshot, true);
@@ -183,6 +188,7 @@ shore_status catalog_snapshot(void *instance, const shore_name *name, shore_rece
               name->session ? SHARE_BY_LOAN : SHARE_BY_COPY);
 
     json_auto_t *subject = transaction_need(&transaction, json_pack("{s:s?}", "doid", name->doid));
-    attributes_merge(&transaction, root, subject, NULL, NULL);
+    if (!taken)
+        attributes_merge(&transaction, root, subject, NULL, NULL);
     return transaction_end(&transaction);
 }

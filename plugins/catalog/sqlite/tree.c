@@ -5,6 +5,7 @@
 #include "extents.h"
 #include "loans.h"
 #include "provenance.h"
+#include "records.h"
 
 struct pair {
     int64_t from;
@@ -99,6 +100,7 @@ void tree_delete(struct transaction *transaction, int64_t id)
     const struct value *values = VALUES(INTEGER(id));
 
     transaction->changed = EVERY_COLUMN;
+    records_note_departure(transaction, id, true);
     sql_run(transaction, WITH_TREE "DELETE FROM loans WHERE borrower IN owned", values);
     tree_end_loans(transaction, id);
     each_column(transaction, id, extents_unplace_all);

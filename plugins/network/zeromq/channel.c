@@ -171,15 +171,36 @@ static bool poll_until(struct channel *channel, double end, shore_message *messa
     return false;
 }
 
-shore_status channel_collect(void *state, double seconds, shore_message *message)
+static bool receive_within(struct channel *channel, double seconds, shore_message *message)
 {
-    struct channel *channel = state;
     double soon = channel->host->now() + POLL_TIME;
 
     set_number(channel->socket, ZMQ_RCVTIMEO, (int)(seconds * 1e3) + 1);
     bool received =
         (channel->prompt && poll_until(channel, soon, message)) || multipart_receive(channel->socket, 0, message);
     channel->prompt = channel->host->now() < soon;
+    return received;
+}
+
+void channel_await(void *instance, void *const *channels, size_t count, int bell, double seconds)
+{
+    SHORE_AUTO_FREE zmq_pollitem_t *items = calloc(count + 1, sizeof *items);
+
+    (void)instance;
+    if (!items)
+        return;
+    for (size_t i = 0; i < count; i++)
+        items[i] = (zmq_pollitem_t){((struct channel *)channels[i])->socket, .events = ZMQ_POLLIN};
+    items[count] = (zmq_pollitem_t){.fd = bell, .events = ZMQ_POLLIN};
+    zmq_poll(items, (int)count + 1, (long)(seconds * 1e3) + 1);
+}
+
+shore_status channel_collect(void *state, double seconds, shore_message *message)
+{
+    struct channel *channel = state;
+
+    bool received = seconds > 0 ? receive_within(channel, seconds, message)
+                                : multipart_receive(channel->socket, ZMQ_DONTWAIT, message);
     if (received) {
         stop_monitor(channel);
         return SHORE_OK;

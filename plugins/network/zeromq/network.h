@@ -40,5 +40,6 @@ void channel_post(void *state, const shore_bytes *parts, size_t count, bool lend
 shore_status channel_collect(void *state, double seconds, shore_message *message);
 bool channel_reclaim(void *state, double seconds);
 void channel_disconnect(void *state);
+void channel_await(void *instance, void *const *channels, size_t count, int bell, double seconds);
 
 #endif

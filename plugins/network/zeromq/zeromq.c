@@ -7,9 +7,9 @@
 #include "multipart.h"
 #include "network.h"
 
-/* Twice what a context and its first connection take. */
 enum {
-    SPARE_DESCRIPTORS = 16
+    SPARE_DESCRIPTORS = 16, /* twice what a context and its first connection take */
+    MOST_SOCKETS = 8192     /* a channel takes three until it has been answered */
 };
 
 /* libzmq aborts the process if it starts its threads and finds no descriptor for them. */
@@ -42,6 +42,7 @@ static shore_status zeromq_open(const shore_host *host, json_t *config, void **i
         free(network);
         return host->fail_errno(errno, "cannot start ZeroMQ");
     }
+    zmq_ctx_set(network->context, ZMQ_MAX_SOCKETS, MOST_SOCKETS);
     *instance = network;
     return SHORE_OK;
 }
@@ -71,4 +72,5 @@ SHORE_EXPORT const shore_message_network shore_plugin_descriptor = {
     .collect = channel_collect,
     .reclaim = channel_reclaim,
     .disconnect = channel_disconnect,
+    .await_channels = channel_await,
 };

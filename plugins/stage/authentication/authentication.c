@@ -113,6 +113,11 @@ static shore_status check_drop_snapshot(void *instance, shore_task *task)
     return shore_flag(task, "draft") ? SHORE_OK : require_admin(instance, task);
 }
 
+static shore_status check_locate(void *instance, shore_task *task)
+{
+    return require_write(instance, task) == SHORE_OK ? SHORE_OK : require_read(instance, task);
+}
+
 static const shore_role roles[] = {
     {"put", NULL, "rights", require_write},
     {"get", NULL, "rights", require_read},
@@ -127,6 +132,9 @@ static const shore_role roles[] = {
     {"drop_snapshot", NULL, "rights", check_drop_snapshot},
     {"publish", NULL, "rights", require_write},
     {"unpublish", NULL, "rights", require_write},
+    {"peers", NULL, "rights", require_nothing},
+    {"locate", NULL, "rights", check_locate},
+    {"leave", NULL, "rights", require_control},
     {"doctor", NULL, "rights", require_control}, /* it loads every plugin that is installed */
     {"status", NULL, "rights", require_control},
     {"reload", NULL, "rights", require_control},

@@ -77,7 +77,7 @@ static shore_status put(void *instance, shore_task *task)
         .name = request->name,
         .layout = task->cells ? &request->layout : NULL,
         .row = request->run.row,
-        .rows = rows_spanned(task),
+        .rows = rows_spanned(task) + request->extension,
         .written = task->writing ? task->writing->written : (shore_written){0},
         .backend = request->backend,
         .attributes = json_object_get(task->dictionary, "attributes"),
@@ -95,6 +95,8 @@ static shore_status put(void *instance, shore_task *task)
     record.provenance = provenance;
     if (status == SHORE_OK)
         status = shore_tally(task, "row", 0);
+    if (status == SHORE_OK && request->extension > 0 && request->sliced)
+        status = shore_answer(task, "cell_shape", shore_shape_to_json(request->layout.shape, request->layout.ndim));
     if (status == SHORE_OK)
         status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)

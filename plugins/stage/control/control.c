@@ -9,11 +9,12 @@ static shore_status control(void *instance, shore_task *task)
     return task->client->control(task->client, shore_text(task, "operation"), task->reply);
 }
 
+/* A daemon's router concludes the last four before they come here. */
 static const shore_role roles[] = {
-    {"status", NULL, "result", control},
-    {"reload", NULL, "result", control},
-    {"stop", NULL, "result", control},
-    {NULL},
+    {"status", NULL, "result", control}, {"reload", NULL, "result", control},
+    {"stop", NULL, "result", control},   {"peers", NULL, "result", control},
+    {"locate", NULL, "result", control}, {"forget", NULL, "result", control},
+    {"leave", NULL, "result", control},  {NULL},
 };
 
 SHORE_EXPORT const shore_stage shore_plugin_descriptor = {

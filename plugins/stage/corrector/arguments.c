@@ -29,7 +29,7 @@ shore_status read_doid(shore_task *task, const char *key, const char **doid)
     if (status != SHORE_OK || !*doid)
         return status;
 
-    const char *part = *doid;
+    const char *part = *doid + (task->inner && shore_is_inner(*doid));
     for (int depth = 1; depth <= SHORE_MAX_DEPTH; depth++) {
         size_t length = strcspn(part, "/");
         if (length == 0)

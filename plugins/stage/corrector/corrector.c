@@ -39,6 +39,8 @@ static shore_status read_request(shore_task *task)
     if (status == SHORE_OK)
         status = read_draft(task, &request->name.session);
     if (status == SHORE_OK)
+        status = read_flag(task, "local", &(bool){false});
+    if (status == SHORE_OK)
         status = read_receipt(task, &request->receipt);
     if (status == SHORE_OK)
         status = read_ack(task, &request->durable);
@@ -133,6 +135,22 @@ static shore_status check_only_gaps(shore_task *task)
     return status;
 }
 
+/* A daemon's router takes the option `partition` out. */
+static shore_status read_partitioning(shore_task *task, shore_request *request)
+{
+    json_t *extension = json_object_get(task->dictionary, "extend");
+
+    if (json_object_get(task->dictionary, "partition"))
+        return task->host->fail(SHORE_UNSUPPORTED, "only a public object of a daemon can be partitioned");
+    if (!extension)
+        return SHORE_OK;
+
+    request->extension = (uint64_t)json_integer_value(extension);
+    if (json_is_integer(extension) && request->extension <= SHORE_ROW_LIMIT && task->cells && request->run.rows == 0)
+        return SHORE_OK;
+    return task->host->fail(SHORE_INVALID, "the option \"extend\" is a number of rows, for a put of no cells");
+}
+
 static shore_status correct_put(void *instance, shore_task *task)
 {
     shore_status status = correct_object(instance, task);
@@ -143,6 +161,8 @@ static shore_status correct_put(void *instance, shore_task *task)
         status = check_annotations(task);
     if (status == SHORE_OK)
         status = check_only_gaps(task);
+    if (status == SHORE_OK)
+        status = read_partitioning(task, request);
     if (status != SHORE_OK)
         return status;
 
@@ -306,11 +326,14 @@ static const shore_option options[] = {
     {"dimensions", "put"},
     {"draft", "put get query delete copy move snapshot drop_snapshot remove_rows"},
     {"expect", "put get move delete remove_rows"},
+    {"extend", "put"},
     {"if_revision", "delete"},
+    {"local"},
     {"name", "snapshot drop_snapshot"},
     {"omit", "query"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},
+    {"partition", "put"},
     {"provenance", "put copy move"},
     {"ranges", "remove_rows"},
     {"remove_attributes", "put"},

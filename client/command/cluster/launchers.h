@@ -1,0 +1,21 @@
+/* The programs that start a cluster's daemons. Each runs `shore cluster node` once for every daemon. */
+#ifndef SHORE_COMMAND_CLUSTER_LAUNCHERS_H
+#define SHORE_COMMAND_CLUSTER_LAUNCHERS_H
+
+#include <sys/types.h>
+
+#include "../command.h"
+
+struct launch {
+    const char *folder;
+    unsigned nodes;
+    unsigned per_node;
+};
+
+/* Starts the one that the invocation asks for, in a session of its own. */
+shore_status launcher_start(const struct invocation *invocation, const struct launch *launch, pid_t *process);
+
+/* `shore cluster node`: becomes a daemon. */
+shore_status launcher_run_node(const struct invocation *invocation, const char *folder);
+
+#endif

@@ -1,0 +1,131 @@
+/* Changes that each fragment of a partitioned object makes for itself. Those to columns come to the owner last, so
+ * after a failure the same call finishes the job. */
+#include "core/pool.h"
+#include "spread.h"
+
+struct broadcast {
+    const struct spread *spread;
+    json_t *task;
+};
+
+/* A fragment that has none of a column's rows lacks the column. */
+static shore_status send_to_fragment(void *context, size_t fragment)
+{
+    const struct broadcast *broadcast = context;
+
+    shore_status status = spread_send(broadcast->spread, (uint32_t)fragment, json_copy(broadcast->task), NULL);
+    return status == SHORE_NOT_FOUND && json_object_get(broadcast->task, "column") ? SHORE_OK : status;
+}
+
+/* Takes over the task. */
+static shore_status send_to_all(const struct spread *spread, json_t *task)
+{
+    json_auto_t *owned = task;
+
+    return pool_run(spread->remote->fragment_pool, spread->fragments, send_to_fragment,
+                    &(struct broadcast){spread, owned});
+}
+
+/* `expect` may be NULL. */
+static shore_status find_column(const struct spread *spread, json_t *column, json_t *expect)
+{
+    shore_cells none = {0};
+    struct job job = {.cells = &none};
+
+    shore_status status =
+        spread_send(spread, OWNER,
+                    spread_extend(SPREAD_TASK(spread, "get", NULL), json_pack("{s:O, s:i, s:i, s:O*}", "column", column,
+                                                                              "row", 0, "rows", 0, "expect", expect)),
+                    &job);
+    json_decref(job.reply);
+    free(none.data);
+    free(none.offsets);
+    return status;
+}
+
+static shore_status keep_key(const struct spread *spread, json_t *column)
+{
+    const char *name = json_string_value(column);
+
+    if (name && spread->key && (strcmp(name, spread->key) == 0 || strcmp(name, PLACES_COLUMN) == 0))
+        return fail(SHORE_UNSUPPORTED, "the object is partitioned by the column \"%s\", which therefore stays", name);
+    return SHORE_OK;
+}
+
+static json_t *deletion(const struct spread *spread, json_t *column)
+{
+    return spread_extend(SPREAD_TASK(spread, "delete", "ack"), json_pack("{s:O}", "column", column));
+}
+
+shore_status spread_delete(struct spread *spread)
+{
+    json_t *column = spread_option(spread, "column");
+
+    if (spread_option(spread, "if_revision"))
+        return fail(SHORE_UNSUPPORTED, "a partitioned object has no revision");
+    shore_status status = keep_key(spread, column);
+    if (status == SHORE_OK)
+        status = find_column(spread, column, spread_option(spread, "expect"));
+    if (status == SHORE_OK)
+        status = send_to_all(spread, deletion(spread, column));
+    return status == SHORE_OK ? spread_conclude(spread, json_copy(spread->job->dictionary), NULL) : status;
+}
+
+static shore_status make_way(const struct spread *spread, json_t *column)
+{
+    shore_status status = keep_key(spread, column);
+
+    if (status == SHORE_OK)
+        status = find_column(spread, column, NULL);
+    if (status != SHORE_OK)
+        return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+    if (!json_is_true(spread_option(spread, "overwrite")))
+        return fail(SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
+
+    status = send_to_all(spread, deletion(spread, column));
+    return status == SHORE_OK ? spread_send(spread, OWNER, deletion(spread, column), NULL) : status;
+}
+
+static bool is_whole(const struct spread *spread)
+{
+    shore_run run = spread_run(spread);
+    json_t *to_row = spread_option(spread, "to_row");
+
+    return run.row == 0 && run.rows == SHORE_ALL_ROWS && to_row && json_integer_value(to_row) == 0;
+}
+
+/* Of a column, within its object. */
+shore_status spread_transfer(struct spread *spread)
+{
+    const char *operation = json_string_value(spread_option(spread, "operation"));
+    bool moving = strcmp(operation, "move") == 0;
+    json_t *column = spread_option(spread, "column");
+    json_t *to = spread_option(spread, "to_column") ? spread_option(spread, "to_column") : column;
+
+    if (!moving && !is_whole(spread)) {
+        spread->job->reply = json_pack("{s:s}", "carry", "into");
+        return spread->job->reply ? SHORE_ELSEWHERE : fail_memory();
+    }
+
+    shore_status status = find_column(spread, column, spread_option(spread, "expect"));
+    if (status == SHORE_OK && is_whole(spread) && !json_equal(column, to)) {
+        status = moving ? keep_key(spread, column) : SHORE_OK;
+        if (status == SHORE_OK)
+            status = make_way(spread, to);
+    }
+    if (status == SHORE_OK)
+        status = send_to_all(spread, spread_extend(SPREAD_TASK(spread, operation, "column", "row", "rows", "to_doid",
+                                                               "to_column", "to_row", "ack", "backend", "slice"),
+                                                   json_pack("{s:b}", "overwrite", true)));
+    return status == SHORE_OK ? spread_conclude(spread, json_copy(spread->job->dictionary), NULL) : status;
+}
+
+shore_status spread_snapshot(struct spread *spread)
+{
+    shore_status status = spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
+
+    if (status != SHORE_OK || json_object_get(spread->job->reply, "repeated"))
+        return status;
+    status = send_to_all(spread, SPREAD_TASK(spread, "snapshot", "name", "ack"));
+    return status == SHORE_OK ? SHORE_OK : fail(status, "%s; the snapshot is incomplete, so drop it", error_message());
+}

@@ -1,0 +1,139 @@
+/* The chunk map: which fragment has which rows. */
+#include "chunks.h"
+
+#include <sys/param.h>
+
+#include "core/pool.h"
+#include "places.h"
+
+/* In bytes. A smaller chunk is copied faster than it is sent by itself. */
+#define LARGE_CHUNK SHORE_MIB(1)
+#define LARGEST_GROUP SHORE_MIB(8)
+
+enum {
+    MOST_CHUNKS = 1 << 26,
+    FIRST_CAPACITY = 16
+};
+
+void chunks_clear(struct chunks *chunks)
+{
+    free(chunks->all);
+    *chunks = (struct chunks){0};
+}
+
+static shore_status fail_too_many(void)
+{
+    return fail(SHORE_TOO_LARGE, "the rows lie in more than 2^26 chunks; ask for fewer at a time");
+}
+
+shore_status chunks_add(struct chunks *chunks, shore_run run, uint32_t fragment, uint64_t local)
+{
+    struct chunk *last = chunks->count ? &chunks->all[chunks->count - 1] : NULL;
+
+    chunks->rows += run.rows;
+    if (last && last->fragment == fragment && last->run.row + last->run.rows == run.row &&
+        last->local + last->run.rows == local) {
+        last->run.rows += run.rows;
+        return SHORE_OK;
+    }
+    if (chunks->count == MOST_CHUNKS)
+        return fail_too_many();
+    if (!chunks->all || chunks->count == chunks->capacity) {
+        size_t capacity = MAX(2 * chunks->capacity, FIRST_CAPACITY);
+        struct chunk *all = reallocarray(chunks->all, capacity, sizeof *all);
+        if (!all)
+            return fail_memory();
+        chunks->all = all;
+        chunks->capacity = capacity;
+    }
+    chunks->all[chunks->count++] = (struct chunk){run, local, chunks->rows - run.rows, fragment};
+    return SHORE_OK;
+}
+
+/* Chunks are dealt to the fragments in turn. */
+static shore_status deal(const struct spread *spread, shore_run run, struct chunks *chunks)
+{
+    uint64_t size = spread->chunk_rows;
+    shore_status status = run.rows / size > MOST_CHUNKS ? fail_too_many() : SHORE_OK;
+
+    for (uint64_t row = run.row, rows; status == SHORE_OK && row < run.row + run.rows; row += rows) {
+        uint64_t number = row / size;
+
+        rows = MIN(size - row % size, run.row + run.rows - row);
+        status = chunks_add(chunks, (shore_run){row, rows}, (uint32_t)(number % spread->fragments),
+                            number / spread->fragments * size + row % size);
+    }
+    return status;
+}
+
+shore_status chunks_find(const struct spread *spread, uint64_t row, const shore_run *runs, size_t count,
+                         struct chunks *chunks)
+{
+    shore_status status = SHORE_OK;
+
+    if (spread->key)
+        return places_read(spread, row, runs, count, chunks);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++)
+        status = deal(spread, (shore_run){row + runs[i].row, runs[i].rows}, chunks);
+    return status;
+}
+
+struct sharing {
+    struct share *shares;
+    share_step *step;
+    void *context;
+};
+
+static shore_status run_share(void *context, size_t index)
+{
+    const struct sharing *sharing = context;
+
+    return sharing->step(sharing->context, &sharing->shares[index]);
+}
+
+shore_status chunks_share_out(const struct spread *spread, const struct chunks *chunks, share_step *step, void *context)
+{
+    SHORE_AUTO_FREE struct share *shares = calloc(spread->fragments + 1, sizeof *shares);
+    SHORE_AUTO_FREE const struct chunk **order = calloc(chunks->count + 1, sizeof(struct chunk *));
+    const struct chunk **next = order;
+    size_t count = 0;
+
+    if (!shares || !order)
+        return fail_memory();
+    for (size_t i = 0; i < chunks->count; i++)
+        shares[MIN(chunks->all[i].fragment, spread->fragments)].count++;
+    for (uint32_t fragment = 0; fragment <= spread->fragments; fragment++) {
+        size_t length = shares[fragment].count;
+        shares[fragment] = (struct share){fragment < spread->fragments ? fragment : OWNER, next};
+        next += length;
+    }
+    for (size_t i = 0; i < chunks->count; i++) {
+        struct share *share = &shares[MIN(chunks->all[i].fragment, spread->fragments)];
+        share->chunks[share->count++] = &chunks->all[i];
+    }
+
+    for (uint32_t fragment = 0; fragment <= spread->fragments; fragment++) {
+        if (shares[fragment].count > 0)
+            shares[count++] = shares[fragment];
+    }
+    return pool_run(spread->remote->fragment_pool, count, run_share, &(struct sharing){shares, step, context});
+}
+
+size_t share_group(const struct share *share, size_t first, uint64_t row_size, size_t most_runs, uint64_t *rows)
+{
+    uint64_t large = LARGE_CHUNK / MAX(row_size, 1);
+    size_t end = first + 1;
+    size_t runs = 1;
+
+    *rows = share->chunks[first]->run.rows;
+    for (; end < share->count; *rows += share->chunks[end++]->run.rows) {
+        const struct chunk *last = share->chunks[end - 1];
+        const struct chunk *chunk = share->chunks[end];
+
+        runs += chunk->local != last->local + last->run.rows;
+        if (runs > most_runs || last->run.rows >= large || chunk->run.rows >= large ||
+            *rows >= LARGEST_GROUP / MAX(row_size, 1))
+            break;
+    }
+    return end - first;
+}

@@ -1,0 +1,242 @@
+/* A get from a partitioned object. The owner describes the column, and then the cells come from their fragments. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "chunks.h"
+#include "core/cells.h"
+
+/* Strings and bytes of one chunk, which are put together once all sizes are known. */
+struct text {
+    const char *data;
+    const uint64_t *offsets;
+    shore_cells owned; /* by the first chunk of those that were read together */
+};
+
+/* For choosing how many chunks of strings to read together. */
+enum {
+    USUAL_STRING = 64
+};
+
+struct get {
+    struct spread *spread;
+    shore_cells *cells;
+    uint64_t per_row;  /* elements */
+    uint64_t row_size; /* 0 for strings and bytes */
+    const struct chunks *chunks;
+    struct text *texts; /* for each chunk */
+    _Atomic uint64_t bytes_read;
+};
+
+static shore_status read_from(struct get *get, uint32_t fragment, shore_run run, shore_cells *cells)
+{
+    struct job job = {.cells = cells};
+
+    shore_status status =
+        spread_send(get->spread, fragment,
+                    spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait"),
+                                  json_pack("{s:I, s:I}", "row", (json_int_t)run.row, "rows", (json_int_t)run.rows)),
+                    &job);
+    get->bytes_read += count_of(job.reply, "bytes_read");
+    json_decref(job.reply);
+    return status;
+}
+
+/* A fragment that has none of the column's rows lacks the column. The owner's has no cells, and so fills or refuses. */
+static shore_status read_rows(struct get *get, uint32_t fragment, shore_run run, shore_cells *cells)
+{
+    shore_status status = read_from(get, fragment, run, cells);
+
+    if (status == SHORE_NOT_FOUND && fragment != OWNER) {
+        status = spread_confirm(get->spread, fragment);
+        if (status == SHORE_OK)
+            status = read_from(get, OWNER, run, cells);
+    }
+
+    shore_layout found = shore_layout_of(cells);
+    shore_layout wanted = shore_layout_of(get->cells);
+    if (status == SHORE_OK && !shore_same_layout(&found, &wanted)) {
+        free(cells->offsets);
+        cells->offsets = NULL;
+        return fail(SHORE_CHANGED, "the column was replaced meanwhile");
+    }
+    return status;
+}
+
+static void hand_out(struct get *get, const struct chunk *const *chunks, size_t count, const shore_cells *cells)
+{
+    uint64_t skip = 0;
+
+    for (size_t i = 0; i < count; skip += chunks[i++]->run.rows) {
+        if (get->texts)
+            get->texts[chunks[i] - get->chunks->all] =
+                (struct text){cells->data, cells->offsets + skip * get->per_row, i == 0 ? *cells : (shore_cells){0}};
+        else
+            memcpy((char *)get->cells->data + chunks[i]->index * get->row_size,
+                   (char *)cells->data + skip * get->row_size, chunks[i]->run.rows * get->row_size);
+    }
+}
+
+static shore_status read_group(struct get *get, uint32_t fragment, const struct chunk *const *chunks, size_t count,
+                               uint64_t rows)
+{
+    bool in_place = count == 1 && !get->texts;
+    const struct chunk *last = chunks[count - 1];
+    shore_cells cells = {.data = in_place ? (char *)get->cells->data + last->index * get->row_size : NULL,
+                         .capacity = in_place ? rows * get->row_size : 0};
+
+    shore_status status = read_rows(get, fragment, (shore_run){chunks[0]->local, rows}, &cells);
+    if (status == SHORE_OK && !in_place)
+        hand_out(get, chunks, count, &cells);
+    if (!in_place && (status != SHORE_OK || !get->texts))
+        free(cells.data);
+
+    /* The fragment's own numbers would mislead. */
+    if (status == SHORE_UNWRITTEN)
+        return fail(status,
+                    "some of the rows from %" PRIu64 " to %" PRIu64
+                    " are not written; the option \"fill\" gives a value for them",
+                    chunks[0]->run.row, last->run.row + last->run.rows - 1);
+    return status;
+}
+
+static shore_status read_share(void *context, const struct share *share)
+{
+    struct get *get = context;
+    shore_status status = SHORE_OK;
+    uint64_t rows = 0;
+
+    for (size_t first = 0, count; status == SHORE_OK && first < share->count; first += count) {
+        count = share_group(share, first, get->texts ? get->per_row * USUAL_STRING : get->row_size, 1, &rows);
+        status = read_group(get, share->fragment, share->chunks + first, count, rows);
+    }
+    return status;
+}
+
+static shore_status join_texts(const struct get *get)
+{
+    shore_cells *cells = get->cells;
+    uint64_t *offset = cells->offsets = cells_allocate((cells->rows * get->per_row + 1) * sizeof *offset);
+    uint64_t size = 0;
+
+    if (!offset)
+        return SHORE_NO_MEMORY;
+    for (size_t i = 0; i < get->chunks->count; i++) {
+        const uint64_t *offsets = get->texts[i].offsets;
+        uint64_t elements = get->chunks->all[i].run.rows * get->per_row;
+
+        for (uint64_t element = 0; element < elements; element++)
+            *offset++ = size + offsets[element] - offsets[0];
+        size += offsets[elements] - offsets[0];
+    }
+    *offset = size;
+
+    shore_status status = cells_reserve(cells, size);
+    for (size_t i = 0; status == SHORE_OK && i < get->chunks->count; i++) {
+        const struct chunk *chunk = &get->chunks->all[i];
+        const uint64_t *place = cells->offsets + chunk->index * get->per_row;
+
+        memcpy((char *)cells->data + *place, get->texts[i].data + get->texts[i].offsets[0],
+               place[chunk->run.rows * get->per_row] - *place);
+    }
+    return status;
+}
+
+static shore_status read_texts(struct get *get)
+{
+    SHORE_AUTO_FREE struct text *texts = get->texts = calloc(get->chunks->count + 1, sizeof *texts);
+    if (!texts)
+        return fail_memory();
+
+    shore_status status = chunks_share_out(get->spread, get->chunks, read_share, get);
+    if (status == SHORE_OK)
+        status = join_texts(get);
+    for (size_t i = 0; i < get->chunks->count; i++) {
+        free(texts[i].owned.data);
+        free(texts[i].owned.offsets);
+    }
+    return status;
+}
+
+static shore_status read_cells(struct spread *spread, shore_run run)
+{
+    shore_cells *cells = spread->job->cells;
+    size_t element_size = shore_datatype_size(cells->datatype);
+    SCOPED_CHUNKS chunks = {0};
+    struct get get = {spread, cells, cells_per_row(cells), cells_per_row(cells) * element_size, &chunks};
+    uint64_t size = 0;
+
+    cells->rows = run.rows;
+    if (__builtin_mul_overflow(run.rows, get.per_row * MAX(element_size, sizeof *cells->offsets), &size) ||
+        size >= SHORE_ROW_LIMIT)
+        return fail(SHORE_TOO_LARGE, "the size of so many cells overflows");
+
+    shore_status status = element_size ? cells_reserve(cells, run.rows * get.row_size) : SHORE_OK;
+    if (status == SHORE_OK && get.per_row > 0)
+        status = chunks_find(spread, 0, &run, 1, &chunks);
+    if (status == SHORE_OK)
+        status = element_size ? chunks_share_out(spread, &chunks, read_share, &get) : read_texts(&get);
+    json_object_set_new(spread->job->reply, "bytes_read", json_integer((json_int_t)get.bytes_read));
+    return status;
+}
+
+/* Sets the datatype and shape of the cells, and the length of the column. */
+static shore_status describe(struct spread *spread)
+{
+    shore_cells *cells = spread->job->cells;
+    shore_cells none = {0};
+    struct job job = {.cells = &none};
+
+    shore_status status =
+        spread_conclude(spread,
+                        spread_extend(SPREAD_TASK(spread, "get", "column", "slice", "fill", "wait", "expect"),
+                                      json_pack("{s:i, s:i}", "row", 0, "rows", 0)),
+                        &job);
+    free(none.data);
+    free(none.offsets);
+    cells->datatype = none.datatype;
+    cells->ndim = none.ndim;
+    memcpy(cells->shape, none.shape, sizeof cells->shape);
+    spread->job->column_rows = job.column_rows;
+    return status;
+}
+
+static shore_status await_row(const struct spread *spread)
+{
+    return spread_send(spread, OWNER,
+                       spread_extend(SPREAD_TASK(spread, "query", "column", "row", "wait"),
+                                     json_pack("{s:i, s:s}", "rows", 1, "omit", "storage")),
+                       NULL);
+}
+
+shore_status spread_get(struct spread *spread)
+{
+    struct job *job = spread->job;
+    shore_cells *cells = job->cells;
+    shore_run run = spread_run(spread);
+    void *own_buffer = cells->data;
+
+    /* The owner says what is wrong with it. */
+    if (run.row >= SHORE_ROW_LIMIT || (run.rows != SHORE_ALL_ROWS && run.rows > SHORE_ROW_LIMIT - run.row))
+        return spread_conclude(spread, json_copy(job->dictionary), &(struct job){.cells = cells});
+
+    shore_status status = freshness_begin(&spread->remote->freshness, job);
+    if (status == SHORE_OK && run.rows == SHORE_ALL_ROWS && spread->wait_until > 0)
+        status = await_row(spread);
+    if (status == SHORE_OK)
+        status = describe(spread);
+    if (status != SHORE_OK)
+        return status;
+
+    if (run.rows == SHORE_ALL_ROWS)
+        run.rows = MAX(job->column_rows, run.row) - run.row;
+    status = read_cells(spread, run);
+    if (status == SHORE_OK)
+        return SHORE_OK;
+
+    if (!own_buffer)
+        free(cells->data);
+    free(cells->offsets);
+    cells->data = own_buffer;
+    cells->offsets = NULL;
+    return status;
+}

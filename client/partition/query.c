@@ -1,0 +1,114 @@
+/* A query of a partitioned object, or of a column of one: the owner's answer, with what the fragments store. */
+#include <sys/param.h>
+
+#include "core/pool.h"
+#include "coverage.h"
+
+struct survey {
+    const struct spread *spread;
+    json_t **reports; /* of each fragment */
+};
+
+static shore_status ask_fragment(void *context, size_t fragment)
+{
+    const struct survey *survey = context;
+    struct job job = {0};
+
+    shore_status status =
+        spread_send(survey->spread, (uint32_t)fragment, SPREAD_TASK(survey->spread, "query", NULL), &job);
+    survey->reports[fragment] = job.reply;
+    return status;
+}
+
+static int add_count(json_t *sum, json_t *part, const char *key)
+{
+    return json_object_set_new(sum, key, json_integer((json_int_t)(count_of(sum, key) + count_of(part, key))));
+}
+
+static int add_storage(json_t *column, json_t *part)
+{
+    json_t *backends = json_object_get(part, "backends");
+    const char *name;
+    json_t *bytes;
+
+    int failed = column && (add_count(column, part, "stored_bytes") || add_count(column, part, "extents"));
+    json_object_foreach(column ? backends : NULL, name, bytes)
+        failed |= add_count(json_object_get(column, "backends"), backends, name);
+    return failed;
+}
+
+static int add_fragment(const struct spread *spread, json_t *report, json_t *locations)
+{
+    json_t *reply = spread->job->reply;
+    json_t *parts = json_object_get(report, "columns");
+    const char *name;
+    json_t *part;
+
+    int failed = json_array_append(locations, json_object_get(report, "location"));
+    if (spread->column)
+        return failed | add_storage(reply, json_object_get(parts, spread->column));
+    json_object_foreach(parts, name, part)
+        failed |= add_storage(json_object_get(json_object_get(reply, "columns"), name), part);
+    return failed;
+}
+
+static shore_status add_fragments(const struct spread *spread, json_t *partition)
+{
+    SHORE_AUTO_FREE json_t **reports = calloc(spread->fragments, sizeof(json_t *));
+    json_t *locations = json_array();
+
+    if (json_object_set_new(partition, "locations", locations) != 0 || !reports)
+        return fail_memory();
+    shore_status status =
+        pool_run(spread->remote->fragment_pool, spread->fragments, ask_fragment, &(struct survey){spread, reports});
+    for (uint32_t fragment = 0; fragment < spread->fragments; fragment++) {
+        if (status == SHORE_OK && add_fragment(spread, reports[fragment], locations) != 0)
+            status = fail_memory();
+        json_decref(reports[fragment]);
+    }
+    return status;
+}
+
+static bool asks_for(const struct spread *spread, const char *key)
+{
+    return json_is_true(spread_option(spread, key));
+}
+
+static shore_status add_rows(const struct spread *spread)
+{
+    uint64_t length = count_of(spread->job->reply, "rows");
+    shore_run run = spread_run(spread);
+
+    run.row = run.row == SHORE_APPEND ? 0 : MIN(run.row, SHORE_ROW_LIMIT);
+    uint64_t present = MAX(length, run.row) - run.row;
+    run.rows = run.rows == SHORE_ALL_ROWS ? present : MIN(run.rows, SHORE_ROW_LIMIT - run.row);
+
+    shore_status status = asks_for(spread, "chunks") ? coverage_add_chunks(spread, run) : SHORE_OK;
+    run.rows = MIN(run.rows, present);
+    if (status == SHORE_OK && asks_for(spread, "written"))
+        status = coverage_add_written(spread, run, false);
+    return status == SHORE_OK && asks_for(spread, "boxes") ? coverage_add_written(spread, (shore_run){0, length}, true)
+                                                           : status;
+}
+
+shore_status spread_query(struct spread *spread)
+{
+    if (asks_for(spread, "digest") || asks_for(spread, "revision"))
+        return fail(SHORE_UNSUPPORTED, "a partitioned object has no digest and no revision");
+
+    shore_status status = spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
+    if (status != SHORE_OK)
+        return status;
+
+    json_t *reply = spread->job->reply;
+    json_t *partition = json_copy(spread->map);
+    json_object_del(partition, "id");
+    json_object_del(json_object_get(reply, "columns"), PLACES_COLUMN);
+    json_object_del(json_object_get(reply, "attributes"), SHORE_PARTITION);
+    if (json_object_set_new(reply, "partition", partition) != 0)
+        return fail_memory();
+
+    if (!spread_option(spread, "omit") && !asks_for(spread, "written"))
+        status = add_fragments(spread, partition);
+    return status == SHORE_OK ? add_rows(spread) : status;
+}

@@ -20,6 +20,8 @@ install_data(
   'shore/_options.py',
   'shore/_store.py',
   'shore/_waiting.py',
+  'shore/daliuge.py',
+  'shore/dask.py',
   'shore/py.typed',
   install_dir: package_dir,
 )

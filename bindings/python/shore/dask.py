@@ -1,0 +1,179 @@
+"""Columns as Dask arrays. On a distributed cluster, each block is read or written at the node that holds it.
+
+A worker belongs to the daemon that its own $SHORE_URL names, or else to those on its host.
+"""
+
+import collections
+import functools
+import itertools
+import math
+import os
+import pickle
+import socket
+import urllib.parse
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import dask
+import dask.array
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
+
+from ._cells import Array
+from ._errors import InvalidError
+from ._store import Store
+
+__all__ = ["read", "write"]
+
+_BLOCK_BYTES = 128 << 20
+
+# A task costs about a millisecond, so chunks are joined until a block has this size, wherever they lie.
+_LEAST_BLOCK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class _Block:
+    row: int
+    rows: int
+    fragment: int | None
+
+
+@dataclass(frozen=True)
+class _Column:
+    """What a task needs to reach a column. It is one value, so that Dask takes none of its names for a key."""
+
+    layer: str
+    store: bytes
+    doid: str
+    name: str
+    options: dict[str, object]
+
+    def get(self, block: _Block) -> Array:
+        return _opened(self.layer, self.store).get(self.doid, self.name, block.row, block.rows, **self.options)  # type: ignore[arg-type]
+
+    def put(self, block: _Block, cells: Array) -> None:
+        _opened(self.layer, self.store).put(self.doid, self.name, cells, block.row, **self.options)
+
+
+def read(store: Store, doid: str, column: str, **options: object) -> Any:
+    """The column as a lazy dask.array, in blocks that follow its chunk map. The options are those of a get."""
+    state = {key: options.get(key) for key in ("as_of", "timeout")}
+    none = store.get(doid, column, 0, 0, **options)  # type: ignore[arg-type]
+    rows = store.query(doid, column, omit="storage", **state)["rows"]  # type: ignore[arg-type]
+    blocks = _blocks(_chunks(store, doid, 0, rows, state), none)
+
+    name = f"shore-read-{uuid.uuid4().hex}"
+    source = _Column(name, pickle.dumps(store), doid, column, options)
+    tasks = {(name, number, *[0] * (none.ndim - 1)): (source.get, block) for number, block in enumerate(blocks)}
+    graph = HighLevelGraph({name: _placed(tasks, blocks, store, doid, state)}, {name: set()})
+    return dask.array.Array(graph, name, _chunk_sizes(blocks, none), meta=none)
+
+
+def write(store: Store, doid: str, column: str, array: Any, row: int = 0, **options: object) -> None:
+    """Computes a dask.array, whose first axis is rows, and puts it from `row` on. The options are those of a put."""
+    array = dask.array.asarray(array)
+    if array.ndim == 0 or any(math.isnan(length) for length in array.shape):
+        raise InvalidError("the array needs an axis of rows, and a known shape; see its compute_chunk_sizes")
+
+    # Only this first put can create the object, and it sets the attributes.
+    none = np.empty((0, *array.shape[1:]), array.dtype)
+    store.put(doid, column, none, row, **options)
+    options = {key: options.get(key) for key in ("backend", "slice", "timeout", "workflow")} | {
+        "ack": "durable" if options.get("ack") == "durable" else "committed"
+    }
+
+    state = {"timeout": options["timeout"]}
+    blocks = _blocks(_chunks(store, doid, row, len(array), state), none)
+    array = array.rechunk(_chunk_sizes(blocks, none))
+
+    name = f"shore-write-{uuid.uuid4().hex}"
+    target = _Column(name, pickle.dumps(store), doid, column, options)
+    tasks = {
+        (name, number): (target.put, block, (array.name, number, *[0] * (array.ndim - 1)))
+        for number, block in enumerate(blocks)
+    }
+    graph = HighLevelGraph.from_collections(name, _placed(tasks, blocks, store, doid, state), dependencies=[array])
+    dask.base.compute_as_if_collection(dask.array.Array, graph, list(tasks))
+
+
+@functools.lru_cache(maxsize=16)
+def _opened(_layer: str, pickled: bytes) -> Store:
+    """One handle serves a worker's tasks of one layer. A later layer may find another store at the same URL."""
+    store: Store = pickle.loads(pickled)
+    return store
+
+
+def _chunks(store: Store, doid: str, row: int, rows: int, state: dict[str, Any]) -> list[_Block]:
+    partition = store.query(doid, omit="columns", **state).get("partition")
+    if partition is None:
+        return [_Block(row, rows, None)]
+    return [
+        _Block(*chunk) for chunk in store.query(doid, None, row, rows, omit="columns", chunks=True, **state)["chunks"]
+    ]
+
+
+def _blocks(chunks: list[_Block], none: Array) -> list[_Block]:
+    """Large chunks are cut, and small ones are joined. There is at least one block."""
+    row_bytes = max(math.prod(none.shape[1:]) * none.itemsize, 1)
+    most, least = max(_BLOCK_BYTES // row_bytes, 1), _LEAST_BLOCK_BYTES // row_bytes
+
+    blocks: list[_Block] = []
+    for chunk in chunks:
+        last = blocks[-1] if blocks else None
+        if last and last.rows + chunk.rows <= (most if last.fragment == chunk.fragment else least):
+            blocks[-1] = _Block(last.row, last.rows + chunk.rows, max(last, chunk, key=lambda each: each.rows).fragment)
+        else:
+            end = chunk.row + chunk.rows
+            blocks += [_Block(first, min(most, end - first), chunk.fragment) for first in range(chunk.row, end, most)]
+    return blocks or [_Block(0, 0, None)]
+
+
+def _chunk_sizes(blocks: list[_Block], none: Array) -> tuple[tuple[int, ...], ...]:
+    return (tuple(block.rows for block in blocks), *((length,) for length in none.shape[1:]))
+
+
+def _placed(tasks: dict[Any, Any], blocks: list[_Block], store: Store, doid: str, state: dict[str, Any]) -> Any:
+    """A layer of the tasks, one for each block, which are bound to the workers at their blocks' nodes."""
+    workers = _workers_at(store)
+    if workers is None:
+        return MaterializedLayer(tasks)
+
+    report = store.query(doid, **state)
+    locations = report.get("partition", {}).get("locations")
+    chosen = [
+        workers(locations[block.fragment] if block.fragment is not None else report["location"]) for block in blocks
+    ]
+
+    # Fusing tasks would drop their annotations.
+    dask.config.set({"optimization.fuse.active": False})
+    return MaterializedLayer(tasks, annotations={"workers": lambda key: chosen[key[1]]})
+
+
+def _workers_at(store: Store) -> Callable[[str], list[str]] | None:
+    """Gives the workers at a daemon's location, or all if there are none. None without a distributed cluster."""
+    client = getattr(dask.base.get_scheduler(), "__self__", None)
+    if not hasattr(client, "scheduler_info"):
+        return None
+
+    by_place = collections.defaultdict(list)
+    places = client.run(_daemon_of_worker, store._address[1])  # type: ignore[union-attr]
+    for worker, (location, host) in places.items():
+        for name in [location] if location else [host, urllib.parse.urlsplit(worker).hostname]:
+            by_place[name].append(worker)
+
+    @functools.cache
+    def workers(location: str) -> list[str]:
+        names = (location, urllib.parse.urlsplit(location).hostname)
+        return sorted(set(itertools.chain.from_iterable(by_place[name] for name in names))) or list(places)
+
+    return workers
+
+
+def _daemon_of_worker(options: dict[str, object]) -> tuple[str | None, str]:
+    """The location of its own daemon, if it has one, and the name of its host."""
+    if "://" not in os.environ.get("SHORE_URL", ""):
+        return None, socket.gethostname()
+    with Store(None, key=options.get("key"), server_key=options.get("server_key")) as own:
+        return next(peer["url"] for peer in own.peers(local=True) if peer["self"]), socket.gethostname()

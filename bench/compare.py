@@ -20,6 +20,8 @@ from workloads import (
     Choice,
     DropIn,
     Interruption,
+    Locations,
+    Lookups,
     MeasurementSet,
     Opening,
     Race,
@@ -97,6 +99,10 @@ def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[
             runner.run_opening(workload.many)
         elif isinstance(workload, Switch):
             runner.run_switch()
+        elif isinstance(workload, Lookups):
+            runner.run_lookups(workload.daemons)
+        elif isinstance(workload, Locations):
+            runner.run_locations(workload.count)
     if any(isinstance(workload, Choice) for workload in workloads):
         runner.run_mix()
 

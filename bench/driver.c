@@ -2,6 +2,7 @@
 #include "contender.h"
 #include "instruments.h"
 #include "pattern.h"
+#include "team.h"
 
 #include <err.h>
 #include <errno.h>
@@ -12,10 +13,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -79,83 +78,31 @@ static void put_rows(const struct table *table, const char *source, uint64_t fir
         sync_directory(table->directory);
 }
 
-/* Returns when every process has closed its copy of the pipe's input. */
-static void pass_together(const int gate[2])
+struct filling {
+    const struct run *run;
+    const char *source;
+};
+
+static void put_share(const void *context, uint64_t writer)
 {
-    close(gate[1]);
-    if (read(gate[0], &(char){0}, 1) != 0)
-        err(EXIT_FAILURE, "wait for the other writers");
-    close(gate[0]);
-}
+    const struct filling *filling = context;
+    const struct run *run = filling->run;
 
-/* Forks a process for each share of the rows. None exits before all are done, since unmapping the source would take a
- * core from those that are still being timed. */
-static void start_writers(const struct run *run, const char *source, struct measurement *measurements)
-{
-    int start[2];
-    int finish[2];
-    if (pipe2(start, O_CLOEXEC) != 0 || pipe2(finish, O_CLOEXEC) != 0)
-        err(EXIT_FAILURE, "pipe");
-
-    for (uint64_t writer = 0; writer < run->writers; writer++) {
-        pid_t child = fork();
-        if (child < 0)
-            err(EXIT_FAILURE, "fork");
-        if (child > 0)
-            continue;
-
-        pass_together(start);
-        measurement_start(&measurements[writer]);
-        put_rows(&run->table, source, run->table.rows * writer / run->writers,
-                 run->table.rows * (writer + 1) / run->writers);
-        measurement_stop(&measurements[writer]);
-        pass_together(finish);
-        exit(EXIT_SUCCESS);
-    }
-
-    warm_memory(run->table.directory, run->warm_size);
-    pass_together(start);
-    pass_together(finish);
-}
-
-/* Waits for the writers, and spans from the first open to the last close. */
-static struct measurement join_writers(uint64_t writers, const struct measurement *measurements)
-{
-    int status;
-    bool failed = false;
-    while (wait(&status) > 0)
-        failed |= status != 0;
-    if (failed)
-        errx(EXIT_FAILURE, "a writer failed");
-
-    struct measurement all = measurements[0];
-    for (uint64_t writer = 1; writer < writers; writer++) {
-        all.start = MIN(all.start, measurements[writer].start);
-        all.end = MAX(all.end, measurements[writer].end);
-        all.memory = MAX(all.memory, measurements[writer].memory);
-    }
-    return all;
+    put_rows(&run->table, filling->source, run->table.rows * writer / run->writers,
+             run->table.rows * (writer + 1) / run->writers);
 }
 
 static void time_put(const struct run *run)
 {
     const struct table *table = &run->table;
-    if (mkdir(table->directory, 0777) != 0)
-        err(EXIT_FAILURE, "create %s", table->directory);
-
     size_t source_size = MIN(table->rows * table->row_size, SOURCE_SIZE);
     char *source = allocate_resident(source_size);
+    struct team team = {run->writers, table->directory, run->warm_size, put_share, &(struct filling){run, source}};
+    struct measurement all;
+
     pattern_fill(source, source_size, 0);
-
-    size_t shared_size = run->writers * sizeof(struct measurement);
-    struct measurement *shared = mmap(NULL, shared_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        err(EXIT_FAILURE, "mmap");
-
-    start_writers(run, source, shared);
-    struct measurement all = join_writers(run->writers, shared);
-    measurement_print(&all, table->rows * table->row_size);
-    munmap(shared, shared_size);
+    if (team_run(&team, &all))
+        measurement_print(&all, table->rows * table->row_size);
     free(source);
 }
 

@@ -11,6 +11,7 @@ bench_rpath = '$ORIGIN/../../..' / get_option('libdir')
 
 instruments = static_library('instruments', 'instruments.c', 'pattern.c')
 driver = static_library('driver', 'driver.c', link_with: instruments)
+forks = static_library('forks', 'team_forks.c', link_with: instruments)
 
 blocks = declare_dependency(sources: files('contenders/blocks.c'))
 
@@ -34,12 +35,37 @@ foreach name, contender : contenders
     name,
     'contenders' / contender['source'],
     dependencies: contender['needs'],
-    link_with: driver,
+    link_with: [driver, forks],
     install: true,
     install_dir: bench_dir,
     install_rpath: contender.get('rpath', bench_rpath),
   )
 endforeach
+
+foreach name, needs : {'shore': shore, 'hdf5': dependency('hdf5-openmpi', include_type: 'system')}
+  executable(
+    name + '-ranks',
+    'contenders' / name + '.c',
+    'team_ranks.c',
+    dependencies: [needs, mpi],
+    link_with: driver,
+    install: true,
+    install_dir: bench_dir,
+    install_rpath: bench_rpath,
+  )
+endforeach
+
+executable(
+  'lookups',
+  'lookups.c',
+  '../client/remote/locations.c',
+  include_directories: '..',
+  dependencies: [shore, hashing],
+  link_with: instruments,
+  install: true,
+  install_dir: bench_dir,
+  install_rpath: bench_rpath,
+)
 
 foreach name : ['extents', 'choice']
   executable(

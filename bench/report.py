@@ -15,10 +15,14 @@ from workloads import (
     Crowd,
     DropIn,
     Interruption,
+    Locations,
+    Lookups,
     Memory,
     Opening,
     Profiling,
     Race,
+    Ranks,
+    Redirected,
     RoundTrip,
     Stream,
     Switch,
@@ -28,6 +32,7 @@ from workloads import (
 
 ABSENT = "-"
 MEBIBYTE = 1 << 20
+LOOKUP_CALLS = ("create", "cold", "warm", "absent")
 
 
 def speeds(samples: list[Sample]) -> list[float]:
@@ -89,7 +94,7 @@ def interruption_row(interruption: Interruption, runner: Runner) -> list[str]:
     return [*cells, *verdict("all intact", set(shore) == {"intact"})]
 
 
-def pair_row(pair: Writers | Stream | Backend | Profiling, runner: Runner) -> list[str]:
+def pair_row(pair: Writers | Stream | Backend | Profiling | Ranks, runner: Runner) -> list[str]:
     first, second = (speeds(runner.samples[job]) for job in pair.jobs())
     ratio = max(second) / max(first)
     return [speed_cell(first), speed_cell(second), f"{ratio:.2f}x", *at_least(ratio, pair.target)]
@@ -125,6 +130,30 @@ def round_trip_row(trip: RoundTrip, runner: Runner) -> list[str]:
     return time_cells(bare, shore, trip.target, 1)
 
 
+def redirected_row(redirected: Redirected, runner: Runner) -> list[str]:
+    direct, remote = ([sample.seconds * 1e3 for sample in runner.samples[job]] for job in redirected.jobs())
+    return time_cells(direct, remote, redirected.target, 0)
+
+
+def lookups_row(lookups: Lookups, runner: Runner) -> list[str]:
+    times = [[seconds * 1e6 for seconds, _ in runner.lookups[lookups.daemons, call]] for call in LOOKUP_CALLS]
+    rounds = max(rounds for _, rounds in runner.lookups[lookups.daemons, "cold"])
+    cells = [
+        *(best_and_median(each, min, 0) for each in times),
+        f"{runner.cluster_memory[lookups.daemons] / MEBIBYTE:.1f}",
+    ]
+    return [*cells, f"{rounds:.2f}", *verdict(f"{lookups.target} or fewer", rounds <= lookups.target)]
+
+
+def locations_row(locations: Locations, runner: Runner) -> list[str]:
+    memory, kept = runner.locations
+    return [
+        f"{kept:.2%}",
+        f"{memory / 1e6:.1f}",
+        *verdict(f"under {locations.target}", memory < locations.target * 1e6),
+    ]
+
+
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
@@ -152,6 +181,14 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("MiB of the daemon, worst", "ipc", "tcp"), crowd_row(workload, runner)
         case DropIn():
             return ("MB/s, best (median)", "shore", *SET_LAYOUTS, "to the fastest"), drop_in_row(workload, runner)
+        case Redirected():
+            return ("ms, best (median)", "at the owner", "at a peer", "ratio"), redirected_row(workload, runner)
+        case Ranks():
+            return ("MB/s, best (median)", "parallel hdf5", "shore", "ratio"), pair_row(workload, runner)
+        case Lookups():
+            return ("µs, best (median)", *LOOKUP_CALLS, "MiB", "rounds"), lookups_row(workload, runner)
+        case Locations():
+            return ("a million", "kept", "MB"), locations_row(workload, runner)
         case Interruption():
             return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
 

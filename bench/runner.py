@@ -13,10 +13,18 @@ from pathlib import Path
 from backends import Backends
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
-from servers import Server, serving
+from servers import Server, clustered, serving
 from workloads import CHOICES, Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
+LOOKUPS = 2000
+
+# mpirun listens on every interface, so it gets a network that has only loopback.
+MPIRUN = [
+    *("unshare", "--map-root-user", "--net", "sh", "-c", 'PATH=$PATH:/usr/sbin; ip link set lo up && exec "$@"', "sh"),
+    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"),
+    *("--mca", "btl", "self,vader", "--mca", "mpi_yield_when_idle", "1", "--mca", "oob_tcp_if_include", "lo"),
+]
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,9 @@ class Runner:
         self.choices: dict[tuple[str, int], list[Sample]] = defaultdict(list)
         self.shuffler = random.Random(0)
         self.switches: list[int] = []
+        self.lookups: dict[tuple[int, str], list[tuple[float, float]]] = defaultdict(list)
+        self.cluster_memory: dict[int, int] = {}
+        self.locations: tuple[int, float] = (0, 0)
         self.digests: dict[str, str] = {}
         self.outcomes: dict[str, list[Counter[str]]] = {}
 
@@ -67,7 +78,10 @@ class Runner:
         with setting as server:
             arguments = (table.layout, path, *options, *server.options)
             for action in ("put", "get") if with_get else ("put",):
-                sample = self._measure(contender, action, *arguments, environment=server.environment)
+                if table.ranks:
+                    sample = self._measure_ranks(contender, table.writers, action, *arguments)
+                else:
+                    sample = self._measure(contender, action, *arguments, environment=server.environment)
                 self.samples[Job(contender, action, table)].append(sample)
             self._call(contender, "verify", *arguments, environment=server.environment)
         self.server_memory[Job(contender, "put", table)].append(server.memory)
@@ -127,6 +141,22 @@ class Runner:
         with self.backends.choosing(CHOICES) as environment:
             self.switches.append(int(self._call("choice", "switch", path, environment=environment)))
         shutil.rmtree(path)
+
+    def run_lookups(self, daemons: int) -> None:
+        """Keeps, for each kind of call, its seconds and its rounds of messages."""
+        with clustered(self.programs, daemons, self.directory / "cluster") as (urls, server):
+            lines = self._call("lookups", LOOKUPS // self.shrink, urls[0], urls[-1], environment=server.environment)
+        for call, seconds, rounds in map(json.loads, lines.splitlines()):
+            self.lookups[daemons, call].append((seconds, rounds))
+        self.cluster_memory[daemons] = server.memory
+
+    def run_locations(self, count: int) -> None:
+        memory, kept = json.loads(self._call("lookups", count // self.shrink))
+        self.locations = memory, kept
+
+    def _measure_ranks(self, contender: str, ranks: int, *arguments: object) -> Sample:
+        command = [str(word) for word in (*MPIRUN, "-n", ranks, self.programs / f"{contender}-ranks", *arguments)]
+        return Sample(**json.loads(subprocess.check_output(command)))
 
     def _without_profiler(self) -> Server:
         workflow = json.loads((self.programs.resolve().parents[2] / "lib/shore/workflows/default.json").read_text())

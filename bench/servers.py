@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,13 +34,26 @@ def shored_command(commands: Path, route: str, directory: Path, server: Server) 
         server.environment |= {"SHORE_KEY": f"{directory}/client", "SHORE_SERVER_KEY": f"{directory}/server.pub"}
 
     (directory / "config.json").write_text(json.dumps(config))
-    flags = ["--config", directory / "config.json", *(["--insecure"] if route == "tcp" else [])]
+    flags = ["--config", directory / "config.json", *(["--insecure"] if route in ("tcp", "peer") else [])]
     return [commands / "shored", *flags, "--listen", f"ipc://{directory}/socket" if route == "ipc" else LOOPBACK]
 
 
 def peak_memory(pid: int) -> int:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return 1024 * next(int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
+
+
+@contextmanager
+def started(command: list[object]) -> Iterator[tuple[str, int]]:
+    """The URL of a server, and its process."""
+    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            ready = process.stdout.readline().split() if process.stdout else []
+            if not ready:
+                raise subprocess.CalledProcessError(process.wait(), process.args)
+            yield ready[1], process.pid
+        finally:
+            process.terminate()
 
 
 @contextmanager
@@ -51,21 +64,33 @@ def serving(programs: Path, contender: str, route: str | None, path: Path) -> It
         yield server
         return
 
+    commands = programs.parents[2] / "bin"
     path.mkdir()
     # The path of a socket must be short.
-    with tempfile.TemporaryDirectory() as settings:
-        command: list[object] = [programs / "zeromq-server", path / "table", LOOPBACK]
-        if contender == "shore":
-            command = [*shored_command(programs.parents[2] / "bin", route, Path(settings), server), "--store", path]
+    with tempfile.TemporaryDirectory() as settings, ExitStack() as stack:
+        shored = shored_command(commands, route, Path(settings), server) if contender == "shore" else []
+        bare = [programs / "zeromq-server", path / "table", LOOPBACK]
+        url, pid = stack.enter_context(started([*shored, "--store", path / "store"] if shored else [*bare]))
 
-        with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as process:
-            try:
-                ready = process.stdout.readline().split() if process.stdout else []
-                if not ready:
-                    raise subprocess.CalledProcessError(process.wait(), process.args)
-                server.options = [f"--url={ready[1]}"]
-                yield server
-                server.memory = peak_memory(process.pid)
-            finally:
-                process.terminate()
+        if route == "peer":
+            subprocess.run([commands / "shore", "--url", url, "put", "table", "--attribute", "owned=true"], check=True)
+            url, _ = stack.enter_context(started([*shored, "--store", path / "peer", "--peer", url]))
+            subprocess.run([commands / "shore", "--url", url, "ls", "table"], check=True)
+        server.options = [f"--url={url}"]
+        yield server
+        server.memory = peak_memory(pid)
+    shutil.rmtree(path)
+
+
+@contextmanager
+def clustered(programs: Path, daemons: int, path: Path) -> Iterator[tuple[list[str], Server]]:
+    """The URLs of so many daemons on loopback, with keys. Afterwards the server has the memory of the first."""
+    server = Server()
+    path.mkdir()
+    with ExitStack() as stack:
+        shored = shored_command(programs.parents[2] / "bin", "curve", path, server)
+        first, pid = stack.enter_context(started([*shored, "--store", path / "0"]))
+        commands = [[*shored, "--store", path / str(number), "--peer", first] for number in range(1, daemons)]
+        yield [first, *(stack.enter_context(started(command))[0] for command in commands)], server
+        server.memory = peak_memory(pid)
     shutil.rmtree(path)

@@ -19,9 +19,10 @@ class Table:
     writers: int = 1
     percent: int = 100
     ack: str | None = None
-    route: str | None = None  # to a server: "ipc", "tcp", or "curve" for TCP with keys
+    route: str | None = None  # to a server: "ipc", "tcp", "curve" for TCP with keys, or "peer" for its peer over TCP
     backend: str | None = None  # SHORE's, unless it is the default
     profiled: bool = True
+    ranks: bool = False  # the writers are those of an MPI job
 
 
 @dataclass(frozen=True)
@@ -197,6 +198,52 @@ class Switch:
         return []
 
 
+@dataclass(frozen=True)
+class Redirected:
+    """A table through a peer of its owner against the owner itself. The target is the most, as a ratio of times."""
+
+    action: str
+    layout: str
+    ack: str
+    target: float = 1.1
+
+    def jobs(self) -> list[Job]:
+        return [Job("shore", self.action, Table(self.layout, ack=self.ack, route=route)) for route in ("tcp", "peer")]
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Four MPI ranks put one table. The target is the least ratio of SHORE's speed to that of parallel HDF5."""
+
+    layout: str
+    target: float = 1.5
+
+    def jobs(self) -> list[Job]:
+        return [Job(name, "put", Table(self.layout, writers=4, ranks=True)) for name in ("hdf5", "shore")]
+
+
+@dataclass(frozen=True)
+class Lookups:
+    """Creating and finding objects among so many daemons. The target is the most rounds for a cold lookup."""
+
+    daemons: int
+    target: float = 2
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
+@dataclass(frozen=True)
+class Locations:
+    """The memory that a daemon's cache takes for so many locations. The target is the most, in MB."""
+
+    count: int = 1_000_000
+    target: float = 100
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
 Workload = (
     Race
     | Writers
@@ -211,6 +258,10 @@ Workload = (
     | Profiling
     | Choice
     | Switch
+    | Redirected
+    | Ranks
+    | Lookups
+    | Locations
 )
 
 
@@ -262,6 +313,13 @@ WORKLOADS: dict[str, Workload] = {
         for action in ("put", "get")
         for layout in ("slices", "rows")
     },
+    "peer-round-trip": Redirected("put", "rows", "committed"),
+    "peer-slices-put": Redirected("put", "slices", "buffered"),
+    "peer-slices-get": Redirected("get", "slices", "buffered"),
+    **{f"lookups-{daemons}": Lookups(daemons) for daemons in (2, 8, 32)},
+    "locations": Locations(),
+    "ranks-slices": Ranks("slices"),
+    "ranks-rows": Ranks("rows"),
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

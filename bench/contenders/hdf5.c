@@ -1,4 +1,5 @@
-/* HDF5 at its fastest: a contiguous dataset of known size, never filled, with no filter or checksum. */
+/* HDF5 at its fastest: a contiguous dataset of known size, never filled, with no filter or checksum.
+ * With the parallel library each rank writes independently. */
 #include "contender.h"
 #include "instruments.h"
 
@@ -51,6 +52,9 @@ static hid_t open_file(const struct table *table, bool writing)
     hid_t access = check(H5Pcreate(H5P_FILE_ACCESS));
     check(H5Pset_sieve_buf_size(access, table->ndim == 0 ? SCALAR_SIEVE_SIZE : 0));
     check(H5Pset_alignment(access, PAGE_SIZE, PAGE_SIZE));
+#ifdef H5_HAVE_PARALLEL
+    check(H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+#endif
 
     hid_t file = writing ? H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, access) : H5Fopen(path, H5F_ACC_RDONLY, access);
     check(H5Pclose(access));

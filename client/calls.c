@@ -204,9 +204,9 @@ static shore_status transfer(shore_t *store, const char *operation, const shore_
     }
     if (status == SHORE_OK)
         status = await_buffered(session->batcher, operation);
+    reply_clear();
     if (status == SHORE_OK)
         status = crossing_run(store, strcmp(operation, "move") == 0, from, to, parsed);
-    reply_clear();
     return request_blame(status, operation, from, to);
 }
 

@@ -31,7 +31,7 @@ static shore_status conclude(struct cluster *cluster, shore_t *handle, const cha
 }
 
 shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref *from, const char *peer,
-                          const shore_ref *to, json_t *options)
+                          const shore_ref *to, json_t *options, json_t *reply)
 {
     json_auto_t *owned = options;
     shore_t *own = NULL;
@@ -46,6 +46,10 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
     status = open_handle(cluster, cluster->node->clients.url, &own);
     if (status == SHORE_OK)
         status = (moving ? shore_move : shore_copy)(own, from, to, text);
+
+    json_auto_t *answer = status == SHORE_OK ? json_loads(shore_reply(), 0, NULL) : NULL;
+    if (reply && json_object_get(answer, "row"))
+        json_object_set(reply, "row", json_object_get(answer, "row"));
     return conclude(cluster, own, peer, status);
 }
 
@@ -110,7 +114,7 @@ static shore_status carry_draft(struct cluster *cluster, shore_task *task, shore
     json_t *options = read_options(dictionary, false);
     json_object_del(options, "as_of");
     from.doid = transit.doid;
-    return carriage_run(cluster, false, &from, peer, to, options);
+    return carriage_run(cluster, false, &from, peer, to, options, task->reply);
 }
 
 shore_status carriage_do_task(struct cluster *cluster, shore_task *task, const char *peer)
@@ -121,7 +125,7 @@ shore_status carriage_do_task(struct cluster *cluster, shore_task *task, const c
 
     task->concluded = true;
     if (!shore_flag(task, "draft"))
-        return carriage_run(cluster, moving, &from, peer, &to, read_options(task->dictionary, moving));
+        return carriage_run(cluster, moving, &from, peer, &to, read_options(task->dictionary, moving), task->reply);
 
     shore_status status = carry_draft(cluster, task, from, peer, &to);
     if (status != SHORE_OK || !moving)

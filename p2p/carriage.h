@@ -6,9 +6,9 @@
 
 #include "cluster.h"
 
-/* As shore_copy or shore_move with `to_url`. Takes over the options. */
+/* As shore_copy or shore_move with `to_url`. Takes over the options. `reply`, unless NULL, gets a copy's row. */
 shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref *from, const char *peer,
-                          const shore_ref *to, json_t *options);
+                          const shore_ref *to, json_t *options, json_t *reply);
 
 /* A new reference to the digest of an object at a peer. */
 shore_status carriage_digest(struct cluster *cluster, const char *peer, const char *doid, json_t **digest);

@@ -42,7 +42,8 @@ static shore_status send_copy(struct handover *handover, json_t *revision, bool 
     shore_status status =
         carriage_run(cluster, false, &(shore_ref){handover->unit}, handover->peer, &(shore_ref){handover->transit.doid},
                      json_pack("{s:s, s:b, s:f, s:O*}", "ack", "durable", "overwrite", true, "timeout",
-                               handover->timeout, "backend", json_object_get(handover->options, "backend")));
+                               handover->timeout, "backend", json_object_get(handover->options, "backend")),
+                     NULL);
     if (status == SHORE_OK)
         status = has_revision(cluster, handover->unit, revision, current);
     if (status != SHORE_OK || !*current)

@@ -115,7 +115,7 @@ def test_it_only_reads_and_only_under_its_own_name(monitored):
 
 
 @pytest.mark.heavy
-def test_the_page_follows_the_store_and_shows_markup_as_text(monitored, tmp_path):
+def test_the_page_follows_the_store_and_shows_markup_as_text(monitored, cluster, tmp_path):
     def table(name):
         rows = f"[...document.querySelectorAll('#{name} tr')].map(row => [...row.cells].map(cell => cell.textContent))"
         return page.evaluate(rows) or []
@@ -143,6 +143,13 @@ def test_the_page_follows_the_store_and_shows_markup_as_text(monitored, tmp_path
         assert page.seen("Runtime.exceptionThrown") == page.seen("Log.entryAdded") == []
         requested = {event["request"]["url"] for event in page.seen("Network.requestWillBeSent")}
         assert all(url.startswith((monitored.monitor, "data:")) for url in requested)
+
+        assert table("peers") == [["The daemon has none."]]
+        peer = cluster.new()
+        peer.configure()
+        peer.urls, peer.flags = peer.urls[1:], ["--peer", monitored.url]
+        peer.start()
+        wait_until(lambda: [row[1:] for row in table("peers")[1:]] == [[monitored.url, "this one"], [peer.url, "up"]])
 
         store.close()
         monitored.stop()

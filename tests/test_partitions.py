@@ -1,5 +1,6 @@
 """A partitioned object reads and writes as any other, while its rows lie at several daemons."""
 
+import json
 import random
 
 import numpy as np
@@ -246,6 +247,22 @@ def test_a_reader_follows_a_writer_and_an_export_has_every_row(cluster, tmp_path
 
     assert cluster.shore(cluster[1], "export", "table", tmp_path / "out.npy").stderr == ""
     assert_same(np.load(tmp_path / "out.npy"), ROWS)
+
+
+@pytest.mark.parametrize("flags", [[], ["--partition", '{"rows": 3}']], ids=["whole", "partitioned"])
+def test_the_command_appends_a_large_file_from_any_daemon(cluster, tmp_path, flags):
+    stores = cluster.handles_on(2)
+    cells = sample((17, MIB), "uint8")
+    np.save(tmp_path / "cells.npy", cells)
+
+    rows = [
+        cluster.shore(daemon, "--json", "put", "table", column, tmp_path / "cells.npy", *given).stdout
+        for daemon, column, given in [(cluster[0], "A", flags), (cluster[1], "A", []), (cluster[1], "B", flags)]
+    ]
+    assert [json.loads(shown)["row"] for shown in rows] == [0, 17, 0]
+    assert_same(stores[0].get("table", "A"), np.concatenate([cells, cells]))
+    assert_same(stores[0].get("table", "B"), cells)
+    assert ("partition" in stores[1].query("table")) == bool(flags)
 
 
 def test_a_repeated_append_is_made_once(cluster):

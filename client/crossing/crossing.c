@@ -6,6 +6,7 @@
 #include "crossing.h"
 
 #include "../json_calls.h"
+#include "../reply.h"
 #include "core/options.h"
 #include "move.h"
 
@@ -176,6 +177,9 @@ static shore_status cross(const shore_t *store, crossing_function *function, con
     failure_keep(&failure, status);
     failure_keep(&failure, shore_close(crossing.carrier.target));
     failure_keep(&failure, shore_close(crossing.carrier.source));
+    /* A copy's last task has published it, and tells the row. */
+    if (status == SHORE_OK && function == copy_across)
+        reply_restore();
     return failure_raise(&failure);
 }
 

@@ -123,7 +123,7 @@ static shore_status take_rows(struct put *put)
 {
     struct spread *spread = put->spread;
     shore_cells none = *put->cells;
-    uint64_t span = 0;
+    uint64_t span = put->rows == 0 ? count_of(spread->job->dictionary, "extend") : 0;
 
     for (size_t i = 0; i < put->run_count; i++)
         span = MAX(span, put->runs[i].row + put->runs[i].rows);

@@ -15,8 +15,9 @@ struct put {
 
 static json_t *metadata_options(const struct invocation *invocation)
 {
-    return json_pack("{sO* sO* sO*}", "attributes", flag_value(invocation, "attribute"), "remove_attributes",
-                     flag_value(invocation, "remove_attribute"), "dimensions", flag_value(invocation, "dimensions"));
+    return json_pack("{sO* sO* sO* sO*}", "attributes", flag_value(invocation, "attribute"), "remove_attributes",
+                     flag_value(invocation, "remove_attribute"), "dimensions", flag_value(invocation, "dimensions"),
+                     "partition", flag_value(invocation, "partition"));
 }
 
 static shore_status put_metadata(const struct invocation *invocation)
@@ -90,6 +91,32 @@ static shore_status put_through_draft(struct put *put, struct pump *pump)
     return json_object_size(window->options) > 0 ? put_metadata(put->invocation) : SHORE_OK;
 }
 
+static bool is_partitioned(const struct window *window)
+{
+    json_auto_t *object = NULL;
+
+    return json_object_get(window->options, "partition") ||
+           (library_query(window->store, window->doid, NULL, &object, json_pack("{ss}", "omit", "columns")) ==
+                SHORE_OK &&
+            json_object_get(object, "partition"));
+}
+
+/* A partitioned object has no drafts. All rows are taken first, so that no other append comes between the boxes. */
+static shore_status put_into_fragments(struct window *window, struct pump *pump)
+{
+    json_auto_t *options = json_pack("{sI}", "extend", (json_int_t)window->box.count[0]);
+    struct window taker = *window;
+    shore_box none = window_whole(window);
+
+    if (json_object_update(options, window->options) != 0)
+        return fail_memory();
+    taker.options = options;
+    none.count[0] = 0;
+    shore_status status = window_put(&taker, &none, &(struct elements){window->datatype, .offsets = &(uint64_t){0}});
+    window->box.start[0] = taker.box.start[0];
+    return status == SHORE_OK ? pump_in(pump) : status;
+}
+
 static shore_status put_dataset(shore_importer *importer, const char *object, const shore_dataset *dataset,
                                 shore_box_function *read, void *context)
 {
@@ -114,7 +141,7 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
             return fail(SHORE_INVALID, "slices of more than %d MiB cannot be appended; give --row", BOX_BYTES >> 20);
         return pump_in(&pump);
     }
-    return put_through_draft(put, &pump);
+    return is_partitioned(&put->window) ? put_into_fragments(&put->window, &pump) : put_through_draft(put, &pump);
 }
 
 static shore_status put_file(struct put *put, struct invocation *invocation)
@@ -232,8 +259,8 @@ const struct command put_command = {
     .most_operands = 3,
     .summary = "write rows of a column, or attributes",
     .description = "Appends the array in a .npy FILE, or on standard input, to a column; its first axis is rows.\n"
-                   "Creates whatever is missing. With attributes or dimensions and no FILE or --values, it only sets\n"
-                   "those; the FILE - then stands for standard input.",
+                   "Creates whatever is missing. With attributes, dimensions or a partition and no FILE or --values,\n"
+                   "it only sets those; the FILE - then stands for standard input.",
     .flags =
         (const struct flag[]){
             {"row", "N", "write from this row on, and do not append", parse_count},
@@ -244,6 +271,7 @@ const struct command put_command = {
             {"attribute", "KEY=VALUE", "set an attribute to JSON or text; may be repeated", parse_assignment},
             {"remove-attribute", "KEY", "may be repeated", parse_name},
             {"dimensions", "NAME,...", "name each axis of the column, rows first", parse_names},
+            {"partition", "JSON", "spread a new object over the daemons: {\"rows\": 1000}", parse_value},
             {FLAG_BACKEND},
             {FLAG_ACK},
             {0}},

@@ -27,7 +27,7 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
-SANITIZED_CASES = 4
+SANITIZED_CASES = 3
 NO_GPU = "there is no NVIDIA GPU"
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]

@@ -43,6 +43,7 @@ def read(url, column="A"):
 
 
 @each_ack
+@pytest.mark.one_kind
 def test_interleaved_rows_from_many_writers_are_all_there(together, url, ack):
     cells = sample((800, 64))
 
@@ -71,6 +72,7 @@ def test_appends_from_many_writers_are_there_once_and_in_each_writers_order(toge
 
 
 @each_ack
+@pytest.mark.one_kind
 def test_slices_of_the_same_rows_from_many_writers_are_all_there(together, url, ack):
     cells = sample((40, 256, 4), "complex64")
 
@@ -113,6 +115,7 @@ def test_of_writers_that_create_a_column_with_different_types_one_wins(together,
     assert [read(url).tolist()] == [[[winner] * (winner + 1)] for winner in winners]
 
 
+@pytest.mark.one_kind
 def test_attributes_merged_by_many_writers_are_all_there(together, url):
     def merge(store, number):
         for count in range(20):
@@ -149,6 +152,7 @@ def test_contested_cells_are_always_wholly_one_writers(together, url, shape):
     assert np.unique(read(url)).tolist() in ([38], [39])
 
 
+@pytest.mark.one_kind
 def test_a_get_is_never_older_than_a_put_acknowledged_before_it(together, url):
     rows, last = 64, 300
     with shore.open(url) as store:
@@ -235,6 +239,7 @@ def test_a_childs_buffered_put_is_committed_without_any_further_call(store, url)
 
 # AddressSanitizer's own allocator can be left locked in the child of a busy process.
 @pytest.mark.heavy
+@pytest.mark.one_kind
 def test_a_fork_while_other_threads_are_busy_leaves_both_sides_working(store):
     cells = sample((4, 8 * KIB))
     stop = threading.Event()

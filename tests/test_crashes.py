@@ -5,6 +5,7 @@ import random
 import time
 
 import numpy as np
+import pytest
 
 import shore
 from arrays import KIB, assert_same
@@ -94,6 +95,7 @@ def kill_at_random_moments(writers, moments):
             child.process.kill()
 
 
+@pytest.mark.one_kind
 def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_nothing(url, kind):
     kills = 200 if kind == "directory" and not SANITIZED else 40
     with shore.open(url) as store:

@@ -333,6 +333,7 @@ def test_rows_larger_than_the_memory_bound_are_streamed(prefix, url, store, tmp_
 
 
 @pytest.mark.heavy
+@pytest.mark.one_kind
 def test_long_strings_and_tiny_chunks_stay_within_the_memory_bound(prefix, url, store, tmp_path):
     texts = [str(index) * 100_000 for index in range(100, 700)]
     with h5py.File(tmp_path / "big.h5", "w") as file:

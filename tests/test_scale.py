@@ -29,6 +29,7 @@ def test_a_transfer_around_two_gibibytes_is_exact_to_the_last_byte(store, shape)
 
 
 @pytest.mark.heavy
+@pytest.mark.one_kind
 def test_more_than_2_to_the_32_elements_read_the_same_whole_and_by_row(store):
     count = 2**32 + 1000
     rows = [0, 1, 2**31 - 1, 2**31, 2**31 + 1, 2**32 - 1, 2**32, 2**32 + 1, count - 1]
@@ -98,6 +99,7 @@ def print_memory_growth(workload, url):
 @pytest.mark.parametrize(
     "workload", [stream_a_large_table, write_and_read_many_columns, write_and_read_many_extents, get_and_drop_results]
 )
+@pytest.mark.one_kind
 def test_memory_stays_within_its_budget(url, workload):
     assert int(in_new_interpreter(print_memory_growth, workload.__name__, url).stdout) < MEMORY_BUDGET
 

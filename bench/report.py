@@ -137,6 +137,7 @@ def redirected_row(redirected: Redirected, runner: Runner) -> list[str]:
 
 def lookups_row(lookups: Lookups, runner: Runner) -> list[str]:
     times = [[seconds * 1e6 for seconds, _ in runner.lookups[lookups.daemons, call]] for call in LOOKUP_CALLS]
+    times += [[seconds * 1e6 for seconds in each] for each in zip(*runner.messages[lookups.daemons], strict=True)]
     rounds = max(rounds for _, rounds in runner.lookups[lookups.daemons, "cold"])
     cells = [
         *(best_and_median(each, min, 0) for each in times),
@@ -186,7 +187,7 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Ranks():
             return ("MB/s, best (median)", "parallel hdf5", "shore", "ratio"), pair_row(workload, runner)
         case Lookups():
-            return ("µs, best (median)", *LOOKUP_CALLS, "MiB", "rounds"), lookups_row(workload, runner)
+            return ("µs, best (median)", *LOOKUP_CALLS, "ask", "answer", "MiB", "rounds"), lookups_row(workload, runner)
         case Locations():
             return ("a million", "kept", "MB"), locations_row(workload, runner)
         case Interruption():

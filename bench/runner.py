@@ -13,7 +13,7 @@ from pathlib import Path
 from backends import Backends
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
-from servers import Server, clustered, serving
+from servers import Server, clustered, processor_seconds, serving
 from workloads import CHOICES, Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
@@ -50,6 +50,7 @@ class Runner:
         self.shuffler = random.Random(0)
         self.switches: list[int] = []
         self.lookups: dict[tuple[int, str], list[tuple[float, float]]] = defaultdict(list)
+        self.messages: dict[int, list[tuple[float, float]]] = defaultdict(list)
         self.cluster_memory: dict[int, int] = {}
         self.locations: tuple[int, float] = (0, 0)
         self.digests: dict[str, str] = {}
@@ -143,9 +144,16 @@ class Runner:
         shutil.rmtree(path)
 
     def run_lookups(self, daemons: int) -> None:
-        """Keeps, for each kind of call, its seconds and its rounds of messages."""
-        with clustered(self.programs, daemons, self.directory / "cluster") as (urls, server):
-            lines = self._call("lookups", LOOKUPS // self.shrink, urls[0], urls[-1], environment=server.environment)
+        """Keeps the seconds and the rounds of each kind of call, and the processor time of its messages."""
+        count = LOOKUPS // self.shrink
+        with clustered(self.programs, daemons, self.directory / "cluster") as (processes, server):
+            owner, other, *_, home = processes
+            before = {url: processor_seconds(processes[url]) for url in (home, other)}
+            lines = self._call("lookups", count, owner, home, environment=server.environment)
+            asking, answering = (processor_seconds(processes[url]) - before[url] for url in (home, other))
+
+        # The home asks for the cold and the absent objects. The others answer that, and grant each creation.
+        self.messages[daemons].append((asking / (2 * count * (daemons - 1)), answering / (3 * count)))
         for call, seconds, rounds in map(json.loads, lines.splitlines()):
             self.lookups[daemons, call].append((seconds, rounds))
         self.cluster_memory[daemons] = server.memory

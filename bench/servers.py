@@ -43,6 +43,11 @@ def peak_memory(pid: int) -> int:
     return 1024 * next(int(line.split()[1]) for line in lines if line.startswith("VmHWM:"))
 
 
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 @contextmanager
 def started(command: list[object]) -> Iterator[tuple[str, int]]:
     """The URL of a server, and its process."""
@@ -83,14 +88,14 @@ def serving(programs: Path, contender: str, route: str | None, path: Path) -> It
 
 
 @contextmanager
-def clustered(programs: Path, daemons: int, path: Path) -> Iterator[tuple[list[str], Server]]:
-    """The URLs of so many daemons on loopback, with keys. Afterwards the server has the memory of the first."""
+def clustered(programs: Path, daemons: int, path: Path) -> Iterator[tuple[dict[str, int], Server]]:
+    """The process at the URL of each of so many daemons on loopback, with keys. The server stands for the first."""
     server = Server()
     path.mkdir()
     with ExitStack() as stack:
         shored = shored_command(programs.parents[2] / "bin", "curve", path, server)
         first, pid = stack.enter_context(started([*shored, "--store", path / "0"]))
         commands = [[*shored, "--store", path / str(number), "--peer", first] for number in range(1, daemons)]
-        yield [first, *(stack.enter_context(started(command))[0] for command in commands)], server
+        yield {first: pid} | dict(stack.enter_context(started(command)) for command in commands), server
         server.memory = peak_memory(pid)
     shutil.rmtree(path)

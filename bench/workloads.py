@@ -316,7 +316,7 @@ WORKLOADS: dict[str, Workload] = {
     "peer-round-trip": Redirected("put", "rows", "committed"),
     "peer-slices-put": Redirected("put", "slices", "buffered"),
     "peer-slices-get": Redirected("get", "slices", "buffered"),
-    **{f"lookups-{daemons}": Lookups(daemons) for daemons in (2, 8, 32)},
+    **{f"lookups-{daemons}": Lookups(daemons) for daemons in (4, 16, 32)},
     "locations": Locations(),
     "ranks-slices": Ranks("slices"),
     "ranks-rows": Ranks("rows"),

@@ -113,6 +113,15 @@ shore_status cells_reserve(shore_cells *cells, uint64_t size)
     return SHORE_OK;
 }
 
+void cells_abandon(shore_cells *cells, void *own_buffer)
+{
+    if (!own_buffer)
+        free(cells->data);
+    free(cells->offsets);
+    cells->data = own_buffer;
+    cells->offsets = NULL;
+}
+
 void *cells_allocate(uint64_t size)
 {
     void *memory = NULL;

@@ -18,6 +18,9 @@ shore_status cells_check(const shore_cells *cells, uint64_t rows);
 /* Sets the size of a get's result, and finds room for it: the caller's buffer, or a new one. */
 shore_status cells_reserve(shore_cells *cells, uint64_t size);
 
+/* After a failed get: frees what it has allocated. `own_buffer` is what the caller gave as `data`. */
+void cells_abandon(shore_cells *cells, void *own_buffer);
+
 /* Memory for bulk data, to be freed with free. NULL, with the error message set, if there is none. */
 void *cells_allocate(uint64_t size);
 

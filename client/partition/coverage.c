@@ -121,7 +121,8 @@ static shore_status merge(json_t *entries, json_t *merged)
 
     for (size_t i = 0; i < count; i++) {
         if (continues(last, sorted[i]))
-            json_integer_set(json_array_get(last, 1), (json_int_t)(number_at(last, 1) + number_at(sorted[i], 1)));
+            json_integer_set(json_array_get(last, 1),
+                             (json_int_t)number_at(last, 1) + (json_int_t)number_at(sorted[i], 1));
         else if (json_array_append(merged, last = sorted[i]) != 0)
             return fail_memory();
     }

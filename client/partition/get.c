@@ -230,13 +230,7 @@ shore_status spread_get(struct spread *spread)
     if (run.rows == SHORE_ALL_ROWS)
         run.rows = MAX(job->column_rows, run.row) - run.row;
     status = read_cells(spread, run);
-    if (status == SHORE_OK)
-        return SHORE_OK;
-
-    if (!own_buffer)
-        free(cells->data);
-    free(cells->offsets);
-    cells->data = own_buffer;
-    cells->offsets = NULL;
+    if (status != SHORE_OK)
+        cells_abandon(cells, own_buffer);
     return status;
 }

@@ -96,7 +96,7 @@ static int64_t signed_key(const shore_cells *keys, uint64_t index)
 static uint32_t fragment_of(const shore_cells *keys, uint64_t index, uint32_t fragments)
 {
     size_t size = shore_datatype_size(keys->datatype);
-    const char *data = keys->data ? keys->data : "";
+    const char *data = keys->data;
     uint64_t value = 0;
 
     switch (keys->datatype) {
@@ -111,8 +111,8 @@ static uint32_t fragment_of(const shore_cells *keys, uint64_t index, uint32_t fr
         return (uint32_t)(hash_number(((const double *)keys->data)[index]) % fragments);
     case SHORE_STRING:
     case SHORE_BYTES:
-        return (uint32_t)(XXH3_64bits(data + keys->offsets[index], keys->offsets[index + 1] - keys->offsets[index]) %
-                          fragments);
+        size = keys->offsets[index + 1] - keys->offsets[index];
+        return (uint32_t)(XXH3_64bits(size ? data + keys->offsets[index] : "", size) % fragments);
     default:
         memcpy(&value, data + index * size, MIN(size, sizeof value));
         return (uint32_t)(value % fragments);

@@ -22,7 +22,9 @@ static shore_status ask_fragment(void *context, size_t fragment)
 
 static int add_count(json_t *sum, json_t *part, const char *key)
 {
-    return json_object_set_new(sum, key, json_integer((json_int_t)(count_of(sum, key) + count_of(part, key))));
+    uint64_t total = count_of(sum, key) + count_of(part, key);
+
+    return json_object_set_new(sum, key, json_integer((json_int_t)total));
 }
 
 static int add_storage(json_t *column, json_t *part)

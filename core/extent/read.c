@@ -107,13 +107,8 @@ shore_status read_cells(const shore_core *core, const shore_view *view, shore_ru
 
     shore_status status = paint(&painting);
     *bytes_read += painting.bytes_read;
-    if (status != SHORE_OK) {
-        if (!own_buffer)
-            free(cells->data);
-        free(cells->offsets);
-        cells->data = own_buffer;
-        cells->offsets = NULL;
-    }
+    if (status != SHORE_OK)
+        cells_abandon(cells, own_buffer);
     return status;
 }
 

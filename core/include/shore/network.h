@@ -60,7 +60,7 @@ static inline const void *shore_payload_bytes(const shore_message *message, size
 {
     size_t done = 0;
 
-    for (const shore_frame *frame = message->frames->next; done < size; frame = frame->next) {
+    for (const shore_frame *frame = message->frames->next; frame && done < size; frame = frame->next) {
         if (offset >= frame->bytes.size) {
             offset -= frame->bytes.size;
             continue;

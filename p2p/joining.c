@@ -15,6 +15,9 @@
 /* In seconds. A member that starts again does not need its peers, and a seed is asked again and again. */
 #define BRIEF_PATIENCE 1.0
 
+/* Of a daemon that has left a cluster. That lives on, so it must not found another. */
+#define NO_LOT INT64_MAX
+
 enum {
     PATIENCES_TO_JOIN = 3,
     UNITS_PER_QUESTION = 2048
@@ -26,9 +29,9 @@ shore_status joining_answer_greeting(struct cluster *cluster, json_t *question, 
 
     (void)question;
     return add_keys(cluster, answer,
-                    json_pack("{s:b, s:b, s:I, s:o}", "member", phase == PHASE_SERVING, "seeking",
-                              phase == PHASE_SEEKING, "lowest", (json_int_t)cluster->lowest, "peers",
-                              peers_list(cluster->peers)));
+                    json_pack("{s:s, s:b, s:b, s:I, s:o}", "id", peers_self(cluster->peers).text, "member",
+                              phase == PHASE_SERVING, "seeking", phase == PHASE_SEEKING, "lowest",
+                              (json_int_t)cluster->lowest, "peers", peers_list(cluster->peers)));
 }
 
 static shore_status greet(struct cluster *cluster, json_t *seeds, const char *decisive, json_t **answers)
@@ -57,7 +60,7 @@ static bool is_told_to_stop(void)
  * the one whose own comes back to it founds the cluster. Sets *found to the list of a member, or to null for that. */
 static shore_status hear_seeds(struct cluster *cluster, json_t *answers, json_int_t lot, json_t **found)
 {
-    json_int_t lowest = INT64_MAX;
+    json_int_t lowest = NO_LOT;
     bool all_seek = true;
     const char *url;
     json_t *answer;
@@ -70,7 +73,7 @@ static shore_status hear_seeds(struct cluster *cluster, json_t *answers, json_in
         all_seek &= flag_of(answer, "seeking");
     }
     cluster->lowest = MIN(cluster->lowest, lowest);
-    if (!*found && all_seek && lowest == lot)
+    if (!*found && all_seek && lowest == lot && lot != NO_LOT)
         *found = json_null();
     return *found ? SHORE_OK : canvass_require(cluster, answers);
 }
@@ -192,21 +195,61 @@ static shore_status check_units(struct cluster *cluster)
     return status;
 }
 
-/* Its peers may all have new URLs, of which the seeds know. */
-static shore_status come_back(struct cluster *cluster, json_t *seeds, double until)
+/* Adds those of the entries that are not gone. */
+static int add_urls(json_t *urls, json_t *entries)
 {
+    int failed = 0;
+    const char *id;
+    json_t *entry;
+
+    json_object_foreach(entries, id, entry)
+        failed |= !json_object_get(entry, "gone") && json_array_append(urls, json_object_get(entry, "url"));
+    return failed;
+}
+
+/* A copy of a store has its id. So whoever is at the URLs that the peers have for that id must be this daemon. */
+static shore_status refuse_twin(struct cluster *cluster, json_t *greetings)
+{
+    shore_identity self = peers_self(cluster->peers);
+    json_auto_t *urls = json_array();
     json_auto_t *answers = NULL;
     const char *url;
     json_t *answer;
 
-    shore_status status = greet(cluster, seeds, NULL, &answers);
+    json_object_foreach(greetings, url, answer) {
+        json_t *listed = json_object_get(json_object_get(json_object_get(answer, "peers"), self.text), "url");
+        if (listed && !same_text(json_string_value(listed), cluster->node->clients.url) &&
+            json_array_append(urls, listed) != 0)
+            return fail_memory(cluster);
+    }
+
+    shore_status status = greet(cluster, urls, NULL, &answers);
+    json_object_foreach(answers, url, answer) {
+        if (flag_of(answer, "member") && same_text(text_of(answer, "id"), self.text))
+            return cluster->host->fail(SHORE_EXISTS,
+                                       "the peer %s has the same id, since one store is a copy of the other", url);
+    }
+    return status;
+}
+
+/* Its peers may all have new URLs, of which the seeds know. */
+static shore_status come_back(struct cluster *cluster, json_t *seeds, double until)
+{
+    json_auto_t *known = peers_list(cluster->peers);
+    json_auto_t *urls = json_copy(seeds);
+    json_auto_t *answers = NULL;
+    const char *url;
+    json_t *answer;
+
+    shore_status status = add_urls(urls, known) ? fail_memory(cluster) : greet(cluster, urls, NULL, &answers);
+    if (status == SHORE_OK)
+        status = refuse_twin(cluster, answers);
     json_object_foreach(answers, url, answer) {
         json_t *list = json_object_get(answer, "peers");
         if (status == SHORE_OK && json_object_get(list, peers_self(cluster->peers).text))
             status = peers_merge(cluster->peers, list);
-        else if (flag_of(answer, "member"))
-            cluster->host->log(cluster->host, SHORE_LOG_WARNING, "--peer %s is passed over: it is in another cluster",
-                               url);
+        else if (status == SHORE_OK && flag_of(answer, "member"))
+            cluster->host->log(cluster->host, SHORE_LOG_WARNING, "%s is passed over: it is in another cluster", url);
     }
     return status == SHORE_OK ? introduce(cluster, false, until) : status;
 }
@@ -233,45 +276,25 @@ static shore_status enrol(struct cluster *cluster, json_t *seeds, double until)
         return peers_settle(cluster->peers);
 
     SHORE_AUTO_FREE char *cause = strdup(cluster->host->error());
-    membership_resign(cluster, true);
+    membership_resign(cluster, json_object_size(peers_former(cluster->peers)) == 0);
     return cluster->host->fail(status, "%s", cause ? cause : "out of memory");
-}
-
-static bool has_member(struct cluster *cluster, json_t *seeds)
-{
-    json_auto_t *answers = NULL;
-    const char *url;
-    json_t *answer;
-
-    greet(cluster, seeds, "member", &answers);
-    json_object_foreach(answers, url, answer) {
-        if (flag_of(answer, "member"))
-            return true;
-    }
-    return false;
-}
-
-/* The first daemon of a cluster is started with no seed, and so would not find its way back after it has left. */
-static json_t *choose_seeds(struct cluster *cluster, json_t *given)
-{
-    json_t *former = peers_former(cluster->peers);
-
-    if (json_array_size(given) > 0 || json_array_size(former) == 0)
-        return given;
-    if (has_member(cluster, former))
-        return former;
-    cluster->host->log(cluster->host, SHORE_LOG_WARNING,
-                       "none of the former peers answers, so the daemon is on its own");
-    return given;
 }
 
 shore_status joining_run(struct cluster *cluster, json_t *given)
 {
-    json_t *seeds = choose_seeds(cluster, given);
+    json_t *former = peers_former(cluster->peers);
+    json_auto_t *seeds = json_array();
 
-    shore_status status = enrol(cluster, seeds, seconds_from_now(cluster, PATIENCES_TO_JOIN * cluster->patience));
+    int failed = json_array_size(given) > 0 ? json_array_extend(seeds, given) : add_urls(seeds, former);
+    if (json_object_size(former) > 0)
+        cluster->lowest = NO_LOT;
+    shore_status status = failed || !seeds
+                              ? fail_memory(cluster)
+                              : enrol(cluster, seeds, seconds_from_now(cluster, PATIENCES_TO_JOIN * cluster->patience));
 
     peers_set_phase(cluster->peers, status == SHORE_OK ? PHASE_SERVING : PHASE_OUTCAST);
-    return status == SHORE_OK ? SHORE_OK
-                              : cluster->host->fail(status, "cannot join the cluster: %s", cluster->host->error());
+    if (status == SHORE_OK)
+        return SHORE_OK;
+    return cluster->host->fail(status, "cannot join the cluster%s: %s",
+                               json_object_size(former) > 0 ? " that the store was in" : "", cluster->host->error());
 }

@@ -130,12 +130,22 @@ static bool is_empty(struct cluster *cluster)
            local_list_snapshots(cluster, &snapshots) == SHORE_OK && json_array_size(snapshots) == 0;
 }
 
+/* One member must stay, for those that have left to come back to. */
+static bool is_anchor(struct cluster *cluster)
+{
+    json_auto_t *ids = peers_by_seniority(cluster->peers);
+
+    return json_array_size(ids) != 1 &&
+           same_text(json_string_value(json_array_get(ids, 0)), peers_self(cluster->peers).text);
+}
+
 void membership_leave(struct cluster *cluster)
 {
     enum phase phase = peers_phase(cluster->peers);
     bool asked = phase == PHASE_LEAVING;
 
-    if (!peers_are_recorded(cluster->peers) || phase == PHASE_OUTCAST || (cluster->permanent && !asked))
+    if (!peers_are_recorded(cluster->peers) || phase == PHASE_OUTCAST ||
+        (!asked && (cluster->permanent || is_anchor(cluster))))
         return;
 
     peers_set_phase(cluster->peers, PHASE_LEAVING);

@@ -19,7 +19,7 @@ struct peers {
     pthread_cond_t changed; /* the phase has */
     json_t *list;           /* replaced, never changed */
     json_t *silent;         /* by id */
-    json_t *former;
+    json_t *former;         /* the entries that it had when it last left */
     shore_identity self;
     _Atomic(enum phase) phase;
     bool recorded;
@@ -61,10 +61,27 @@ static shore_status represent(struct peers *peers)
     return SHORE_OK;
 }
 
+/* Those that are gone stay, since the store may be the only one to know of them. */
+static shore_status erase_members(struct peers *peers, json_t *entries)
+{
+    json_auto_t *nulls = json_object();
+    const char *id;
+    json_t *entry;
+
+    json_object_foreach(entries, id, entry) {
+        if (!json_object_get(entry, "gone") && json_object_set(nulls, id, json_null()) != 0)
+            return fail_memory(peers->cluster);
+    }
+    return json_object_size(nulls) > 0 ? local_write_records(peers->cluster, PEER_RECORD, json_incref(nulls))
+                                       : SHORE_OK;
+}
+
 static shore_status record_self(struct peers *peers, bool settled)
 {
     shore_status status = represent(peers);
 
+    if (status == SHORE_OK && !peers->recorded)
+        status = erase_members(peers, peers->former);
     if (status == SHORE_OK)
         status = local_write_records(peers->cluster, PEER_RECORD, json_incref(peers->list));
     if (status == SHORE_OK)
@@ -100,21 +117,6 @@ static shore_status apply(struct peers *peers, json_t *entries)
     return status;
 }
 
-/* Those that are gone stay, since the store may be the only one to know of them. */
-static shore_status erase_members(struct peers *peers, json_t *entries)
-{
-    json_auto_t *nulls = json_object();
-    const char *id;
-    json_t *entry;
-
-    json_object_foreach(entries, id, entry) {
-        if (!json_object_get(entry, "gone") && json_object_set(nulls, id, json_null()) != 0)
-            return fail_memory(peers->cluster);
-    }
-    return json_object_size(nulls) > 0 ? local_write_records(peers->cluster, PEER_RECORD, json_incref(nulls))
-                                       : SHORE_OK;
-}
-
 static shore_status start_alone(struct peers *peers, json_t *earlier)
 {
     const char *id;
@@ -122,11 +124,9 @@ static shore_status start_alone(struct peers *peers, json_t *earlier)
 
     peers->list = json_pack("{s:o}", peers->self.text, own_entry(peers, NULL));
     int failed = !peers->list;
-    json_object_foreach(earlier, id, entry) {
-        failed |= json_object_get(entry, "gone") ? json_object_set(peers->list, id, entry)
-                                                 : json_array_append(peers->former, json_object_get(entry, "url"));
-    }
-    return failed ? fail_memory(peers->cluster) : erase_members(peers, earlier);
+    json_object_foreach(earlier, id, entry)
+        failed |= json_object_set(json_object_get(entry, "gone") ? peers->list : peers->former, id, entry);
+    return failed ? fail_memory(peers->cluster) : SHORE_OK;
 }
 
 static shore_status load(struct peers *peers)
@@ -171,7 +171,7 @@ shore_status peers_open(struct cluster *cluster)
                             PTHREAD_MUTEX_INITIALIZER,
                             PTHREAD_COND_INITIALIZER,
                             .silent = json_object(),
-                            .former = json_array(),
+                            .former = json_object(),
                             .self = random_identity(),
                             .lock_file = -1};
     return load(peers);

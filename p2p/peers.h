@@ -55,7 +55,7 @@ shore_status peers_renew(struct peers *peers);
 /* Makes the store one that is in no cluster, from its next start. */
 shore_status peers_erase(struct peers *peers, bool for_good);
 
-/* The URLs of the peers that the daemon left when it last stopped, unless that was for good. */
+/* The entries of the peers that the daemon left when it last stopped, unless that was for good. */
 json_t *peers_former(struct peers *peers);
 
 enum phase peers_phase(struct peers *peers);

@@ -174,13 +174,21 @@ def test_an_object_outlives_the_loss_of_either_end_of_its_move(cluster, prefix, 
     cluster.open(source.start()).put("obs", "A", ROWS)
 
     # Until a kill comes after the commit, so that the source does not take the object back when it starts again.
-    for syncs in itertools.count(1):
+    # The number of syncs before that varies, so a kill may also come when the object has arrived.
+    syncs = 1
+    while True:
         moving = move_until_killed(cluster.open(target), source, fuse, syncs, target.url)
-        assert isinstance(moving.exception(), shore.UnreachableError)
+        assert moving.exception() is None or isinstance(moving.exception(), shore.UnreachableError)
         target.kill()
-        if not cluster.open(source.start()).query(local=True)["objects"]:
+        stays = cluster.open(source.start()).query(local=True)["objects"]
+        with shore.open(target.store_path) as own:
+            arrived = own.query()["objects"]
+        if not stays and not arrived:
             break
         target.start()
+        if arrived:
+            cluster.open(target).move("obs", "obs", to_url=source.url)
+        syncs += -1 if arrived else 1
 
     lost, left = (source, target) if forgotten == "source" else (target, source)
     if lost is source:

@@ -59,13 +59,52 @@ def test_a_daemon_that_stops_leaves_only_if_it_has_nothing(cluster):
     assert (shown.returncode, "silent" in shown.stdout) == (1, True)
 
 
-def test_a_first_daemon_that_has_left_finds_its_way_back(cluster):
+@pytest.mark.parametrize("seeds", ["the first", "the first two"])
+def test_a_restart_of_all_daemons_does_not_split_the_cluster(cluster, seeds):
+    first, second, holder = cluster.grow(3)
+    cluster.open(holder).put("obs", "A", ROWS)
+    for daemon in cluster:
+        daemon.stop()
+        if seeds == "the first two":
+            daemon.flags = ["--peer", first.url, "--peer", second.url]
+
+    for daemon in cluster:
+        daemon.launch()
+    for daemon in cluster:
+        daemon.await_ready()
+    for daemon in cluster:
+        assert_same(cluster.open(daemon).get("obs", "A"), ROWS)
+
+
+def test_a_daemon_that_has_left_finds_its_way_back_and_founds_no_other_cluster(cluster):
+    first, second = cluster.grow(2)
+    cluster.open(first).put("obs", "A", ROWS)
+    second.stop()
+    first.stop()
+    settings = json.loads(second.config_path.read_text())
+    second.configure(**settings | {"router": {"plugin": "p2p", "patience": 0.3}})
+
+    for flags in ([], ["--peer", second.url]):
+        second.flags = flags
+        assert "the cluster that the store was in" in second.refusal()
+    first.start()
+    second.configure(**settings)
+    second.flags = []
+    assert_same(cluster.open(second.start()).get("obs", "A"), ROWS)
+
+
+def test_a_copy_of_a_members_store_is_refused(cluster):
     first, second = cluster.grow(2)
     cluster.open(second).put("obs", "A", ROWS)
-    first.stop()
-    assert urls_of_peers(cluster.open(second)) == [second.url]
+    twin = cluster.new()
+    second.stop()
+    shutil.copytree(second.store_path, twin.store_path)
+    second.start()
 
-    assert_same(cluster.open(first.start()).get("obs", "A"), ROWS)
+    for flags in (["--peer", first.url], []):
+        twin.flags = flags
+        assert f"the peer {second.url} has the same id" in twin.refusal()
+    assert all_list(cluster, [first, second])
 
 
 def test_a_member_comes_back_on_another_port_without_a_seed(cluster):

@@ -13,7 +13,7 @@ import pytest
 
 import shore
 from arrays import assert_same
-from clusters import MPI_SETTINGS, OWN_NETWORK
+from clusters import MPI_SETTINGS, OWN_NETWORK, urls_of_peers
 from slurm import running_slurm
 from workers import DEADLINE_SECONDS, in_new_interpreter, wait_until
 
@@ -76,6 +76,37 @@ def up_and_down(launcher):
         assert "is down" in shore_cluster("status", "the cluster").stderr
 
 
+def up_again():
+    def up(*flags):
+        started = shore_cluster("up", "cluster", "--json", *flags)
+        assert started.returncode == 0, started.stderr
+        os.environ.update(json.loads(started.stdout))
+        return started.stderr
+
+    try:
+        up("--nodes", "3")
+        with shore.open() as store:
+            urls = sorted(urls_of_peers(store))
+            store.put("obs", "A", ROWS)
+        subprocess.run(["shore", "peers", "leave"], check=True)
+        wait_until(lambda: subprocess.run(["shore", "ls"], capture_output=True, check=False).returncode != 0)
+        shore_cluster("down", "cluster")
+
+        assert up() == ""
+        with shore.open() as store:
+            assert sorted(urls_of_peers(store)) == urls
+            assert_same(store.get("obs", "A"), ROWS)
+        shore_cluster("down", "cluster")
+
+        assert "the cluster has 3 daemons" in up("--nodes", "2")
+    finally:
+        shore_cluster("down", "cluster")
+
+
+def test_a_cluster_comes_back_with_its_size_and_its_urls_though_the_first_daemon_had_left(run):
+    run(up_again)
+
+
 def up_and_down_in_slurm():
     with running_slurm(Path.cwd() / "slurm"):
         up_and_down("slurm")
@@ -112,6 +143,8 @@ def exported(*names):
 def failing_starts():
     assert "holds no cluster" in shore_cluster("down", "nowhere").stderr
     assert "local, slurm or mpirun" in shore_cluster("up", "cluster", "--launcher", "pbs").stderr
+    assert not Path("cluster").exists()
+    assert shore_cluster("stat", "cluster").returncode == 2
     assert "from 1 to" in shore_cluster("up", "cluster", "--nodes", "0").stderr
     assert "Address already in use" in shore_cluster("up", "cluster", "--listen", "tcp://127.0.0.1:7400").stderr
     assert "is down" in shore_cluster("status", "cluster").stderr

@@ -265,5 +265,5 @@ def test_draw_prints_the_edges_of_the_file(prefix, run_shore):
 def test_draw_prints_nothing_if_it_fails(site, run_shore, operands, cause):
     add_faulty(site)
     result = run_shore("workflow", *operands, check=False)
-    assert (result.returncode, result.stdout) == (1, "")
+    assert (result.returncode, result.stdout) == (2 if "takes" in cause else 1, "")
     assert cause in result.stderr

@@ -41,6 +41,17 @@ extern const struct command ls_command, query_command, put_command, get_command,
     keygen_command, daemon_command, run_command, attach_command, publish_command, profile_command, peers_command,
     cluster_command;
 
+enum {
+    EXIT_USAGE = 2
+};
+
+/* Fails for operands that make no sense. */
+static inline shore_status misused(struct invocation *invocation, const char *message)
+{
+    invocation->failure_exit = EXIT_USAGE;
+    return fail(SHORE_INVALID, "%s", message);
+}
+
 /* NULL past the last. */
 static inline const char *operand(const struct invocation *invocation, int index)
 {

@@ -53,6 +53,17 @@ json_t *parse_value(const char *text)
     return value ? value : refuse(text, "UTF-8");
 }
 
+json_t *parse_object(const char *text)
+{
+    json_error_t error;
+    json_auto_t *value = json_loads(text, 0, &error);
+
+    if (json_is_object(value))
+        return json_incref(value);
+    fail(SHORE_INVALID, "\"%s\" is not a JSON object%s%s", text, value ? "" : ": ", value ? "" : error.text);
+    return NULL;
+}
+
 json_t *parse_assignment(const char *text)
 {
     const char *equals = strchr(text, '=');

@@ -11,6 +11,8 @@ json_t *parse_seconds(const char *text);
 json_t *parse_ack(const char *text);
 /* JSON if it is that, and else a string. */
 json_t *parse_value(const char *text);
+
+json_t *parse_object(const char *text);
 /* KEY=VALUE, as an object. */
 json_t *parse_assignment(const char *text);
 /* A list of one name, to which a repeated flag adds. */

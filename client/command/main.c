@@ -5,10 +5,6 @@
 #include "output.h"
 #include "signals.h"
 
-enum {
-    EXIT_USAGE = 2
-};
-
 static const struct command *const commands[] = {
     &ls_command,      &query_command,  &put_command,    &get_command,     &cp_command,     &mv_command,
     &rm_command,      &import_command, &export_command, &run_command,     &attach_command, &snapshot_command,

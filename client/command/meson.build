@@ -13,6 +13,7 @@ executable(
   'tables.c',
   'cluster/folder.c',
   'cluster/launchers.c',
+  'cluster/roster.c',
   'commands/attach.c',
   'commands/check.c',
   'commands/cluster.c',

@@ -3,6 +3,7 @@
  *   key, admin, and their .pub   the daemons' key, and a client's
  *   daemon.json                  their configuration
  *   env                          for a shell to source
+ *   roster.json                  see roster.h
  *   running                      locked by the launcher, whose process group and host it names
  *   launcher.log, node-N.log     what those print
  *   node-N                       a store, unless --stores puts it elsewhere

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "folder.h"
+#include "roster.h"
 
 #define RUN_EACH "n=$1; shift; while [ $n -gt 0 ]; do n=$((n - 1)); SHORE_RANK=$n \"$@\" & done; wait"
 
@@ -40,12 +41,12 @@ static const struct launcher {
     const char *name;
     command_maker *command;
     const char *rank; /* the variable */
-    const char *listen;
-    bool introduces; /* the daemons to each other */
+    const char *host; /* to listen on, without --listen */
+    bool introduces;  /* the daemons to each other */
 } launchers[] = {
-    {"local", local_command, "SHORE_RANK", "tcp://127.0.0.1:0"},
-    {"slurm", slurm_command, "SLURM_PROCID", "tcp://*:0"},
-    {"mpirun", mpirun_command, "OMPI_COMM_WORLD_RANK", "tcp://*:0", true},
+    {"local", local_command, "SHORE_RANK", "127.0.0.1"},
+    {"slurm", slurm_command, "SLURM_PROCID", "*"},
+    {"mpirun", mpirun_command, "OMPI_COMM_WORLD_RANK", "*", true},
 };
 
 static const struct launcher *find_launcher(const struct invocation *invocation)
@@ -86,6 +87,15 @@ static shore_status spawn(json_t *words, const char *log, pid_t *process)
     return number == 0 ? SHORE_OK : fail_errno(number, "cannot run %s", arguments[0]);
 }
 
+shore_status launcher_check(const struct invocation *invocation)
+{
+    const struct launcher *launcher = find_launcher(invocation);
+
+    if (launcher && launcher->command == local_command && invocation->operand_count > 2)
+        return fail(SHORE_INVALID, "further arguments are for srun or mpirun, but the launcher is local");
+    return launcher ? SHORE_OK : SHORE_INVALID;
+}
+
 shore_status launcher_start(const struct invocation *invocation, const struct launch *launch, pid_t *process)
 {
     const struct launcher *launcher = find_launcher(invocation);
@@ -95,26 +105,22 @@ shore_status launcher_start(const struct invocation *invocation, const struct la
 
     if (!launcher)
         return SHORE_INVALID;
-    if (launcher->command == local_command && invocation->operand_count > 2)
-        return fail(SHORE_INVALID, "further arguments are for srun or mpirun, but the launcher is local");
 
     json_auto_t *words = launcher->command(launch);
     int failed = 0;
     for (int i = 2; i < invocation->operand_count; i++)
         failed |= json_array_append_new(words, json_string_nocheck(operand(invocation, i)));
 
-    const char *node[] = {program,      "cluster",
-                          "node",       launch->folder,
-                          "--launcher", launcher->name,
-                          "--stores",   stores ? stores : launch->folder,
-                          "--listen",   listen ? listen : launcher->listen};
-    for (size_t i = 0; i < SHORE_COUNT(node); i++)
+    const char *node[] = {program,      "cluster",      "node",     launch->folder,
+                          "--launcher", launcher->name, "--stores", stores ? stores : launch->folder,
+                          "--listen",   listen};
+    for (size_t i = 0; i < SHORE_COUNT(node) - (listen ? 0 : 2); i++)
         failed |= json_array_append_new(words, json_string_nocheck(node[i]));
     return failed ? fail_memory() : spawn(words, folder_file(launch->folder, "launcher.log").text, process);
 }
 
 static shore_status become_daemon(const struct invocation *invocation, const char *folder, unsigned rank,
-                                  const char *seed, bool introduced)
+                                  const char *listen, const char *seed, bool introduced)
 {
     SHORE_AUTO_FREE char *own = realpath("/proc/self/exe", NULL);
     folder_path log = folder_log(folder, rank);
@@ -128,7 +134,7 @@ static shore_status become_daemon(const struct invocation *invocation, const cha
     const char *alone = introduced ? NULL : "--no-mpi";
     snprintf(store.text, sizeof store.text, "%s/node-%u", flag_text(invocation, "stores"), rank);
     execl(program.text, program.text, "--store", store.text, "--config", folder_file(folder, "daemon.json").text,
-          "--listen", flag_text(invocation, "listen"), seed ? "--peer" : alone, seed, NULL);
+          "--listen", listen, seed ? "--peer" : alone, seed, NULL);
     return fail_errno(errno, "cannot run %s", program.text);
 }
 
@@ -137,13 +143,22 @@ shore_status launcher_run_node(const struct invocation *invocation, const char *
     const struct launcher *launcher = find_launcher(invocation);
     const char *variable = launcher ? getenv(launcher->rank) : NULL;
     SHORE_AUTO_FREE char *seed = NULL;
-    shore_status status = SHORE_OK;
+    SCOPED_ROSTER roster = {0};
+    char own_url[sizeof "tcp://127.0.0.1:65535"];
 
-    if (!variable || !flag_text(invocation, "stores") || !flag_text(invocation, "listen"))
+    if (!variable || !flag_text(invocation, "stores"))
         return fail(SHORE_INVALID, "`shore cluster node` is for `shore cluster up` to run");
 
     unsigned rank = (unsigned)strtoul(variable, NULL, 10);
-    while (rank > 0 && !launcher->introduces && (status = folder_read_url(folder, 0, &seed)) == SHORE_OK && !seed)
+    shore_status status = roster_load(folder, &roster);
+    bool waits = status == SHORE_OK && rank != (unsigned)roster.seed && !launcher->introduces;
+    while (waits && (status = folder_read_url(folder, (unsigned)roster.seed, &seed)) == SHORE_OK && !seed)
         folder_pause(INFINITY);
-    return status == SHORE_OK ? become_daemon(invocation, folder, rank, seed, launcher->introduces) : status;
+    if (status != SHORE_OK)
+        return status;
+
+    /* A casacore table has the URL of its daemon. */
+    snprintf(own_url, sizeof own_url, "tcp://%s:%u", launcher->host, roster_free_port(&roster, rank));
+    const char *listen = flag_text(invocation, "listen") ? flag_text(invocation, "listen") : own_url;
+    return become_daemon(invocation, folder, rank, listen, seed, launcher->introduces);
 }

@@ -12,6 +12,9 @@ struct launch {
     unsigned per_node;
 };
 
+/* Whether the invocation asks for one that there is, with arguments that it takes. */
+shore_status launcher_check(const struct invocation *invocation);
+
 /* Starts the one that the invocation asks for, in a session of its own. */
 shore_status launcher_start(const struct invocation *invocation, const struct launch *launch, pid_t *process);
 

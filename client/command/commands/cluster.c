@@ -7,6 +7,7 @@
 
 #include "cluster/folder.h"
 #include "cluster/launchers.h"
+#include "cluster/roster.h"
 #include "core/clock.h"
 #include "flags.h"
 #include "library.h"
@@ -151,17 +152,64 @@ static shore_status announce(const struct invocation *invocation, const char *fo
     return output_report(invocation, json_incref(variables));
 }
 
+/* The daemons make one cluster only if the first one lists them all. */
+static shore_status enlist(const struct launch *launch, int seed)
+{
+    SCOPED_ROSTER roster = {(int)launch->nodes, (int)launch->per_node, seed, json_array()};
+    size_t count = (size_t)launch->nodes * launch->per_node;
+    json_auto_t *report = NULL;
+    struct failure failure = {0};
+    shore_t *store = NULL;
+
+    failure_keep(&failure, folder_connect(launch->folder, 0, &store));
+    if (store)
+        failure_keep(&failure, library_manage(store, "peers", NULL, &report, json_pack("{s:b}", "local", true)));
+    shore_close(store);
+    if (failure.status != SHORE_OK)
+        return failure_raise(&failure);
+
+    size_t listed = json_array_size(json_object_get(report, "peers"));
+    if (listed < count)
+        return fail(SHORE_MISMATCH, "the stores belong to different clusters; see the daemons' logs in %s",
+                    launch->folder);
+    if (listed > count) {
+        output_warning("the cluster has %zu daemons, so no object can be created; start as many, or use "
+                       "`shore peers forget`",
+                       listed);
+        return SHORE_OK;
+    }
+
+    for (unsigned rank = 0; rank < count; rank++) {
+        SHORE_AUTO_FREE char *url = NULL;
+        if (folder_read_url(launch->folder, rank, &url) != SHORE_OK ||
+            json_array_append_new(roster.urls, json_string(url)))
+            return fail(SHORE_IO, "cannot read %s", folder_log(launch->folder, rank).text);
+    }
+    return roster_save(launch->folder, &roster);
+}
+
 static shore_status up(struct invocation *invocation, const char *folder)
 {
-    const char *allocated = flag_value(invocation, "nodes") ? NULL : getenv("SLURM_JOB_NUM_NODES");
-    uint64_t nodes = allocated ? strtoull(allocated, NULL, 10) : flag_count(invocation, "nodes", DEFAULT_NODES);
-    uint64_t per_node = flag_count(invocation, "per_node", 1);
+    SCOPED_ROSTER roster = {DEFAULT_NODES, 1};
     struct failure failure = {0};
 
+    shore_status status = roster_load(folder, &roster);
+    if (status != SHORE_OK)
+        return status;
+
+    const char *allocated = flag_value(invocation, "nodes") ? NULL : getenv("SLURM_JOB_NUM_NODES");
+    uint64_t nodes =
+        allocated ? strtoull(allocated, NULL, 10) : flag_count(invocation, "nodes", (uint64_t)roster.nodes);
+    uint64_t per_node = flag_count(invocation, "per_node", (uint64_t)roster.per_node);
     if (nodes == 0 || per_node == 0 || nodes > MOST_DAEMONS / per_node)
         return fail(SHORE_INVALID, "--nodes and --per-node must make from 1 to %d daemons", MOST_DAEMONS);
+    if (nodes * per_node <= (uint64_t)roster.seed)
+        return fail(SHORE_INVALID, "the first %d daemons have left the cluster, so more are needed", roster.seed);
 
-    failure_keep(&failure, start(invocation, &(struct launch){folder, (unsigned)nodes, (unsigned)per_node}));
+    struct launch launch = {folder, (unsigned)nodes, (unsigned)per_node};
+    failure_keep(&failure, start(invocation, &launch));
+    if (failure.status == SHORE_OK)
+        failure_keep(&failure, enlist(&launch, roster.seed));
     if (failure.status == SHORE_OK)
         return announce(invocation, folder);
     if (failure.status != SHORE_BUSY) {
@@ -182,17 +230,30 @@ static shore_status show(struct invocation *invocation, const char *folder)
     return status == SHORE_OK ? peer_table_show(invocation) : status;
 }
 
+/* The first that answers has not left, and so is the one to join at the next start. */
+static bool tell_all_to_stop(const char *folder)
+{
+    SCOPED_ROSTER roster = {0};
+    unsigned told = 0;
+    unsigned rank = 0;
+
+    for (; has_log(folder, rank) && is_running(folder); rank++) {
+        shore_t *store = NULL;
+        bool stops = folder_connect(folder, rank, &store) == SHORE_OK &&
+                     shore_manage(store, "stop", NULL, NULL, NULL) == SHORE_OK;
+        shore_close(store);
+        if (stops && told++ == 0 && roster_load(folder, &roster) == SHORE_OK && roster.urls) {
+            roster.seed = (int)rank;
+            if (roster_save(folder, &roster) != SHORE_OK)
+                output_warning("%s", error_message());
+        }
+    }
+    return told > 0 && told == rank;
+}
+
 static shore_status down(struct invocation *invocation, const char *folder)
 {
-    bool all_told = has_log(folder, 0);
-
-    for (unsigned rank = 0; has_log(folder, rank) && is_running(folder); rank++) {
-        shore_t *store = NULL;
-        all_told &= folder_connect(folder, rank, &store) == SHORE_OK &&
-                    shore_manage(store, "stop", NULL, NULL, NULL) == SHORE_OK;
-        shore_close(store);
-    }
-    if (all_told && await_end(folder, deadline(invocation, STOP_TIMEOUT)))
+    if (tell_all_to_stop(folder) && await_end(folder, deadline(invocation, STOP_TIMEOUT)))
         return SHORE_OK;
 
     signal_launcher(folder, SIGTERM);
@@ -211,7 +272,9 @@ static shore_status run(struct invocation *invocation)
     if (strcmp(action, "node") == 0)
         return launcher_run_node(invocation, named);
     if (!starts && (invocation->operand_count > 2 || (strcmp(action, "status") != 0 && strcmp(action, "down") != 0)))
-        return fail(SHORE_INVALID, "cluster takes " OPERANDS);
+        return misused(invocation, "cluster takes " OPERANDS);
+    if (starts && launcher_check(invocation) != SHORE_OK)
+        return SHORE_INVALID;
     if (starts && mkdir(named, 0700) != 0 && errno != EEXIST)
         return fail_errno(errno, "cannot create %s", named);
     if (!starts && access(folder_file(named, "running").text, F_OK) != 0)
@@ -235,13 +298,14 @@ const struct command cluster_command = {
         "up starts daemons that are each other's peers, and prints the variables that lead a client to them:\n"
         "  eval \"$(shore cluster up my-cluster --nodes 3)\"\n"
         "DIRECTORY, which every node must see, gets their keys, configuration, logs and stores. down keeps it,\n"
-        "so a later up with as many daemons has the same objects. status exits with 1 unless all are up.",
+        "so a later up has the same daemons and objects. status exits with 1 unless all are up.",
     .flags =
-        (const struct flag[]){{"launcher", "NAME", "local, slurm or mpirun (default: slurm within a job, else local)"},
-                              {"nodes", "N", "how many nodes (default: those of the Slurm job, else 2)", parse_count},
-                              {"per-node", "N", "daemons on each (default 1)", parse_count},
-                              {"stores", "DIRECTORY", "where each node keeps its store, such as on its own disk"},
-                              {"listen", "URL", "for each daemon (default: a free port; for local, on loopback)"},
-                              {0}},
+        (const struct flag[]){
+            {"launcher", "NAME", "local, slurm or mpirun (default: slurm within a job, else local)"},
+            {"nodes", "N", "how many nodes (default: those of the Slurm job, else as before, else 2)", parse_count},
+            {"per-node", "N", "daemons on each (default: as before, else 1)", parse_count},
+            {"stores", "DIRECTORY", "where each node keeps its store, such as on its own disk"},
+            {"listen", "URL", "for each daemon (default: the port it had, or a free one; for local, on loopback)"},
+            {0}},
     .run = run,
 };

@@ -26,7 +26,7 @@ static shore_status run(struct invocation *invocation)
     json_auto_t *report = NULL;
 
     if (!reports && !reloads && strcmp(operation, "stop") != 0)
-        return fail(SHORE_INVALID, "daemon takes " OPERANDS);
+        return misused(invocation, "daemon takes " OPERANDS);
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)

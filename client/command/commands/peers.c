@@ -11,7 +11,7 @@ static shore_status run(struct invocation *invocation)
     json_auto_t *report = NULL;
 
     if (action && strcmp(action, invocation->operand_count == 1 ? "leave" : "forget") != 0)
-        return fail(SHORE_INVALID, "peers takes " OPERANDS);
+        return misused(invocation, "peers takes " OPERANDS);
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status != SHORE_OK || !action)

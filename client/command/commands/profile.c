@@ -77,7 +77,7 @@ static shore_status run(struct invocation *invocation)
     uint64_t largest = flag_count(invocation, "largest", DEFAULT_LARGEST_MIB);
 
     if (action && !calibrates && !explains)
-        return fail(SHORE_INVALID, "profile takes " OPERANDS);
+        return misused(invocation, "profile takes " OPERANDS);
     if (!calibrates && (flag_value(invocation, "largest") || flag_value(invocation, "backends")))
         return fail(SHORE_INVALID, "--largest and --backends are for calibrate");
     if (!explains && flag_value(invocation, "bytes"))

@@ -271,7 +271,7 @@ const struct command put_command = {
             {"attribute", "KEY=VALUE", "set an attribute to JSON or text; may be repeated", parse_assignment},
             {"remove-attribute", "KEY", "may be repeated", parse_name},
             {"dimensions", "NAME,...", "name each axis of the column, rows first", parse_names},
-            {"partition", "JSON", "spread a new object over the daemons: {\"rows\": 1000}", parse_value},
+            {"partition", "JSON", "spread a new object over the daemons: {\"rows\": 1000}", parse_object},
             {FLAG_BACKEND},
             {FLAG_ACK},
             {0}},

@@ -53,7 +53,7 @@ static shore_status run(struct invocation *invocation)
     bool drops = strcmp(action, "drop") == 0 && count == 2;
 
     if (!creates && !lists && !drops)
-        return fail(SHORE_INVALID, "snapshot takes " OPERANDS);
+        return misused(invocation, "snapshot takes " OPERANDS);
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status != SHORE_OK)

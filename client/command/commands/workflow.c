@@ -111,7 +111,7 @@ static shore_status run(struct invocation *invocation)
     struct stages stages = {&site.config, &site.host};
 
     if (!checks && !draws)
-        return fail(SHORE_INVALID, "workflow takes " OPERANDS);
+        return misused(invocation, "workflow takes " OPERANDS);
     shore_status status = library_directory(invocation, &directory);
     if (status == SHORE_OK)
         status = site_open(&site, directory, library_config_file(invocation));

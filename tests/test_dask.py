@@ -51,6 +51,15 @@ def test_a_column_is_a_lazy_array_without_a_cluster_too(store, shore_dask):
 
 
 @pytest.mark.heavy
+@pytest.mark.embedded
+def test_every_block_is_put_with_the_options(store, shore_dask):
+    store.put("obs", "A", [7, 7])
+    shore_dask.write(store, "obs", "A", np.arange(4), only_gaps=True)
+    assert store.get("obs", "A").tolist() == [7, 7, 2, 3]
+    with pytest.raises(shore.InvalidError, match="draft"):
+        shore_dask.write(store, "obs", "A", np.arange(4), draft=True)
+
+
 def test_each_task_runs_at_the_daemon_that_holds_its_fragment(cluster, shore_dask, tmp_path):
     import dask.array
     import distributed

@@ -27,6 +27,8 @@ from ._store import Store
 
 __all__ = ["read", "write"]
 
+_FIRST_PUT_ONLY = ("partition", "attributes", "attribute_types", "remove_attributes", "dimensions", "expect")
+
 _BLOCK_BYTES = 128 << 20
 
 # A task costs about a millisecond, so chunks are joined until a block has this size, wherever they lie.
@@ -76,15 +78,16 @@ def write(store: Store, doid: str, column: str, array: Any, row: int = 0, **opti
     array = dask.array.asarray(array)
     if array.ndim == 0 or any(math.isnan(length) for length in array.shape):
         raise InvalidError("the array needs an axis of rows, and a known shape; see its compute_chunk_sizes")
+    if options.get("draft") or options.get("request_id"):
+        raise InvalidError("the blocks are put by many handles, so draft and request_id do not apply")
 
     # Only this first put can create the object, and it sets the attributes.
     none = np.empty((0, *array.shape[1:]), array.dtype)
     store.put(doid, column, none, row, **options)
-    options = {key: options.get(key) for key in ("backend", "slice", "timeout", "workflow")} | {
-        "ack": "durable" if options.get("ack") == "durable" else "committed"
-    }
+    options = {key: value for key, value in options.items() if key not in _FIRST_PUT_ONLY}
+    options["ack"] = "durable" if options.get("ack") == "durable" else "committed"
 
-    state = {"timeout": options["timeout"]}
+    state = {"timeout": options.get("timeout")}
     blocks = _blocks(_chunks(store, doid, row, len(array), state), none)
     array = array.rechunk(_chunk_sizes(blocks, none))
 

@@ -2,7 +2,9 @@
 #include "everywhere.h"
 
 #include "canvass.h"
+#include "local.h"
 #include "membership.h"
+#include "peers.h"
 
 shore_status everywhere_answer(struct cluster *cluster, json_t *question, json_t *answer)
 {
@@ -109,6 +111,53 @@ static shore_status list(struct visit *visit, json_t *answers)
     return status == SHORE_OK ? merge_snapshots(task, answers, json_object_get(task->reply, "snapshots")) : status;
 }
 
+shore_status everywhere_answer_name(struct cluster *cluster, json_t *question, json_t *answer)
+{
+    json_auto_t *names = NULL;
+    bool taken = false;
+
+    shore_status status = local_list_snapshots(cluster, &names);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        taken |= json_equal(json_array_get(names, i), json_object_get(question, "name"));
+    return status == SHORE_OK ? add_keys(cluster, answer, json_pack("{s:b}", "have", taken)) : status;
+}
+
+static bool is_own_affair(const struct visit *visit)
+{
+    return visit->local || shore_flag(visit->task, "draft") || membership_is_alone(visit->cluster);
+}
+
+/* A silent peer must not keep others from taking snapshots, so it counts as not having the name. */
+shore_status everywhere_check_snapshot_name(struct visit *visit)
+{
+    struct cluster *cluster = visit->cluster;
+    shore_task *task = visit->task;
+    const char *name = shore_text(task, "name");
+    json_auto_t *answers = NULL;
+    shore_outcome outcome = {0};
+    const char *id;
+    json_t *answer;
+
+    if (!name || is_own_affair(visit))
+        return SHORE_OK;
+    shore_status status = visit_find_receipt(visit, &outcome);
+    if (status == SHORE_OK && !outcome.repeated)
+        status = canvass_with_self(cluster, json_pack("{s:s, s:s}", "ask", "snapshot", "name", name),
+                                   canvass_deadline(cluster, (cluster->host->now() + visit->until) / 2),
+                                   everywhere_answer_name, &answers);
+
+    /* With a request_id of the caller's own, only the stages can tell a repeat. */
+    if (!json_object_get(task->dictionary, "request_serial") && json_object_get(task->dictionary, "request_id") &&
+        flag_of(json_object_get(answers, peers_self(cluster->peers).text), "have"))
+        return status;
+    json_object_foreach(answers, id, answer) {
+        if (flag_of(answer, "have"))
+            return task->host->fail(SHORE_EXISTS, "there is a snapshot \"%s\" already, at %s", name,
+                                    canvass_name(cluster, id).text);
+    }
+    return status;
+}
+
 /* A question may arrive twice, so a change needs an id. */
 static json_t *task_for_all(const shore_task *task, bool listing)
 {
@@ -129,7 +178,7 @@ shore_status everywhere_run(struct visit *visit)
     json_auto_t *answers = NULL;
     json_auto_t *without = json_array();
 
-    if (visit->local || shore_flag(task, "draft") || membership_is_alone(cluster))
+    if (is_own_affair(visit))
         return SHORE_OK;
 
     task->concluded = true;

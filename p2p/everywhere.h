@@ -7,6 +7,10 @@
 /* For a query, a snapshot or the dropping of one, with no doid. */
 visit_rule everywhere_run;
 
+/* SHORE_EXISTS if any daemon has a snapshot with the name that the task gives. */
+shore_status everywhere_check_snapshot_name(struct visit *visit);
+
 answerer everywhere_answer;
+answerer everywhere_answer_name;
 
 #endif

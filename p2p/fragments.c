@@ -10,7 +10,8 @@
 #include "transit.h"
 
 enum {
-    MOST_FRAGMENTS = 4096
+    MOST_FRAGMENTS = 4096,
+    VOUCHING_MS = 2000 /* so long after a rename, rights to the old doid still reach the fragments */
 };
 
 typedef struct {
@@ -274,21 +275,24 @@ shore_status fragments_copy(struct cluster *cluster, shore_task *task, json_t *m
     return status == SHORE_OK ? publish_copy(cluster, task, transit.doid, new_map) : status;
 }
 
-/* The location cache remembers it, under a name that no unit has. */
+/* The location cache remembers it, under a name that no unit has, and with the time in place of a node. */
 shore_status fragments_vouch(struct cluster *cluster, const struct inquiry *inquiry, const char *id)
 {
     inner_doid family = family_of(id);
+    shore_identity stamp = locations_find(cluster->locations, family.text, inquiry->unit);
+    unsigned long long now = (unsigned long long)(cluster->host->now() * 1000);
     SCOPED_WHEREABOUTS whereabouts = {0};
 
-    if (same_text(locations_find(cluster->locations, family.text, inquiry->unit).text, id))
+    if (*stamp.text && now < strtoull(stamp.text, NULL, 16) + VOUCHING_MS)
         return SHORE_OK;
+    snprintf(stamp.text, sizeof stamp.text, "%016llx", now);
 
     shore_status status = ownership_find(cluster, inquiry, &whereabouts);
     if (status == SHORE_OK && !same_text(text_of(whereabouts.partition, "id"), id))
         return cluster->host->fail(SHORE_CHANGED,
                                    "the fragment is not the object's, which may have been deleted or renamed");
     if (status == SHORE_OK)
-        locations_keep(cluster->locations, family.text, inquiry->unit, id);
+        locations_keep(cluster->locations, family.text, inquiry->unit, stamp.text);
     return status;
 }
 

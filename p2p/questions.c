@@ -25,6 +25,7 @@ static const struct {
     {"take", arrivals_answer_take},
     {"fate", arrivals_answer_fate},
     {"task", everywhere_answer},
+    {"snapshot", everywhere_answer_name},
     {"fragments", fragments_answer},
 };
 

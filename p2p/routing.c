@@ -18,12 +18,19 @@ static bool is_draft(const struct visit *visit)
     return shore_flag(visit->task, "draft") && !shore_text(visit->task, "as_of");
 }
 
+/* The owner's own part of a partitioned object has no cells, and so would only mislead a client. */
+static bool sees_own_part(const struct visit *visit)
+{
+    return visit->local &&
+           (flag_of(visit->task->client->rights, "peer") || same_text(shore_text(visit->task, "operation"), "query"));
+}
+
 static shore_status find_rows(struct visit *visit, enum intent intent, bool in_fragments)
 {
     shore_status status = visit_find_source(visit, intent);
 
-    return status == SHORE_OK && in_fragments && !visit->local && visit_needs_map(visit) ? visit_send_map(visit)
-                                                                                         : status;
+    return status == SHORE_OK && in_fragments && visit_needs_map(visit) && !sees_own_part(visit) ? visit_send_map(visit)
+                                                                                                 : status;
 }
 
 static shore_status route_reading(struct visit *visit)
@@ -35,8 +42,12 @@ static shore_status route_reading(struct visit *visit)
 
 static shore_status route_snapshot(struct visit *visit)
 {
-    return json_object_get(visit->task->dictionary, "doid") ? find_rows(visit, INTENT_READ, true)
-                                                            : everywhere_run(visit);
+    bool of_store = !json_object_get(visit->task->dictionary, "doid");
+
+    shore_status status = of_store ? SHORE_OK : find_rows(visit, INTENT_READ, true);
+    if (status == SHORE_OK && !visit->task->concluded && !visit->task->inner)
+        status = everywhere_check_snapshot_name(visit);
+    return status == SHORE_OK && of_store ? everywhere_run(visit) : status;
 }
 
 static shore_status route_delete(struct visit *visit)

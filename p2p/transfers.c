@@ -90,8 +90,9 @@ static shore_status route_partitioned(const struct transfer *transfer, bool into
     if (!whole || shore_flag(task, "draft"))
         return leave_to_client(transfer, into_fragments);
     if (!visit->target.here)
-        return task->host->fail(SHORE_UNSUPPORTED, "a partitioned object gets its new name at the daemon that has it; "
-                                                   "delete the target first, or move the object there afterwards");
+        return task->host->fail(SHORE_UNSUPPORTED,
+                                "a partitioned object gets its new name at the daemon that has it; %s",
+                                transfer->abroad ? "move it to the other afterwards" : "delete the target first");
     if (transfer->moving && json_object_get(task->dictionary, "backend"))
         return task->host->fail(SHORE_UNSUPPORTED, "a partitioned object moves to a backend column by column");
     if (transfer->moving || (same_text(transfer->to, visit->doid) && !visit->from_snapshot))

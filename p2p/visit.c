@@ -29,15 +29,22 @@ shore_status visit_name_node(const struct visit *visit, const char *id)
                     json_pack("{s:s, s:s}", "node", id, "location", canvass_name(visit->cluster, id).text));
 }
 
+shore_status visit_find_receipt(const struct visit *visit, shore_outcome *outcome)
+{
+    const shore_task *task = visit->task;
+    shore_receipt receipt = {shore_text(task, "request_id"),
+                             (uint64_t)json_integer_value(json_object_get(task->dictionary, "request_serial"))};
+
+    return task->core->catalog->recall(task->core->catalog_instance, receipt, outcome);
+}
+
 shore_status visit_recall(struct visit *visit)
 {
     shore_task *task = visit->task;
-    json_t *serial = json_object_get(task->dictionary, "request_serial");
-    shore_receipt receipt = {shore_text(task, "request_id"), (uint64_t)json_integer_value(serial)};
     shore_outcome outcome = {0};
 
     shore_status status =
-        serial ? task->core->catalog->recall(task->core->catalog_instance, receipt, &outcome) : SHORE_OK;
+        json_object_get(task->dictionary, "request_serial") ? visit_find_receipt(visit, &outcome) : SHORE_OK;
     if (status != SHORE_OK || !outcome.repeated)
         return status;
 
@@ -173,7 +180,9 @@ shore_status visit_send_map(const struct visit *visit)
     shore_status status = shore_answer(visit->task, "partition",
                                        visit->source.partition ? json_incref(visit->source.partition) : json_null());
 
-    return status == SHORE_OK
-               ? visit->cluster->host->fail(SHORE_ELSEWHERE, "the task must follow the object's present map")
-               : status;
+    if (status != SHORE_OK)
+        return status;
+    return visit->cluster->host->fail(SHORE_ELSEWHERE, "%s",
+                                      visit->local ? "the object is partitioned, so its rows are not \"local\""
+                                                   : "the task must follow the object's present map");
 }

@@ -41,4 +41,7 @@ shore_status visit_recall(struct visit *visit);
 /* Adds a daemon's `node` and `location` to the reply. */
 shore_status visit_name_node(const struct visit *visit, const char *id);
 
+/* Whether this daemon has done the task before. */
+shore_status visit_find_receipt(const struct visit *visit, shore_outcome *outcome);
+
 #endif

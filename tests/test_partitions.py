@@ -294,6 +294,57 @@ def test_the_rights_to_a_fragment_are_those_to_its_object(cluster, prefix, tmp_p
     assert_same(admin.get("table", "A"), ROWS)
 
 
+def test_rights_to_a_doid_do_not_follow_its_fragments_to_another(cluster, prefix, tmp_path):
+    key = keygen(prefix, tmp_path / "ann")
+    cluster.clients["ann"] = {"key": f"{key}.pub", "read": ["public"], "write": ["public"]}
+    admin = cluster.handles_on(2)[0]
+    ann = cluster.open(cluster[1], key=key)
+    admin.put("public", "A", ROWS, partition=BY_ROWS)
+    fragment = admin.query("public", local=True)["attributes"]["shore:partition"]["id"] + "/1"
+
+    def read():
+        return ann.get("public", "A", 0, 3, fragment=fragment, local=True)
+
+    assert_same(read(), ROWS[3:6])
+    admin.move("public", "secret")
+    wait_until(lambda: outcome(read) is shore.ChangedError)
+
+
+def test_a_column_is_replaced_only_by_a_copy_or_move_that_can_be_done(cluster):
+    store = cluster.handles_on(2)[0]
+    create(store, "table", BY_KEY, ROWS[:12])
+    store.put("table", "OLD", ROWS[:12])
+    store.put("table", "NEW", [-1])
+    store.put("plain", "NEW", [-1])
+    store.put("plain", "LONG", ROWS)
+
+    for call, source in [(store.copy, "table"), (store.move, "table"), (store.copy, "plain")]:
+        with pytest.raises(shore.Error, match="natve"):
+            call(source, "table", "NEW", "OLD", overwrite=True, backend="natve")
+    with pytest.raises(shore.UnwrittenError, match="key"):
+        store.copy("plain", "table", "LONG", "OLD", overwrite=True)
+    assert_same(store.get("table", "OLD"), ROWS[:12])
+    assert list(store.query("table")["columns"]) == ["KEY", "OLD", "NEW"]
+
+    for call, source in [(store.copy, "plain"), (store.copy, "table"), (store.move, "table")]:
+        store.put("table", "OLD", ROWS[:12], 0)
+        call(source, "table", "NEW", "OLD", overwrite=True)
+        store.put("table", "OLD", [7], 3)
+        assert store.get("table", "OLD", fill=0).tolist() == [-1, 0, 0, 7]
+
+
+def test_the_owners_own_part_cannot_pass_for_the_object(cluster):
+    store = cluster.handles_on(2)[0]
+    store.put("table", "A", ROWS, partition=BY_ROWS)
+
+    with shore.open(cluster[0].store_path) as directory:
+        for handle, options in [(directory, {}), (store, {"local": True})]:
+            for call, *arguments in [("put", "A", -ROWS, 0), ("get", "A"), ("delete", "A"), ("remove_rows", [(0, 1)])]:
+                with pytest.raises(shore.Error, match="partitioned"):
+                    getattr(handle, call)("table", *arguments, **options)
+    assert_same(store.get("table", "A"), ROWS)
+
+
 def test_what_cannot_be_done_is_refused_by_name(cluster, tmp_path):
     (store,) = cluster.handles_on(1)
     store.put("table", "A", ROWS, partition=BY_ROWS)

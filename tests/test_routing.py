@@ -246,6 +246,19 @@ def test_snapshots_are_found_wherever_their_objects_were(cluster):
     assert first.query()["snapshots"] == []
 
 
+def test_the_name_of_a_snapshot_is_taken_at_all_daemons(cluster):
+    first, second = cluster.handles_on(2)
+    first.put("one", "A", ROWS)
+    second.put("other", "A", ROWS)
+    for _ in range(2):
+        second.snapshot("kept", "other", request_id="once")
+
+    for doid in ("one", None):
+        with pytest.raises(shore.ExistsError, match=cluster[1].url):
+            first.snapshot("kept", doid)
+    assert first.query(local=True)["snapshots"] == []
+
+
 def test_import_and_export_work_at_a_daemon_that_does_not_own_the_object(cluster, tmp_path):
     owner, _ = cluster.handles_on(2)
     owner.put("obs")

@@ -119,6 +119,28 @@ static shore_status copy_across(struct crossing *crossing, const shore_ref *from
     return status == SHORE_OK ? draft_publish(crossing) : status;
 }
 
+/* The old column stays until all of the new one has arrived beside it. */
+static shore_status replace_in_fragments(struct crossing *crossing, const shore_ref *from)
+{
+    shore_t *target = crossing->carrier.target;
+    shore_ref to = {crossing->to.doid, crossing->to.column, 0, SHORE_ALL_ROWS};
+    json_auto_t *name = json_sprintf("%s.copying-%08x", to.column, arc4random());
+    shore_ref aside = {to.doid, json_string_value(name), 0, SHORE_ALL_ROWS};
+    struct failure failure = {0};
+
+    if (!name)
+        return fail_memory();
+    crossing->to.column = aside.column;
+    failure_keep(&failure, draft_make(crossing, from));
+    if (failure.status == SHORE_OK)
+        failure_keep(&failure, library_transfer(shore_move, target, &aside, &to,
+                                                json_pack("{sb sO*}", "overwrite", true, "ack",
+                                                          json_object_get(crossing->options, "ack"))));
+    if (failure.status != SHORE_OK)
+        library_delete(target, aside.doid, aside.column, json_object());
+    return failure_raise(&failure);
+}
+
 /* The rows are put where they belong, and so do not appear at once. */
 static shore_status copy_into_fragments(struct crossing *crossing, const shore_ref *from)
 {
@@ -135,8 +157,7 @@ static shore_status copy_into_fragments(struct crossing *crossing, const shore_r
         library_query(carrier->source, from->doid, from->column, NULL,
                       json_pack("{ss sO*}", "omit", "storage", "as_of", json_object_get(crossing->options, "as_of")));
     if (status == SHORE_OK && !carrier->bare && require_vacancy(crossing, to) != SHORE_OK)
-        status =
-            crossing->overwrite ? library_delete(carrier->target, to->doid, to->column, json_object()) : SHORE_EXISTS;
+        return crossing->overwrite ? replace_in_fragments(crossing, from) : SHORE_EXISTS;
     return status == SHORE_OK ? draft_make(crossing, from) : status;
 }
 

@@ -1,5 +1,6 @@
 /* Changes that each fragment of a partitioned object makes for itself. Those to columns come to the owner last, so
  * after a failure the same call finishes the job. */
+#include "core/options.h"
 #include "core/pool.h"
 #include "spread.h"
 
@@ -71,19 +72,58 @@ shore_status spread_delete(struct spread *spread)
     return status == SHORE_OK ? spread_conclude(spread, json_copy(spread->job->dictionary), NULL) : status;
 }
 
-static shore_status make_way(const struct spread *spread, json_t *column)
+static json_t *transfer_to(const struct spread *spread, const char *operation, json_t *column)
+{
+    return spread_extend(
+        SPREAD_TASK(spread, operation, "column", "row", "rows", "to_doid", "to_row", "ack", "backend", "slice"),
+        json_pack("{s:O, s:b}", "to_column", column, "overwrite", true));
+}
+
+/* A fragment that lacks the source must lose the target too. */
+static shore_status copy_in_fragment(void *context, size_t fragment)
+{
+    const struct broadcast *broadcast = context;
+    const struct spread *spread = broadcast->spread;
+
+    shore_status status = spread_send(spread, (uint32_t)fragment, json_copy(broadcast->task), NULL);
+    if (status == SHORE_NOT_FOUND)
+        status = spread_send(spread, (uint32_t)fragment,
+                             deletion(spread, json_object_get(broadcast->task, "to_column")), NULL);
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+static shore_status copy_in_all(const struct spread *spread, json_t *to)
+{
+    json_auto_t *task = transfer_to(spread, "copy", to);
+
+    return pool_run(spread->remote->fragment_pool, spread->fragments, copy_in_fragment,
+                    &(struct broadcast){spread, task});
+}
+
+/* When a move is repeated, a fragment that lacks the source may have moved it already. So the target goes first, but
+ * only once the cells have reached their backend, which is the part that may be refused. */
+static shore_status make_way_for_move(const struct spread *spread, json_t *to)
+{
+    bool relocates = spread_option(spread, "backend") && !options_say(spread->job->dictionary, "backend", "auto");
+
+    shore_status status =
+        relocates ? send_to_all(spread, transfer_to(spread, "move", spread_option(spread, "column"))) : SHORE_OK;
+
+    if (status == SHORE_OK)
+        status = send_to_all(spread, deletion(spread, to));
+    return status == SHORE_OK ? spread_send(spread, OWNER, deletion(spread, to), NULL) : status;
+}
+
+static shore_status check_target(const struct spread *spread, json_t *column, bool *exists)
 {
     shore_status status = keep_key(spread, column);
 
     if (status == SHORE_OK)
         status = find_column(spread, column, NULL);
-    if (status != SHORE_OK)
-        return status == SHORE_NOT_FOUND ? SHORE_OK : status;
-    if (!json_is_true(spread_option(spread, "overwrite")))
+    *exists = status == SHORE_OK;
+    if (*exists && !json_is_true(spread_option(spread, "overwrite")))
         return fail(SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
-
-    status = send_to_all(spread, deletion(spread, column));
-    return status == SHORE_OK ? spread_send(spread, OWNER, deletion(spread, column), NULL) : status;
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
 static bool is_whole(const struct spread *spread)
@@ -97,8 +137,8 @@ static bool is_whole(const struct spread *spread)
 /* Of a column, within its object. */
 shore_status spread_transfer(struct spread *spread)
 {
-    const char *operation = json_string_value(spread_option(spread, "operation"));
-    bool moving = strcmp(operation, "move") == 0;
+    bool moving = strcmp(json_string_value(spread_option(spread, "operation")), "move") == 0;
+    bool replacing = false;
     json_t *column = spread_option(spread, "column");
     json_t *to = spread_option(spread, "to_column") ? spread_option(spread, "to_column") : column;
 
@@ -111,12 +151,12 @@ shore_status spread_transfer(struct spread *spread)
     if (status == SHORE_OK && is_whole(spread) && !json_equal(column, to)) {
         status = moving ? keep_key(spread, column) : SHORE_OK;
         if (status == SHORE_OK)
-            status = make_way(spread, to);
+            status = check_target(spread, to, &replacing);
     }
+    if (status == SHORE_OK && moving && replacing)
+        status = make_way_for_move(spread, to);
     if (status == SHORE_OK)
-        status = send_to_all(spread, spread_extend(SPREAD_TASK(spread, operation, "column", "row", "rows", "to_doid",
-                                                               "to_column", "to_row", "ack", "backend", "slice"),
-                                                   json_pack("{s:b}", "overwrite", true)));
+        status = moving ? send_to_all(spread, transfer_to(spread, "move", to)) : copy_in_all(spread, to);
     return status == SHORE_OK ? spread_conclude(spread, json_copy(spread->job->dictionary), NULL) : status;
 }
 

@@ -96,7 +96,9 @@ static shore_status add_rows(const struct spread *spread)
 shore_status spread_query(struct spread *spread)
 {
     if (asks_for(spread, "digest") || asks_for(spread, "revision"))
-        return fail(SHORE_UNSUPPORTED, "a partitioned object has no digest and no revision");
+        return fail(
+            SHORE_UNSUPPORTED,
+            "a partitioned object has no digest and no revision; to move it to another store, copy and delete it");
 
     shore_status status = spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
     if (status != SHORE_OK)

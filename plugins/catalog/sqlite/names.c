@@ -124,6 +124,7 @@ static struct column read_column(struct transaction *transaction, shore_arena *a
 struct column names_column(struct transaction *transaction, shore_arena *arena, int64_t object, const char *name,
                            enum absence absence)
 {
+    records_guard_partitioned(transaction, object);
     sqlite3_stmt *row =
         sql_first(transaction, SELECT_COLUMN "WHERE object = ?1 AND name = ?2", VALUES(INTEGER(object), TEXT(name)));
 

@@ -56,7 +56,7 @@ void records_guard_parent(struct transaction *transaction, int64_t parent)
             "the store is a node of a cluster, so a top-level object can be created only through its daemon");
 }
 
-void records_guard_source(struct transaction *transaction, int64_t id)
+void records_guard_partitioned(struct transaction *transaction, int64_t id)
 {
     if (!transaction->catalog->represents &&
         sql_first(transaction,

@@ -7,6 +7,7 @@
 #include "growth.h"
 #include "loans.h"
 #include "receipts.h"
+#include "records.h"
 
 struct renumbering {
     struct transaction *transaction;
@@ -186,6 +187,7 @@ shore_status catalog_remove_rows(void *instance, const shore_row_removal *remova
 
     attributes_expect(&transaction, &removal->name, removal->expect);
     int64_t object = names_object(&transaction, &removal->name, IF_ABSENT_FAIL);
+    records_guard_partitioned(&transaction, object);
     attributes_merge(&transaction, object, removal->attributes, removal->attribute_types, NULL);
     if (removal->count > 0)
         renumber_object(&transaction, removal, object, outcome);

@@ -17,7 +17,7 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
     int64_t source = names_find(transaction, &transfer->from, IF_ABSENT_FAIL);
     int64_t target = names_find(transaction, &transfer->to, IF_ABSENT_ZERO);
 
-    records_guard_source(transaction, source);
+    records_guard_partitioned(transaction, source);
     if (target && target != source && !transfer->overwrite)
         transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
     if (transfer->backend && !transfer->layout)

@@ -25,6 +25,8 @@ from pathlib import Path
 
 import pytest
 
+from sanitizer import hold_locks_across_fork
+
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
 SANITIZED_CASES = 3
@@ -33,6 +35,7 @@ NO_GPU = "there is no NVIDIA GPU"
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]
 OTHER_CATALOG = "mongodb"  # A fourth kind: a directory whose catalogue is there.
 
+hold_locks_across_fork()
 pytest.register_assert_rewrite("arrays", "clusters", "daemons", "wire", "workers")
 
 import clusters  # noqa: E402 - its assertions are rewritten only if it is imported now

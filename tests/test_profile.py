@@ -60,6 +60,7 @@ def test_a_sample_has_all_its_facts_and_outlasts_the_daemon(daemon, store_path, 
     monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "48")
     with shore.open(daemon.url) as store:
         store.put("o", "C", ROW, ack="durable")
+    monkeypatch.delenv("OMPI_COMM_WORLD_SIZE")
     daemon.restart()
 
     facts = "operation, backend, durable, bytes, datatype, writers, mpi_size, stages ->> 'storage' > 0"

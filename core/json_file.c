@@ -2,28 +2,69 @@
 #include "json_file.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 
 #include "error.h"
 
+#define UTF8_MARK "\xEF\xBB\xBF"
+
 enum {
-    FILE_VERSION = 1
+    FILE_VERSION = 1,
+    MAX_FILE_SIZE = 16 << 20,
 };
 
-static shore_status parse(const char *file, FILE *stream, json_t **object)
+struct text {
+    char *bytes;
+    size_t size;
+};
+
+static shore_status read_text(const char *file, FILE *stream, struct text *text)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    char start[sizeof byte_order_mark] = "";
+    for (size_t room = BUFSIZ; !feof(stream); room *= 2) {
+        if (room > MAX_FILE_SIZE)
+            return fail(SHORE_BAD_CONFIG, "%s is larger than %d MiB", file, MAX_FILE_SIZE >> 20);
+        char *grown = realloc(text->bytes, room);
+        if (!grown)
+            return fail_memory();
+        text->bytes = grown;
+        text->size += fread(grown + text->size, 1, room - text->size, stream);
+        if (ferror(stream))
+            return fail_errno(errno, "cannot read %s", file);
+    }
+    return SHORE_OK;
+}
+
+static bool starts_with(struct text text, const char *mark)
+{
+    return text.size >= strlen(mark) && memcmp(text.bytes, mark, strlen(mark)) == 0;
+}
+
+/* Notepad calls it "Unicode", and PowerShell writes it for `>`. */
+static shore_status convert_utf16(const char *file, struct text *text)
+{
+    SHORE_AUTO_FREE char *original = text->bytes;
+    struct text rest = *text;
+    size_t room = 2 * text->size;
+
+    char *end = text->bytes = malloc(room);
+    if (!end)
+        return fail_memory();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return fail_errno(errno, "cannot convert %s from UTF-16", file);
+    iconv(converter, &rest.bytes, &rest.size, &end, &room);
+    iconv_close(converter);
+    text->size = (size_t)(end - text->bytes);
+    return rest.size == 0 ? SHORE_OK : fail(SHORE_BAD_CONFIG, "%s starts as UTF-16, but is not", file);
+}
+
+static shore_status parse(const char *file, struct text text, json_t **object)
+{
+    size_t skipped = starts_with(text, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
     json_error_t error;
 
-    if (!fgets(start, sizeof start, stream) && ferror(stream))
-        return fail_errno(errno, "cannot read %s", file);
-    if (strncmp(start, "\xFF\xFE", 2) == 0 || strncmp(start, "\xFE\xFF", 2) == 0)
-        return fail(SHORE_BAD_CONFIG, "%s is UTF-16; save it as UTF-8", file);
-    if (strcmp(start, byte_order_mark) != 0)
-        rewind(stream);
-
-    *object = json_loadf(stream, JSON_REJECT_DUPLICATES, &error);
+    *object = json_loadb(text.bytes + skipped, text.size - skipped, JSON_REJECT_DUPLICATES, &error);
     if (*object)
         return SHORE_OK;
 
@@ -31,7 +72,22 @@ static shore_status parse(const char *file, FILE *stream, json_t **object)
     char *quotation = strstr(error.text, " near '\"");
     if (quotation && json_error_code(&error) != json_error_duplicate_key)
         *quotation = '\0';
-    return fail(SHORE_BAD_CONFIG, "%s:%d:%d: %s", file, error.line, error.column, error.text);
+    bool is_foreign = json_error_code(&error) == json_error_invalid_utf8 || memchr(text.bytes, '\0', text.size);
+    return fail(SHORE_BAD_CONFIG, "%s:%d:%d: %s%s", file, error.line, error.column, error.text,
+                is_foreign ? "; save it as UTF-8" : "");
+}
+
+static shore_status load(const char *file, FILE *stream, json_t **object)
+{
+    struct text text = {0};
+
+    shore_status status = read_text(file, stream, &text);
+    if (status == SHORE_OK && (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")))
+        status = convert_utf16(file, &text);
+    if (status == SHORE_OK)
+        status = parse(file, text, object);
+    free(text.bytes);
+    return status;
 }
 
 shore_status json_file_read(const char *file, json_t **object)
@@ -42,7 +98,7 @@ shore_status json_file_read(const char *file, json_t **object)
     if (!stream)
         return errno == ENOENT ? fail(SHORE_NOT_FOUND, "there is no file %s", file)
                                : fail_errno(errno, "cannot open %s", file);
-    shore_status status = parse(file, stream, &content);
+    shore_status status = load(file, stream, &content);
     (void)fclose(stream);
     if (status != SHORE_OK)
         return status;

@@ -47,7 +47,8 @@ def test_a_fault_is_named_by_file_and_key(store_path, settings, named):
         (b'{\n  "threads": 2,\n}', r"config.json:3:1"),
         (b'{"threads": 2, "threads": 3}', "duplicate"),
         (b"[]", "must hold a JSON object"),
-        ('{"threads": 2}'.encode("utf-16"), "save it as UTF-8"),
+        ('{"backend": "Montréal"}'.encode("cp1252"), "save it as UTF-8"),
+        ('{"threads": 2}'.encode("utf-16")[:-1], "starts as UTF-16"),
     ],
 )
 def test_a_file_that_is_not_a_json_object_is_refused_with_the_place(store_path, content, named):
@@ -57,10 +58,11 @@ def test_a_file_that_is_not_a_json_object_is_refused_with_the_place(store_path, 
         shore.open(store_path)
 
 
-def test_a_file_saved_by_a_windows_editor_loads(store_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_file_saved_by_a_windows_editor_loads(store_path, encoding):
     store_path.mkdir()
     text = json.dumps({"backends": {"fast": {"plugin": "native"}}, "backend": "fast"}, indent=2)
-    (store_path / "config.json").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    (store_path / "config.json").write_bytes(("\ufeff" + text).replace("\n", "\r\n").encode(encoding))
     with shore.open(store_path) as store:
         store.put("table", "A", np.arange(4))
         assert store.query("table", "A")["backends"] == {"fast": 32}

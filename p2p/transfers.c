@@ -163,6 +163,9 @@ shore_status transfers_route(struct visit *visit)
 
     if (!drafted && visit->unit && !visit->source.here)
         return go_without_source(visit);
+    if (shore_flag(task, "to_draft"))
+        return visit_needs_map(visit) ? task->host->fail(SHORE_UNSUPPORTED, "a partitioned object has no drafts")
+                                      : SHORE_OK;
     if (json_object_get(task->dictionary, "fragment") && transfer.of_column && same_text(transfer.to, visit->doid))
         return SHORE_OK;
     if (json_object_get(task->dictionary, "fragment"))

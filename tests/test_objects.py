@@ -189,6 +189,28 @@ def test_rows_of_a_draft_can_be_appended_to_a_public_column(store):
     assert store.get("table", "A").tolist() == [1, 2, 3]
 
 
+def test_drafts_are_assembled_in_private_and_replace_only_the_revision_that_was_read(store):
+    store.put("table", "A", [1])
+    store.put("new", "A", [2, 3], draft=True)
+    revision = store.query("table", revision=True)["revision"]
+    store.snapshot("mine", "table", draft=True)
+    store.copy("table", "whole", as_of="mine", draft=True, to_draft=True)
+    store.drop_snapshot("mine", draft=True)
+    store.copy("new", "whole", "A", to_row=None, draft=True, to_draft=True)
+    assert store.query()["objects"] == ["table"]
+
+    store.put("table", "A", [9])
+    for target in ["table", "absent"]:
+        with pytest.raises(shore.ChangedError):
+            store.move("whole", target, draft=True, overwrite=True, to_revision=revision)
+    store.move(
+        "whole", "table", draft=True, overwrite=True, to_revision=store.query("table", revision=True)["revision"]
+    )
+    assert store.get("table", "A").tolist() == [1, 2, 3]
+    with pytest.raises(shore.InvalidError, match='needs "draft"'):
+        store.copy("table", "other", to_draft=True)
+
+
 def test_a_draft_snapshot_is_private_and_unlisted(store, url):
     store.put("table", "A", [1])
     store.snapshot("mine", "table", draft=True)

@@ -177,8 +177,9 @@ typedef struct {
     /* If not NULL, the cells of the run were written anew with this layout, and take the place of the source's. */
     const shore_layout *layout;
     shore_written written;
-    json_t *expect;     /* move: of the source */
-    json_t *provenance; /* as for a put, for each column of the target */
+    json_t *expect;          /* move: of the source */
+    json_t *provenance;      /* as for a put, for each column of the target */
+    const char *to_revision; /* move: SHORE_CHANGED unless the target has this revision; or NULL */
 } shore_transfer;
 
 /* Rows that leave every column of an object, whose later rows close up. */

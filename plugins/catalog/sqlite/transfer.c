@@ -9,6 +9,7 @@
 #include "reach.h"
 #include "receipts.h"
 #include "records.h"
+#include "revision.h"
 #include "tree.h"
 
 /* Returns the source's id, once its target is free. */
@@ -18,6 +19,7 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
     int64_t target = names_find(transaction, &transfer->to, IF_ABSENT_ZERO);
 
     records_guard_partitioned(transaction, source);
+    revision_expect(transaction, target, transfer->to_revision);
     if (target && target != source && !transfer->overwrite)
         transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
     if (transfer->backend && !transfer->layout)

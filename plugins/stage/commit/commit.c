@@ -15,7 +15,7 @@ static json_t *digest_ranges(const shore_request *request)
 static shore_status scope_receipt(shore_task *task, shore_receipt *receipt)
 {
     static const char *const keys[] = {"request_id", "operation", "doid",    "column",    "row",    "rows", "slice",
-                                       "as_of",      "draft",     "to_doid", "to_column", "to_row", "name"};
+                                       "as_of",      "draft",     "to_doid", "to_column", "to_row", "name", "to_draft"};
 
     *receipt = task->request->receipt;
     if (!receipt->id || json_object_get(task->dictionary, "request_serial"))
@@ -129,6 +129,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .layout = task->writing ? &request->layout : NULL,
         .written = task->writing ? task->writing->written : (shore_written){0},
         .expect = json_object_get(task->dictionary, "expect"),
+        .to_revision = shore_text(task, "to_revision"),
     };
 
     /* What replaces an object must be as durable as that may have been. */

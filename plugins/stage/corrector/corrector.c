@@ -3,13 +3,13 @@
 #include "arguments.h"
 #include "ranges.h"
 
-static shore_status read_draft(shore_task *task, uint64_t *session)
+static shore_status read_draft(shore_task *task, const char *key, uint64_t *session)
 {
     bool draft = false;
 
-    shore_status status = read_flag(task, "draft", &draft);
+    shore_status status = read_flag(task, key, &draft);
     if (status == SHORE_OK && draft && !task->session)
-        return task->host->fail(SHORE_INVALID, "the option \"draft\" needs a session");
+        return task->host->fail(SHORE_INVALID, "the option \"%s\" needs a session", key);
     *session = draft ? task->session : 0;
     return status;
 }
@@ -37,7 +37,7 @@ static shore_status read_request(shore_task *task)
     if (status == SHORE_OK)
         status = read_name(task, "as_of", &request->name.snapshot);
     if (status == SHORE_OK)
-        status = read_draft(task, &request->name.session);
+        status = read_draft(task, "draft", &request->name.session);
     if (status == SHORE_OK)
         status = read_flag(task, "local", &(bool){false});
     if (status == SHORE_OK)
@@ -191,7 +191,7 @@ static shore_status check_apart(shore_task *task, const shore_request *request)
     const shore_name *from = &request->name;
     const shore_name *to = &request->to;
 
-    if (from->snapshot || from->session || !request->whole)
+    if (from->snapshot || from->session != to->session || !request->whole)
         return SHORE_OK;
     if (strcmp(from->doid, to->doid) == 0 && (!from->column || strcmp(from->column, to->column) == 0))
         return request->backend && strcmp(shore_text(task, "operation"), "move") == 0
@@ -230,6 +230,10 @@ static shore_status correct_copy(void *instance, shore_task *task)
     if (status == SHORE_OK)
         status = read_name(task, "to_column", &request->to.column);
     if (status == SHORE_OK)
+        status = read_draft(task, "to_draft", &request->to.session);
+    if (status == SHORE_OK)
+        status = read_name(task, "to_revision", &(const char *){NULL});
+    if (status == SHORE_OK)
         status = read_flag(task, "overwrite", &request->overwrite);
     if (status == SHORE_OK && request->name.column)
         status = read_target_rows(task, request);
@@ -238,6 +242,8 @@ static shore_status correct_copy(void *instance, shore_task *task)
 
     if (!request->to.doid)
         return task->host->fail(SHORE_INVALID, "the target's doid is needed");
+    if (request->to.session && !request->name.session)
+        return task->host->fail(SHORE_INVALID, "the option \"to_draft\" needs \"draft\"");
     if (!request->name.column && (request->to.column || request->sliced))
         return task->host->fail(SHORE_INVALID, "the source is a whole object, so it takes no %s",
                                 request->sliced ? "slice" : "target column");
@@ -340,6 +346,8 @@ static const shore_option options[] = {
     {"request_id", "put delete copy move snapshot drop_snapshot remove_rows"},
     {"request_serial", "put delete copy move snapshot drop_snapshot remove_rows"},
     {"slice", "put get copy"},
+    {"to_draft", "copy"},
+    {"to_revision", "move"},
     {"written", "query"},
     {NULL},
 };

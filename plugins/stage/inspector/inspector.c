@@ -1,4 +1,6 @@
 /* The inspector stage: adds to a query's answer what takes a look at the cells or their extents. */
+#include <sys/param.h>
+
 #include "digest.h"
 
 struct inspection {
@@ -100,6 +102,35 @@ static shore_status add_boxes(shore_task *task)
     return task->core->each_written(&view, cell, list_box, &listing);
 }
 
+static int compare_rows(const void *one, const void *other)
+{
+    const shore_placement *placements[] = {one, other};
+
+    return (placements[0]->row > placements[1]->row) - (placements[0]->row < placements[1]->row);
+}
+
+static shore_status add_boundaries(shore_task *task)
+{
+    json_t *boundaries = json_array();
+    uint64_t end = 0;
+    int failed = 0;
+    shore_view view;
+
+    shore_status status = shore_answer(task, "boundaries", boundaries);
+    if (status == SHORE_OK)
+        status = find_all(task, task->arena, &task->request->name, &view);
+    if (status != SHORE_OK || view.count == 0)
+        return status;
+
+    qsort(view.placements, view.count, sizeof *view.placements, compare_rows);
+    for (const shore_placement *next = view.placements; next < view.placements + view.count; next++) {
+        if (next->row >= end && next->row > 0)
+            failed |= json_array_append_new(boundaries, json_integer((json_int_t)next->row));
+        end = MAX(end, next->row + next->rows);
+    }
+    return failed ? shore_out_of_memory(task) : SHORE_OK;
+}
+
 static shore_status check_flag(shore_task *task, const char *key, const char *name, const char *needed)
 {
     json_t *value = json_object_get(task->dictionary, key);
@@ -119,17 +150,22 @@ static shore_status inspect(void *instance, shore_task *task)
     if (status == SHORE_OK)
         status = check_flag(task, "boxes", name->column, "a column");
     if (status == SHORE_OK)
+        status = check_flag(task, "boundaries", name->column, "a column");
+    if (status == SHORE_OK)
         status = check_flag(task, "revision", name->snapshot ? NULL : name->doid, "a doid, and no snapshot");
     if (status == SHORE_OK && shore_flag(task, "revision"))
         status = task->core->catalog->describe_revision(task->core->catalog_instance, name, task->reply);
     if (status == SHORE_OK && shore_flag(task, "boxes"))
         status = add_boxes(task);
+    if (status == SHORE_OK && shore_flag(task, "boundaries"))
+        status = add_boundaries(task);
     return status == SHORE_OK && shore_flag(task, "digest") ? add_digest(task) : status;
 }
 
 static const shore_role roles[] = {{"query", "request result", NULL, inspect}, {NULL}};
 
-static const shore_option options[] = {{"boxes", "query"}, {"digest", "query"}, {"revision", "query"}, {NULL}};
+static const shore_option options[] = {
+    {"boundaries", "query"}, {"boxes", "query"}, {"digest", "query"}, {"revision", "query"}, {NULL}};
 
 SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(stage, "inspector")},

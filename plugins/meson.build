@@ -255,6 +255,20 @@ hdf5 = declare_dependency(
     dependency('hdf5-serial', 'hdf5', version: '>= 1.10.3', include_type: 'system', required: false, disabler: true),
   ],
 )
+shared_module(
+  'format_netcdf',
+  'format/netcdf/classic.c',
+  'format/netcdf/dimensions.c',
+  'format/netcdf/library.c',
+  'format/netcdf/netcdf.c',
+  'format/netcdf/read.c',
+  'format/netcdf/read_attributes.c',
+  'format/netcdf/types.c',
+  'format/netcdf/write.c',
+  'format/netcdf/write_attributes.c',
+  dependencies: [hdf5, dependency('netcdf', version: '>= 4.9', include_type: 'system', required: false, disabler: true)],
+  kwargs: plugin_settings,
+)
 hdf5_types = static_library(
   'hdf5_types',
   'format/hdf5/library.c',
@@ -282,6 +296,25 @@ shared_module(
   'backend/hdf5/publish.c',
   dependencies: [hdf5, segmented],
   link_with: hdf5_types,
+  kwargs: plugin_settings,
+)
+
+shared_module(
+  'format_fits',
+  'format/fits/cards.c',
+  'format/fits/decoded.c',
+  'format/fits/file.c',
+  'format/fits/fits.c',
+  'format/fits/header.c',
+  'format/fits/integrity.c',
+  'format/fits/keywords.c',
+  'format/fits/layout.c',
+  'format/fits/read.c',
+  'format/fits/rows.c',
+  'format/fits/structure.c',
+  'format/fits/write.c',
+  'format/fits/write_hdu.c',
+  dependencies: [plugin_api, dependency('cfitsio', include_type: 'system', required: false, disabler: true)],
   kwargs: plugin_settings,
 )
 

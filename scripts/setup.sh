@@ -11,17 +11,19 @@ python=/usr/bin/python3
 
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
     liblzf-dev libzmq3-dev casacore-dev python3-numpy libmongoc-dev librados-dev ocl-icd-opencl-dev libmicrohttpd-dev
-    libopenmpi-dev)
+    libopenmpi-dev zlib1g-dev libnetcdf-dev libcfitsio-dev libgd-dev)
 server_packages=(ceph-common ceph-mon ceph-osd python3-pymongo)
 astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
 cluster_packages=(iproute2 munge openmpi-bin python3-dev python3-distributed python3-venv slurm-client slurmctld slurmd)
+format_packages=(libcfitsio-bin netcdf-bin python3-astropy python3-netcdf4 python3-xarray)
 demo_packages=("${build_packages[@]}" python3-h5py)
 test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
     mount strace util-linux wcslib-dev hdf5-tools pocl-opencl-icd python3-gridfs python3-xxhash chromium
-    python3-prometheus-client "${cluster_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}")
+    python3-prometheus-client "${format_packages[@]}" python3-pil python3-wheel bash-completion git man-db
+    "${cluster_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}")
 bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux
-    iproute2 libhdf5-openmpi-dev openmpi-bin)
-lint_packages=("${test_packages[@]}" clang-format clang-tidy git shellcheck)
+    iproute2 libhdf5-openmpi-dev openmpi-bin "${format_packages[@]}" python3-zarr)
+lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck)
 
 say() {
     printf '== %s\n' "$*" >&2

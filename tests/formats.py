@@ -1,5 +1,6 @@
 """What the tests of import and export share: the real files, and comparisons with what h5py and NumPy see."""
 
+import re
 import subprocess
 import sys
 import time
@@ -10,16 +11,21 @@ import numpy as np
 
 from workers import DEADLINE_SECONDS
 
-HDF5_FILES = [
+NETCDF4_FILES = [
     "A1B_north_america.nc",
     "S6A_P4_2__HR_RED__NR_014_191_20210403T004056_20210403T005056_F00.nc",
     "SS_AMSR2-L2B_v08_r38622-v02.0-fv01.0.nc",
+    "daily_surface_cancities_1990-1993.nc",
+    "tas.sresb1.giss_model_e_r.run1.atm.da.nc",
+]
+NETCDF_FILES = [*NETCDF4_FILES, "reduced.nc", "sub.nc"]
+FITS_FILES = ["chandra_time.fits", "example_cube.fits", "m13_rice.fits", "mojave.uvfits", "o4sp040b0_raw.fits"]
+HDF5_FILES = [
+    *NETCDF4_FILES,
     "bmad_particles.h5",
     "compound_datasets_earliest.hdf5",
-    "daily_surface_cancities_1990-1993.nc",
     "example-femm-thetaMode.h5",
     "smpl_compound_chunked.h5",
-    "tas.sresb1.giss_model_e_r.run1.atm.da.nc",
     "test_file.hdf5",
     "test_scalar_empty_datasets_earliest.hdf5",
     "zen.2458098.45361.HH_downselected.uvh5",
@@ -137,6 +143,28 @@ def assert_same_arrays(actual, expected, what):
 def assert_imported(store, doid, name, array):
     for column, values in members(name, np.atleast_1d(array)):
         assert_same_values(store.get(doid, column), values, f"{doid} {column}")
+
+
+def assert_exported_to_hdf5(store, doid, group):
+    """The group has each column and sub-object of the object. A scalar or a compound has its old form again."""
+    description = store.query(doid)
+    arrays = {}
+    for name, item in group.items():
+        if isinstance(item, h5py.Dataset):
+            arrays.update(members(item.attrs.get("_shore_name", name), np.atleast_1d(values_of(item))))
+    assert set(arrays) == set(description["columns"])
+    for name, values in arrays.items():
+        assert_same_values(store.get(doid, name), values, name)
+    for name in description["objects"]:
+        assert_exported_to_hdf5(store, f"{doid}/{name}", group[name])
+
+
+def assert_refused(run_shore, store, path, cause):
+    result = run_shore("import", path, "bad", check=False)
+    assert result.returncode == 1
+    assert path.name in result.stderr
+    assert re.search(cause, result.stderr), result.stderr
+    assert "bad" not in store.query()["objects"]
 
 
 def start_shore(prefix, url, *arguments, **keywords):

@@ -60,7 +60,7 @@ def assert_same_files(actual_path, expected_path):
 
 @pytest.mark.parametrize("name", HDF5_FILES)
 def test_real_hdf5_file_comes_back_equal(run_shore, data_dir, out, name):
-    run_shore("import", data_dir / "files" / name, "in")
+    run_shore("import", "--format=hdf5", data_dir / "files" / name, "in")
     assert run_shore("export", "in", out / "back.h5").stderr == ""
     assert_same_files(out / "back.h5", data_dir / "files" / name)
 
@@ -233,7 +233,7 @@ def test_interrupted_export_leaves_nothing(prefix, url, store, out, number, suff
     assert store.query()["snapshots"] == []
 
 
-@pytest.mark.parametrize(("suffix", "columns"), [(".npy", 1), (".h5", 1), (".h5", 200)])
+@pytest.mark.parametrize(("suffix", "columns"), [(".npy", 1), (".h5", 1), (".h5", 200), (".nc", 2), (".fits", 2)])
 def test_full_disk_fails_the_export_and_keeps_the_old_file(run_shore, store, out, suffix, columns):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (MIB, MIB))

@@ -53,9 +53,10 @@ def assert_file_imported(store, doid, path):
                 assert_attributes(store.query(parent, column), item)
 
 
+@pytest.mark.one_kind
 @pytest.mark.parametrize("name", HDF5_FILES)
 def test_real_hdf5_file_has_the_values_and_attributes_that_h5py_sees(run_shore, store, data_dir, name):
-    run_shore("import", data_dir / "files" / name, "in")
+    run_shore("import", "--format=hdf5", data_dir / "files" / name, "in")
     assert_file_imported(store, "in", data_dir / "files" / name)
 
 

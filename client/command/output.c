@@ -9,12 +9,14 @@
 #include "core/clock.h"
 
 #define PROGRESS_SECONDS 0.2
+#define BAR "####################"
 #define ERASE_LINE "\r\033[K"
 #define WRAP_OFF "\033[?7l"
 #define WRAP_ON "\033[?7h"
 
 static const char *warning_subject;
 static json_t *warnings;
+static bool is_held;
 
 static struct {
     double started;
@@ -120,14 +122,20 @@ void output_warning(const char *format, ...)
     if (!text)
         return;
 
-    output_line(stderr, "shore: warning: %s%s%s", warning_subject ? warning_subject : "", warning_subject ? ": " : "",
-                text);
+    if (!is_held)
+        output_line(stderr, "shore: warning: %s%s%s", warning_subject ? warning_subject : "",
+                    warning_subject ? ": " : "", text);
     json_array_append_new(output_warnings(), error_to_json(text));
+}
+
+void output_hold(void)
+{
+    is_held = true;
 }
 
 void output_progress(const char *what, double fraction, uint64_t bytes)
 {
-    if (!is_terminal(stderr))
+    if (is_held || !is_terminal(stderr))
         return;
 
     double now = clock_now();
@@ -137,8 +145,9 @@ void output_progress(const char *what, double fraction, uint64_t bytes)
     if (now - progress.updated < PROGRESS_SECONDS)
         return;
 
-    fprintf(stderr, ERASE_LINE WRAP_OFF "%s, %s/s: %3.0f%% of ", output_size((double)progress.bytes).text,
-            output_size((double)progress.bytes / (now - progress.started)).text, 100 * fraction);
+    fprintf(stderr, ERASE_LINE WRAP_OFF "[%-*.*s] %3.0f%%, %s, %s/s: ", (int)strlen(BAR), (int)(fraction * strlen(BAR)),
+            BAR, 100 * fraction, output_size((double)progress.bytes).text,
+            output_size((double)progress.bytes / (now - progress.started)).text);
     output_text(stderr, what);
     fputs(WRAP_ON, stderr);
     progress.updated = now;

@@ -20,6 +20,9 @@ void output_set_subject(const char *subject);
 void output_warning(const char *format, ...) SHORE_PRINTF(1);
 json_t *output_warnings(void);
 
+/* From now on warnings are only kept, and no progress is shown. */
+void output_hold(void);
+
 /* Shows on a terminal how far the transfer of `what` is, after `bytes` more. */
 void output_progress(const char *what, double fraction, uint64_t bytes);
 

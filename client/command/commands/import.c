@@ -1,4 +1,7 @@
 /* `shore import`: makes an object of a file. */
+#include <limits.h>
+
+#include "append/append.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
@@ -14,30 +17,15 @@ static shore_status require_vacancy(shore_t *store, const char *doid)
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
-static json_t *provenance_of(const struct source *source)
-{
-    SHORE_AUTO_FREE char *path = realpath(source->name, NULL);
-
-    return json_pack("{s{so} s[{ss ss}]}", "source", "file", error_to_json(path ? path : source->name), "steps", "op",
-                     "import", "format", source->format->name);
-}
-
-/* Unless its cells reach the disk first, a power loss could leave the object with some of them missing. */
 static shore_status publish(const struct invocation *invocation, const struct source *source, const char *doid)
 {
-    const shore_ref object = {doid};
-
-    shore_status status = library_checked(shore_flush(invocation->store, "{\"ack\": \"durable\"}"));
-    bool in_volatile = status == SHORE_UNSUPPORTED;
-    if (status != SHORE_OK && !in_volatile)
-        return status;
-    return library_transfer(shore_move, invocation->store, &object, &object,
-                            json_pack("{so sb ss sO*}", "provenance", provenance_of(source), "draft", true, "ack",
-                                      in_volatile ? "committed" : "durable", "overwrite",
+    return importer_publish(invocation->store, doid, doid,
+                            json_pack("{s{so s[{ss ss}]} sO*}", "provenance", "source", importer_source(source->name),
+                                      "steps", "op", "import", "format", source->format->name, "overwrite",
                                       flag_value(invocation, "overwrite")));
 }
 
-static shore_status run(struct invocation *invocation)
+static shore_status import_file(struct invocation *invocation)
 {
     const char *doid = operand(invocation, 1);
     size_t columns = 0;
@@ -49,7 +37,7 @@ static shore_status run(struct invocation *invocation)
     if (status == SHORE_OK && !flag_value(invocation, "overwrite"))
         status = require_vacancy(invocation->store, doid);
     if (status == SHORE_OK)
-        status = importer_run(&source, invocation->store, doid, &columns);
+        status = importer_run(&source, (struct sink){invocation->store}, doid, &columns);
     if (status == SHORE_OK)
         status = publish(invocation, &source, doid);
     if (status != SHORE_OK)
@@ -59,15 +47,36 @@ static shore_status run(struct invocation *invocation)
                                                (json_int_t)columns, "warnings", output_warnings()));
 }
 
+static shore_status run(struct invocation *invocation)
+{
+    if (flag_value(invocation, "append"))
+        return append_run(invocation);
+    if (invocation->operand_count > 2 || flag_value(invocation, "along") || flag_value(invocation, "jobs"))
+        return misused(invocation, "several files, --along and --jobs need --append");
+    return import_file(invocation);
+}
+
 const struct command import_command = {
     .name = "import",
-    .operands = "FILE DOID",
+    .operands = "FILE... DOID",
     .fewest_operands = 2,
-    .most_operands = 2,
-    .summary = "make an object of a file",
+    .most_operands = INT_MAX,
+    .summary = "make an object of a file, or of many",
     .description = "Reads a file, or the directory of a casacore table. Its content tells its format. A group or a\n"
                    "subtable becomes a sub-object, and a dataset a column. What has no place in SHORE is named in a\n"
-                   "warning. The object appears whole and durable, or not at all.",
-    .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_BACKEND}, {0}},
+                   "warning. The object appears whole and durable, or not at all.\n"
+                   "\n"
+                   "With --append, the files are joined in the order given, after what the object holds. A column\n"
+                   "that lacks the dimension must be the same in all. One whose packing differs is unpacked.",
+    .flags =
+        (const struct flag[]){
+            {"append", NULL, "join the files along a dimension, and add them to the object"},
+            {"along", "DIMENSION", "that dimension (default: the unlimited one, else time, else rows)"},
+            {"jobs", "N", "how many files are read at once (default: one per processor, at most 8)", parse_count},
+            {FLAG_OVERWRITE},
+            {FLAG_FORMAT},
+            {FLAG_BACKEND},
+            {0},
+        },
     .run = run,
 };

@@ -39,7 +39,7 @@ static shore_status make_leaf(const struct window *window, struct origin *origin
 
     uint32_t axes = window->box.rank - origin->rank;
     *leaf = encode_type(window->datatype, origin->encoding, origin->width);
-    json_t *more = json_pack("{ss so sO*}", LEAF_COLUMN, window->column, "shape",
+    json_t *more = json_pack("{ss so sO*}", "column", window->column, "shape",
                              shape_to_json(window->box.count + origin->rank, axes), "details", origin->details);
     return json_object_update_new(*leaf, more) == 0 ? SHORE_OK : fail_memory();
 }

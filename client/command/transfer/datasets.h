@@ -4,9 +4,6 @@
 
 #include "window.h"
 
-/* The key under which each leaf of a dataset's type names its column. */
-#define LEAF_COLUMN "column"
-
 struct datasets {
     shore_dataset *all; /* in the order of their first columns */
     size_t count;

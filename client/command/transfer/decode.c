@@ -1,39 +1,12 @@
 /* Turns a field of a file's records into the elements of a column. */
 #include "decode.h"
 
-#include <byteswap.h>
 #include <errno.h>
 #include <iconv.h>
 #include <math.h>
 
+#include "byte_order.h"
 #include "core/error.h"
-
-static inline void swap_units(char *data, size_t size, size_t unit)
-{
-    for (char *next = data; next < data + size; next += unit) {
-        uint64_t value = 0;
-        memcpy(&value, next, unit);
-        value = bswap_64(value);
-        memcpy(next, (char *)&value + sizeof value - unit, unit);
-    }
-}
-
-static void swap(const struct field *field, char *data, size_t size)
-{
-    bool is_complex = field->datatype == SHORE_COMPLEX64 || field->datatype == SHORE_COMPLEX128;
-    size_t unit = is_complex ? field->width / 2 : field->width;
-
-    if (is_variable(field->datatype))
-        unit = field->encoding == ENCODING_UCS4 ? sizeof(wchar_t) : 1;
-
-    /* A constant unit turns the loop's body into one instruction. */
-    if (unit == 2)
-        swap_units(data, size, 2);
-    else if (unit == 4)
-        swap_units(data, size, 4);
-    else if (unit == 8)
-        swap_units(data, size, 8);
-}
 
 static float widen_half(uint16_t half)
 {
@@ -175,7 +148,7 @@ shore_status decode(const struct field *field, const struct strided *source, str
         strided_gather(source, gathered);
     }
     if (field->swapped)
-        swap(field, packed, elements->size);
+        byte_order_swap(field, packed, elements->size);
 
     if (field->encoding == ENCODING_HALF)
         return decode_halves(packed, elements);

@@ -2,6 +2,7 @@
 #ifndef SHORE_COMMAND_ELEMENTS_H
 #define SHORE_COMMAND_ELEMENTS_H
 
+#include <math.h>
 #include <shore.h>
 #include <shore/plugin.h>
 
@@ -43,6 +44,38 @@ static inline char *element_at(const struct elements *elements, uint64_t index)
 static inline size_t element_length(const struct elements *elements, uint64_t index)
 {
     return (size_t)(element_at(elements, index + 1) - element_at(elements, index));
+}
+
+/* A bool, an integer or a float; NaN for any other datatype. */
+static inline double element_number(const struct elements *elements, uint64_t index)
+{
+    const void *data = elements->data;
+
+    switch (elements->datatype) {
+    case SHORE_BOOL:
+    case SHORE_UINT8:
+        return ((const uint8_t *)data)[index];
+    case SHORE_INT8:
+        return ((const int8_t *)data)[index];
+    case SHORE_UINT16:
+        return ((const uint16_t *)data)[index];
+    case SHORE_INT16:
+        return ((const int16_t *)data)[index];
+    case SHORE_UINT32:
+        return ((const uint32_t *)data)[index];
+    case SHORE_INT32:
+        return ((const int32_t *)data)[index];
+    case SHORE_UINT64:
+        return (double)((const uint64_t *)data)[index];
+    case SHORE_INT64:
+        return (double)((const int64_t *)data)[index];
+    case SHORE_FLOAT32:
+        return ((const float *)data)[index];
+    case SHORE_FLOAT64:
+        return ((const double *)data)[index];
+    default:
+        return NAN;
+    }
 }
 
 static inline bool continues_character(char byte)

@@ -5,6 +5,7 @@
 #include <iconv.h>
 #include <sys/param.h>
 
+#include "byte_order.h"
 #include "core/error.h"
 
 size_t encode_width(enum encoding encoding, const struct elements *elements)
@@ -119,6 +120,8 @@ static shore_status encode_variable(const struct field *field, struct elements *
 shore_status encode(const struct field *field, struct elements *elements, const struct strided *target)
 {
     if (field->encoding == ENCODING_NATIVE) {
+        if (field->swapped)
+            byte_order_swap(field, elements->data, elements->size);
         if (elements->data != target->first)
             strided_scatter(target, elements->data);
         return SHORE_OK;

@@ -7,6 +7,7 @@
 #include "formats.h"
 #include "join.h"
 #include "library.h"
+#include "origin.h"
 #include "output.h"
 #include "pump.h"
 #include "target.h"
@@ -52,7 +53,7 @@ static shore_status get_object(shore_exporter *exporter, const char *object, jso
     struct export_state *state = (struct export_state *)exporter;
 
     shore_status status = visit_object(state, object);
-    *description = json_copy(state->description);
+    *description = origin_fetch_details(state->description);
     json_object_del(*description, "columns");
     return status == SHORE_OK && !*description ? fail_memory() : status;
 }
@@ -97,7 +98,7 @@ static shore_status get_dataset(shore_exporter *exporter, const shore_dataset *d
     if (!windows)
         return fail_memory();
     for (size_t i = 0; i < record.count; i++)
-        windows[i] = window_of(exporter, shore_type_text(record.fields[i].type, LEAF_COLUMN));
+        windows[i] = window_of(exporter, shore_type_text(record.fields[i].type, "column"));
     return pump_out(&(struct pump){dataset, &record, windows, write, context});
 }
 
@@ -119,7 +120,7 @@ static shore_status export_file(const struct format *format, const struct window
 {
     AUTO_TARGET target = {0};
 
-    shore_status status = target_open(&target, path, overwrite);
+    shore_status status = target_open(&target, path, overwrite, format->descriptor.needs_name);
     if (status == SHORE_OK)
         status = run_plugin(format, window, target.file);
     return status == SHORE_OK ? target_publish(&target) : status;

@@ -20,3 +20,9 @@ shore_status frozen_options(const struct invocation *invocation, const char *doi
     *options = json_pack("{ss sb}", "as_of", SNAPSHOT_NAME, "draft", true);
     return SHORE_OK;
 }
+
+shore_status frozen_release(const struct invocation *invocation)
+{
+    return library_manage(invocation->store, "drop_snapshot", NULL, NULL,
+                          json_pack("{ss sb}", "name", SNAPSHOT_NAME, "draft", true));
+}

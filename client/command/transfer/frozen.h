@@ -8,4 +8,7 @@
  * else a snapshot of `doid` that vanishes with the process. The caller owns *options. */
 shore_status frozen_options(const struct invocation *invocation, const char *doid, json_t **options);
 
+/* Drops the snapshot before the process ends, so that another can be taken. */
+shore_status frozen_release(const struct invocation *invocation);
+
 #endif

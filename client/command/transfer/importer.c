@@ -12,9 +12,10 @@
 
 struct import {
     shore_importer table; /* first, so that the plugin's pointer leads here */
-    shore_t *store;
+    struct sink sink;
     const char *doid;
     json_t *draft; /* the options of every call */
+    json_t *names; /* for each doid an object, with its columns as keys */
     size_t columns;
 };
 
@@ -24,17 +25,19 @@ static shore_status put_object(shore_importer *importer, const char *object, jso
     SHORE_AUTO_FREE char *doid = join(import->doid, "", object);
     json_auto_t *options = json_copy(import->draft);
 
-    if (!doid || (metadata && json_object_update(options, metadata) != 0))
+    if (!doid || (metadata && json_object_update_new(options, origin_stow_details(metadata)) != 0))
         return fail_memory();
-    return library_put(import->store, &(shore_ref){doid}, NULL, NULL, json_incref(options));
+    return sink_put(import->sink, &(shore_ref){doid}, NULL, NULL, json_incref(options));
 }
 
 /* A member `b` of `a` and a dataset `a.b` ask for the same column. */
 static shore_status choose_free_name(const struct import *import, const char *doid, struct field *field)
 {
-    shore_status status;
+    if (!json_object_get(import->names, doid))
+        json_object_set_new_nocheck(import->names, doid, json_object());
+    json_t *taken = json_object_get(import->names, doid);
 
-    while ((status = library_query(import->store, doid, field->name, NULL, json_incref(import->draft))) == SHORE_OK) {
+    while (json_object_get(taken, field->name)) {
         char *other = join(field->name, "", "_");
         if (!other)
             return fail_memory();
@@ -43,18 +46,20 @@ static shore_status choose_free_name(const struct import *import, const char *do
         field->name = other;
         field->padding++;
     }
-    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+    return json_object_set_nocheck(taken, field->name, json_true()) == 0 ? SHORE_OK : fail_memory();
 }
 
-/* Every member of a compound has the attributes of the whole. */
+/* A member of a compound has the attributes of the whole, unless it has its own. */
 static json_t *column_options(const struct import *import, const shore_dataset *dataset, const struct field *field)
 {
-    json_auto_t *options = dataset->metadata ? json_deep_copy(dataset->metadata) : json_object();
+    json_t *own = json_object_get(field->type, "metadata");
+    json_t *metadata = own ? own : dataset->metadata;
+    json_auto_t *options = metadata ? json_deep_copy(metadata) : json_object();
     json_auto_t *origin = origin_describe(dataset, field);
     json_t *dimensions = json_object_get(options, "dimensions");
 
     int failed = !origin || json_object_update(options, import->draft) != 0;
-    for (uint32_t axis = 0; dimensions && axis < field->rank; axis++)
+    for (uint32_t axis = 0; dimensions && !own && axis < field->rank; axis++)
         failed |= json_array_append(dimensions, json_null());
     if (json_object_size(origin) > 0) {
         json_auto_t *addition = json_pack("{s{sO}}", "attributes", ORIGIN_ATTRIBUTE, origin);
@@ -67,16 +72,14 @@ static shore_status create_column(const struct import *import, const shore_datas
                                   struct window *window)
 {
     shore_box whole = box_of_dataset(dataset);
-    shore_box none = field_box(field, &whole);
     json_auto_t *options = column_options(import, dataset, field);
 
     window->column = field->name;
-    window->box = none;
+    window->datatype = field->datatype;
+    window->box = field_box(field, &whole);
     window->options = options;
-    none.count[0] = 0;
-    struct elements nothing = {field->datatype, .offsets = is_variable(field->datatype) ? &(uint64_t){0} : NULL};
 
-    shore_status status = options ? window_put(window, &none, &nothing) : fail_memory();
+    shore_status status = options ? window_create(window) : fail_memory();
     window->options = import->draft;
     return status;
 }
@@ -91,7 +94,7 @@ static shore_status fill_columns(const struct import *import, struct pump *pump)
         output_warning("%s/%s holds bytes, since its strings are not UTF-8", window->doid, window->column);
         pump->not_text->datatype = SHORE_BYTES;
 
-        status = library_delete(import->store, window->doid, window->column, json_incref(import->draft));
+        status = sink_delete(import->sink, window->doid, window->column, json_incref(import->draft));
         if (status == SHORE_OK)
             status = create_column(import, pump->dataset, pump->not_text, window);
         if (status != SHORE_OK)
@@ -116,7 +119,7 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
     if (!windows)
         return fail_memory();
     for (size_t i = 0; status == SHORE_OK && i < record.count; i++) {
-        windows[i] = (struct window){import->store, doid};
+        windows[i] = (struct window){import->sink.store, doid, .relay = import->sink.relay};
         status = choose_free_name(import, doid, &record.fields[i]);
         if (status == SHORE_OK)
             status = create_column(import, dataset, &record.fields[i], &windows[i]);
@@ -126,17 +129,19 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
     return status == SHORE_OK ? fill_columns(import, &(struct pump){dataset, &record, windows, read, context}) : status;
 }
 
-shore_status importer_run(const struct source *source, shore_t *store, const char *doid, size_t *columns)
+shore_status importer_run(const struct source *source, struct sink sink, const char *doid, size_t *columns)
 {
     if (source->format->descriptor.import_directory)
-        return directories_import(source, store, doid, columns);
+        return directories_import(source, sink.store, doid, columns);
 
     json_auto_t *draft = json_pack("{sb}", "draft", true);
+    json_auto_t *names = json_object();
     struct import import = {
         .table = {sizeof import.table, source->file, output_warning, put_object, put_dataset, attribute_add},
-        .store = store,
+        .sink = sink,
         .doid = doid,
         .draft = draft,
+        .names = names,
     };
 
     shore_status status = put_object(&import.table, "", NULL);
@@ -144,4 +149,26 @@ shore_status importer_run(const struct source *source, shore_t *store, const cha
         status = source->format->descriptor.import_file(source->format->instance, &import.table);
     *columns = import.columns;
     return status;
+}
+
+json_t *importer_source(const char *file)
+{
+    SHORE_AUTO_FREE char *path = realpath(file, NULL);
+
+    return json_pack("{so}", "file", error_to_json(path ? path : file));
+}
+
+/* Unless its cells reach the disk first, a power loss could leave the object with some of them missing. */
+shore_status importer_publish(shore_t *store, const char *draft, const char *doid, json_t *options)
+{
+    json_auto_t *all = options;
+
+    shore_status status = library_checked(shore_flush(store, "{\"ack\": \"durable\"}"));
+    bool in_volatile = status == SHORE_UNSUPPORTED;
+    if (status != SHORE_OK && !in_volatile)
+        return status;
+    if (json_object_update_new(all,
+                               json_pack("{sb ss}", "draft", true, "ack", in_volatile ? "committed" : "durable")) != 0)
+        return fail_memory();
+    return library_transfer(shore_move, store, &(shore_ref){draft}, &(shore_ref){doid}, json_incref(all));
 }

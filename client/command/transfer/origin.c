@@ -1,4 +1,4 @@
-/* What a column was in its file, where the column alone does not say. */
+/* What a column or an object was in its file, where it does not say so itself. */
 #include "origin.h"
 
 #include <sys/param.h>
@@ -21,14 +21,42 @@ json_t *origin_describe(const shore_dataset *dataset, const struct field *field)
 {
     const char *space = dataset->is_null ? "null" : "scalar";
     bool unusual = is_variable(field->datatype) && field->encoding != usual_encoding(field->datatype, false);
+    uint32_t element_axes = *dataset->name ? field->rank : 0;
     json_t *name = field->padding ? json_stringn(field->name, strlen(field->name) - field->padding) : NULL;
 
     return json_pack("{so* ss* sO* so* ss* so* sO*}", "name", name, "space", dataset->rank == 0 ? space : NULL,
                      "member", json_array_size(field->member) ? field->member : NULL, "element_axes",
-                     field->rank ? json_integer(field->rank) : NULL, "encoding",
+                     element_axes ? json_integer(element_axes) : NULL, "encoding",
                      unusual ? encoding_name(field->encoding) : NULL, "width",
                      has_width(field->encoding) ? json_integer((json_int_t)field->width) : NULL, "details",
                      json_object_get(field->type, "details"));
+}
+
+json_t *origin_stow_details(json_t *metadata)
+{
+    json_t *details = json_object_get(metadata, "details");
+    json_auto_t *copy = json_deep_copy(metadata);
+
+    if (!details)
+        return json_incref(copy);
+    json_auto_t *addition = json_pack("{s{s{sO}}}", "attributes", ORIGIN_ATTRIBUTE, "details", details);
+    json_object_del(copy, "details");
+    return json_object_update_recursive(copy, addition) == 0 ? json_incref(copy) : NULL;
+}
+
+json_t *origin_fetch_details(json_t *metadata)
+{
+    json_t *attributes = json_object_get(metadata, "attributes");
+    json_t *details = json_object_get(json_object_get(attributes, ORIGIN_ATTRIBUTE), "details");
+    json_auto_t *copy = json_copy(metadata);
+
+    if (!details)
+        return json_incref(copy);
+    if (json_object_update_new(copy, json_pack("{so sO}", "attributes", json_copy(attributes), "details", details)) !=
+        0)
+        return NULL;
+    json_object_del(json_object_get(copy, "attributes"), ORIGIN_ATTRIBUTE);
+    return json_incref(copy);
 }
 
 /* The name that the column would have had, if it is still that with underscores added; else its own. */

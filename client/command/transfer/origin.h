@@ -1,5 +1,4 @@
-/* What a column was in its file, where the column alone does not say: kept in an attribute, so export can restore it.
- */
+/* What a column or an object was in its file, where it does not say so itself: kept in an attribute, for export. */
 #ifndef SHORE_COMMAND_ORIGIN_H
 #define SHORE_COMMAND_ORIGIN_H
 
@@ -10,6 +9,10 @@
 
 /* The attribute's value: a new object, which is empty if there is nothing to say. NULL if memory ran out. */
 json_t *origin_describe(const shore_dataset *dataset, const struct field *field);
+
+/* New copies of an object's metadata, with its `details` moved into the attribute, and back. NULL if memory ran out. */
+json_t *origin_stow_details(json_t *metadata);
+json_t *origin_fetch_details(json_t *metadata);
 
 /* The pointers are borrowed from the attribute. */
 struct origin {

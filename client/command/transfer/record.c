@@ -77,10 +77,11 @@ static shore_status flatten(const struct flattening *flattening, struct field fi
 
 static shore_status flatten_member(const struct flattening *flattening, struct field field, json_t *member)
 {
-    SHORE_AUTO_FREE char *name = join(field.name, ".", shore_type_text(member, "name"));
+    bool in_table = !*field.name;
+    SHORE_AUTO_FREE char *name = join(field.name, in_table ? "" : ".", shore_type_text(member, "name"));
     json_auto_t *path = json_copy(field.member);
 
-    if (!name || json_array_append(path, json_object_get(member, "name")) != 0)
+    if (!name || !path || (!in_table && json_array_append(path, json_object_get(member, "name")) != 0))
         return fail_memory();
     field.name = name;
     field.member = path;

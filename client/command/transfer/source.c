@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "join.h"
 #include "output.h"
@@ -14,19 +15,34 @@ enum {
     SPOOL_BUFFER_SIZE = 64 << 10
 };
 
-static shore_status copy_to_end(int from, int to, const char *directory)
+static bool is_gzipped(int descriptor)
+{
+    char start[2];
+
+    return pread(descriptor, start, sizeof start, 0) == sizeof start && memcmp(start, "\x1F\x8B", sizeof start) == 0;
+}
+
+/* zlib passes on unchanged what is not compressed. */
+static shore_status copy_to_end(gzFile from, int to, const char *directory)
 {
     char buffer[SPOOL_BUFFER_SIZE];
-    ssize_t size;
+    int size;
+    int error;
 
-    while ((size = read(from, buffer, sizeof buffer)) > 0) {
+    while ((size = gzread(from, buffer, sizeof buffer)) > 0) {
         for (ssize_t done = 0, written; done < size; done += written) {
             written = write(to, buffer + done, (size_t)(size - done));
             if (written < 0)
                 return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
         }
     }
-    return size == 0 ? SHORE_OK : fail_errno(errno, "cannot read it");
+
+    gzerror(from, &error);
+    if (error == Z_ERRNO)
+        return fail_errno(errno, "cannot read it");
+    if (error != Z_OK)
+        return fail(SHORE_DAMAGED, "its gzip stream is %s", error == Z_BUF_ERROR ? "truncated" : "damaged");
+    return SHORE_OK;
 }
 
 /* Unlike /tmp, /var/tmp is never in memory. */
@@ -48,8 +64,9 @@ static shore_status spool(struct source *source)
         return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
     unlink(path);
 
-    shore_status status = copy_to_end(source->file.descriptor, copy, directory);
-    close(source->file.descriptor);
+    gzFile stream = gzdopen(source->file.descriptor, "rb");
+    shore_status status = stream ? copy_to_end(stream, copy, directory) : fail_memory();
+    gzclose(stream);
     source->file.descriptor = copy;
     return status;
 }
@@ -68,8 +85,8 @@ static shore_status open_file(struct source *source, const char *path)
     if (isatty(source->file.descriptor))
         return fail(SHORE_INVALID, "it is a terminal; name a file, or pipe one in");
 
-    bool is_stream =
-        S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || lseek(source->file.descriptor, 0, SEEK_CUR) > 0;
+    bool is_stream = S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) ||
+                     lseek(source->file.descriptor, 0, SEEK_CUR) > 0 || is_gzipped(source->file.descriptor);
     shore_status status = is_stream ? spool(source) : SHORE_OK;
     if (standard || is_stream) {
         snprintf(source->descriptor_path, sizeof source->descriptor_path, "/proc/self/fd/%d", source->file.descriptor);

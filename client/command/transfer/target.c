@@ -30,7 +30,7 @@ static shore_status check_replaceable(const struct target *target)
 }
 
 /* An unnamed file leaves nothing behind even after kill -9. NFS and Lustre have none, and get the hidden name. */
-static shore_status create(struct target *target, const char *directory)
+static shore_status create(struct target *target, const char *directory, bool named)
 {
     uint64_t unique = 0;
 
@@ -41,7 +41,7 @@ static shore_status create(struct target *target, const char *directory)
     }
 
     signals_remove_on_interrupt(target->temporary);
-    int descriptor = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, DEFFILEMODE);
+    int descriptor = named ? -1 : open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0) {
         descriptor = open(target->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, DEFFILEMODE);
         target->has_temporary_name = descriptor >= 0;
@@ -54,7 +54,7 @@ static shore_status create(struct target *target, const char *directory)
     return SHORE_OK;
 }
 
-shore_status target_open(struct target *target, const char *path, bool overwrite)
+shore_status target_open(struct target *target, const char *path, bool overwrite, bool named)
 {
     if (!path) {
         target->file = (shore_file){"/dev/stdout", STDOUT_FILENO};
@@ -68,7 +68,7 @@ shore_status target_open(struct target *target, const char *path, bool overwrite
         return status;
 
     SHORE_AUTO_FREE char *copy = strdup(path);
-    return copy ? create(target, dirname(copy)) : fail_memory();
+    return copy ? create(target, dirname(copy), named) : fail_memory();
 }
 
 static int rename_into_place(const struct target *target)

@@ -15,8 +15,8 @@ struct target {
 
 #define AUTO_TARGET __attribute__((cleanup(target_close))) struct target
 
-/* The target starts zeroed, and must not move. */
-shore_status target_open(struct target *target, const char *path, bool overwrite);
+/* The target starts zeroed, and must not move. With `named`, the file has a hidden name from the start. */
+shore_status target_open(struct target *target, const char *path, bool overwrite, bool named);
 shore_status target_publish(struct target *target);
 
 /* Syncs the directory that holds `path`. */

@@ -146,8 +146,18 @@ shore_status window_put(struct window *window, const shore_box *box, const struc
                          .offsets = elements->offsets};
 
     memcpy(cells.shape, box->count + 1, cells.ndim * sizeof *cells.shape);
-    return library_put(window->store, &at, &cells, at.row == SHORE_APPEND ? &window->box.start[0] : NULL,
-                       options_for(window, box, NULL));
+    return sink_put((struct sink){window->store, window->relay}, &at, &cells,
+                    at.row == SHORE_APPEND ? &window->box.start[0] : NULL, options_for(window, box, NULL));
+}
+
+shore_status window_create(struct window *window)
+{
+    const struct elements nothing = {window->datatype,
+                                     .offsets = is_variable(window->datatype) ? &(uint64_t){0} : NULL};
+    shore_box none = window_whole(window);
+
+    none.count[0] = 0;
+    return window_put(window, &none, &nothing);
 }
 
 /* One `fill` serves all columns of an export, so it goes only to those that need it: it may not suit the others. */

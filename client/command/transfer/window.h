@@ -6,6 +6,7 @@
 
 #include "command.h"
 #include "elements.h"
+#include "sink.h"
 
 /* All pointers are borrowed. */
 struct window {
@@ -18,6 +19,7 @@ struct window {
     bool sliced;
     uint64_t step[SHORE_MAX_AXES]; /* if sliced */
     json_t *fill;                  /* or NULL */
+    FILE *relay;                   /* as in a sink, for puts */
 };
 
 /* Makes it show all of the column that a query has described. */
@@ -35,6 +37,9 @@ json_t *window_report(const struct window *window);
 
 /* The option `slice` for a box of the window; JSON null if it needs none. NULL if memory ran out. */
 json_t *window_slice(const struct window *window, const shore_box *box);
+
+/* Puts no rows, which gives the column its datatype, its shape and what the options say. */
+shore_status window_create(struct window *window);
 
 /* After an append, the window lies on the rows that it took. */
 shore_status window_put(struct window *window, const shore_box *box, const struct elements *elements);

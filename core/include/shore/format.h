@@ -6,7 +6,8 @@
  *
  * An `object` is a path below the object that is being imported or exported: "" for that one, "/a/b" for a sub-object.
  * `metadata` is a JSON object with the keys `attributes`, `attribute_types` and `dimensions` of docs/api.md, all
- * optional. No function here keeps or takes over an argument.
+ * optional. An object's may also have `details`, which are kept with it and handed back on export. No function here
+ * keeps or takes over an argument.
  *
  * The type of a record is a JSON tree. Each node has
  *
@@ -20,6 +21,8 @@
  *   unsupported  what it is, in the plural, if SHORE has no place for it; the command leaves it out and warns
  *   datatype     the name of the column's datatype, with these optional keys:
  *     swapped      true if the byte order is not the host's
+ *     column       export: the column that the leaf stands for
+ *     metadata     import: the column's, in place of the dataset's
  *     details      an object that is kept with the column and handed back on export, such as an enumeration's labels
  *     encoding     how an element is held, if not as in a column; strings and bytes must say
  *                    "half"      IEEE binary16, for float32; import only
@@ -42,7 +45,8 @@ typedef struct {
     void *data;
 } shore_sequence;
 
-/* An array of records. Its first axis becomes rows, and each leaf of its type a column. */
+/* An array of records. Its first axis becomes rows, and each leaf of its type a column. With "" for a name it is a
+ * table, whose members become columns under their own names, and come back on export as datasets of their own. */
 typedef struct {
     const char *name;
     json_t *type;
@@ -51,7 +55,7 @@ typedef struct {
     bool fortran_order; /* import: the records of a box come with the first axis running fastest */
     uint32_t rank;      /* 0 for a scalar */
     uint64_t shape[SHORE_MAX_AXES];
-    uint64_t tile[SHORE_MAX_AXES]; /* import: the shape of the pieces that are best read whole, or zeros */
+    uint64_t tile[SHORE_MAX_AXES]; /* the shape of the pieces that are best moved whole, or zeros */
     uint64_t reserved[4];          /* zero */
 } shore_dataset;
 
@@ -90,7 +94,7 @@ struct shore_importer {
     shore_status (*add_attribute)(json_t *metadata, const char *owner, const shore_dataset *attribute, void *records);
 };
 
-/* What the command offers for one export, all from one state of the store. The file is empty and has no name yet. */
+/* What the command offers for one export, all from one state of the store. The file is empty. */
 typedef struct shore_exporter shore_exporter;
 struct shore_exporter {
     size_t size;
@@ -102,7 +106,9 @@ struct shore_exporter {
     /* Visits the object's columns, those that were imported as members of one dataset together. */
     shore_status (*each_dataset)(shore_exporter *exporter, const char *object, shore_dataset_function *visit,
                                  void *context);
-    /* Hands over all records of the dataset that is being visited, in boxes that follow each other in C order. */
+    /* Hands over all records of a dataset of the object last visited, in boxes that follow each other in C order unless
+     * it has a tile. The plugin may make the dataset itself, of leaves that it was shown, and may change their
+     * `offset`, `shape` and `swapped`, and the `encoding` and `width` of strings and bytes. */
     shore_status (*get_dataset)(shore_exporter *exporter, const shore_dataset *dataset, shore_box_function *write,
                                 void *context);
     shore_status (*each_attribute)(json_t *metadata, const char *owner, shore_attribute_function *visit, void *context);
@@ -121,13 +127,21 @@ typedef struct {
     size_t columns;        /* import: the plugin sets it to the number that it wrote */
 } shore_directory_transfer;
 
+/* Answers of `recognize`. The highest wins, unless the user names the format. */
+enum {
+    SHORE_READABLE = 1, /* the plugin could read the file, but it is of another format */
+    SHORE_RECOGNIZED,
+    SHORE_RECOGNIZED_ABOVE, /* it is of this format, which is built on another */
+};
+
 typedef struct {
     shore_plugin plugin;
     const char *const *suffixes; /* such as ".h5", then NULL: the files that export gives to this format */
     bool streams;     /* a file is one dataset, and export only appends to the descriptor, which may be a pipe */
     bool fixed_width; /* export cannot take the encodings "pointer" and "sequence" */
+    bool needs_name;  /* export cannot write a file that has no name yet */
 
-    /* 0 if the file is not of this format. The highest answer wins, so a format built on another answers more. */
+    /* One of the answers above, or 0 if the file is not of this format. */
     int (*recognize)(void *instance, const shore_file *file);
     shore_status (*import_file)(void *instance, shore_importer *importer);
     /* Optional. The command syncs the file and names it. */
@@ -158,6 +172,12 @@ static inline const char *shore_type_text(json_t *type, const char *key)
     const char *text = json_string_value(json_object_get(type, key));
 
     return text ? text : "";
+}
+
+/* What a leaf's `details` have under a key, or NULL. */
+static inline json_t *shore_type_detail(json_t *type, const char *key)
+{
+    return json_object_get(json_object_get(type, "details"), key);
 }
 
 /* Adds `member` to the end of a compound type, and takes over the reference even if that fails. NULL for `member` or

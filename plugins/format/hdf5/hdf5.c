@@ -6,7 +6,7 @@
 static int hdf5_recognize(void *instance, const shore_file *file)
 {
     (void)instance;
-    return H5Fis_hdf5(file->path) > 0;
+    return H5Fis_hdf5(file->path) > 0 ? SHORE_RECOGNIZED : 0;
 }
 
 static shore_status hdf5_open(const shore_host *host, json_t *config, void **instance)

@@ -18,11 +18,6 @@ static size_t width_of(json_t *type)
     return (size_t)json_integer_value(json_object_get(type, "width"));
 }
 
-static json_t *detail(json_t *type, const char *key)
-{
-    return json_object_get(json_object_get(type, "details"), key);
-}
-
 static bool is_swapped(json_t *type)
 {
     return json_is_true(json_object_get(type, "swapped"));
@@ -84,15 +79,15 @@ static hid_t build_bool(void)
 
 static hid_t build_integer(json_t *type, bool is_signed)
 {
-    bool is_bitfield = json_is_true(detail(type, "bitfield"));
+    bool is_bitfield = json_is_true(shore_type_detail(type, "bitfield"));
     AUTO_ID native = H5Tcopy(is_bitfield ? H5T_NATIVE_B64 : H5T_NATIVE_UINT64);
 
     if (H5Tset_size(native, width_of(type)) < 0 || (is_signed && H5Tset_sign(native, H5T_SGN_2) < 0))
         return H5I_INVALID_HID;
 
     /* Converting between enumerations would lose the values that have no label; to an integer it does not. */
-    if (json_object_size(detail(type, "enum")) > 0 && !is_swapped(type))
-        return build_enumeration(detail(type, "enum"), native);
+    if (json_object_size(shore_type_detail(type, "enum")) > 0 && !is_swapped(type))
+        return build_enumeration(shore_type_detail(type, "enum"), native);
     return build_number(type, native);
 }
 
@@ -104,17 +99,18 @@ static hid_t build_text(json_t *type)
         return H5Tvlen_create(H5T_NATIVE_UINT8);
 
     if (strcmp(encoding, "opaque") == 0) {
-        const char *tag = json_string_value(detail(type, "tag"));
+        const char *tag = json_string_value(shore_type_detail(type, "tag"));
         hid_t opaque = H5Tcreate(H5T_OPAQUE, width_of(type));
         return keep_if(!tag || H5Tset_tag(opaque, tag) >= 0, opaque);
     }
 
     bool padded = strcmp(encoding, "padded") == 0;
     hid_t string = H5Tcopy(H5T_C_S1);
-    return keep_if(H5Tset_size(string, padded ? width_of(type) : H5T_VARIABLE) >= 0 &&
-                       H5Tset_strpad(string, padded ? H5T_STR_NULLPAD : H5T_STR_NULLTERM) >= 0 &&
-                       H5Tset_cset(string, json_is_true(detail(type, "ascii")) ? H5T_CSET_ASCII : H5T_CSET_UTF8) >= 0,
-                   string);
+    return keep_if(
+        H5Tset_size(string, padded ? width_of(type) : H5T_VARIABLE) >= 0 &&
+            H5Tset_strpad(string, padded ? H5T_STR_NULLPAD : H5T_STR_NULLTERM) >= 0 &&
+            H5Tset_cset(string, json_is_true(shore_type_detail(type, "ascii")) ? H5T_CSET_ASCII : H5T_CSET_UTF8) >= 0,
+        string);
 }
 
 static hid_t build_leaf(json_t *type)

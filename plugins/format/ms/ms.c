@@ -20,7 +20,7 @@ enum {
 static int ms_recognize(void *instance, const shore_file *file)
 {
     (void)instance;
-    return faccessat(file->descriptor, TABLE_DAT, F_OK, 0) == 0;
+    return faccessat(file->descriptor, TABLE_DAT, F_OK, 0) == 0 ? SHORE_RECOGNIZED : 0;
 }
 
 /* *function stays NULL if it fails. */

@@ -8,8 +8,9 @@ static int npy_recognize(void *instance, const shore_file *file)
     char magic[NPY_MAGIC_SIZE];
 
     (void)instance;
-    return pread(file->descriptor, magic, sizeof magic, 0) == sizeof magic &&
-           memcmp(magic, NPY_MAGIC, sizeof magic) == 0;
+    if (pread(file->descriptor, magic, sizeof magic, 0) != sizeof magic)
+        return 0;
+    return memcmp(magic, NPY_MAGIC, sizeof magic) == 0 ? SHORE_RECOGNIZED : 0;
 }
 
 SHORE_EXPORT const shore_format shore_plugin_descriptor = {

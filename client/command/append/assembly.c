@@ -1,0 +1,214 @@
+/* Joins the parts of an append, with their sub-objects, into the whole. */
+#include "assembly.h"
+
+#include "join.h"
+#include "library.h"
+#include "output.h"
+#include "series.h"
+#include "transfer/origin.h"
+
+#define USUAL_DIMENSION "time"
+
+struct assembly {
+    struct series series;
+    size_t columns;
+};
+
+static shore_status describe(const struct series *series, size_t part, const char *object, json_t **description)
+{
+    SHORE_AUTO_FREE char *doid = parts_doid(series->parts, part, object);
+
+    return doid ? library_query(series->store, doid, NULL, description,
+                                json_pack("{sb ss}", "draft", true, "omit", "storage"))
+                : fail_memory();
+}
+
+/* Adds the names of all dimensions in and below an object of the first part to `names`, as keys. The value tells
+ * whether netCDF had it as unlimited. */
+static shore_status list_dimensions(const struct series *series, const char *object, json_t *names)
+{
+    json_auto_t *description = NULL;
+    const char *name;
+    json_t *column;
+    json_t *entry;
+    size_t index;
+
+    shore_status status = describe(series, series->parts->first, object, &description);
+    json_auto_t *metadata = origin_fetch_details(description);
+    json_object_foreach(json_object_get(description, "columns"), name, column) {
+        json_array_foreach(json_object_get(column, "dimensions"), index, entry) {
+            if (json_is_string(entry) && !json_object_get(names, json_string_value(entry)))
+                json_object_set(names, json_string_value(entry), json_false());
+        }
+    }
+    json_array_foreach(shore_type_detail(metadata, "unlimited"), index, entry)
+        json_object_set(names, json_string_value(entry), json_true());
+
+    json_t *children = json_object_get(description, "objects");
+    for (size_t i = 0; status == SHORE_OK && i < json_array_size(children); i++) {
+        SHORE_AUTO_FREE char *child = join(object, "/", json_string_value(json_array_get(children, i)));
+        status = child ? list_dimensions(series, child, names) : fail_memory();
+    }
+    return status;
+}
+
+/* The caller frees the text. */
+static char *list_keys(json_t *object)
+{
+    char *text = strdup("");
+
+    for (void *next = json_object_iter(object); text && next; next = json_object_iter_next(object, next)) {
+        SHORE_AUTO_FREE char *earlier = text;
+        text = join(earlier, *earlier ? ", " : "", json_object_iter_key(next));
+    }
+    return text;
+}
+
+/* The choice is borrowed from `names`. */
+static shore_status choose_dimension(struct series *series, json_t *names)
+{
+    SHORE_AUTO_FREE char *all = list_keys(names);
+    const char *file = parts_name(series->parts, series->parts->first);
+    const char *name;
+    json_t *is_unlimited;
+
+    if (!all)
+        return fail_memory();
+    if (series->dimension && !json_object_get(names, series->dimension))
+        return fail(SHORE_NOT_FOUND, "%s has no dimension %s; it has %s", file, series->dimension, *all ? all : "none");
+    if (series->dimension)
+        return SHORE_OK;
+
+    json_object_foreach(names, name, is_unlimited) {
+        if (json_is_true(is_unlimited) && series->dimension)
+            return fail(SHORE_INVALID, "%s has several unlimited dimensions; give --along with one of %s", file, all);
+        series->dimension = json_is_true(is_unlimited) ? name : series->dimension;
+    }
+    if (!series->dimension && json_object_get(names, USUAL_DIMENSION))
+        series->dimension = USUAL_DIMENSION;
+    return SHORE_OK;
+}
+
+/* The name of a column or a sub-object that `one` has and `other` lacks, or NULL. Sub-objects are sorted. */
+static const char *find_surplus(json_t *one, json_t *other)
+{
+    json_t *columns = json_object_get(one, "columns");
+    json_t *others = json_object_get(other, "objects");
+    size_t match = 0;
+    size_t index;
+    json_t *child;
+
+    for (void *next = json_object_iter(columns); next; next = json_object_iter_next(columns, next)) {
+        if (!json_object_get(json_object_get(other, "columns"), json_object_iter_key(next)))
+            return json_object_iter_key(next);
+    }
+    json_array_foreach(json_object_get(one, "objects"), index, child) {
+        while (match < json_array_size(others) && !json_equal(child, json_array_get(others, match)))
+            match++;
+        if (match == json_array_size(others))
+            return json_string_value(child);
+    }
+    return NULL;
+}
+
+/* Otherwise the next part's values would lie at different places in them. */
+static shore_status require_one_length(const struct series *series, size_t part, json_t *description)
+{
+    const char *former = NULL;
+    json_t *length = NULL;
+    const char *name;
+    json_t *column;
+
+    json_object_foreach(series->dimension ? json_object_get(description, "columns") : NULL, name, column) {
+        int axis = series_axis(column, series->dimension);
+        if (axis < 0)
+            continue;
+        json_t *own =
+            axis ? json_array_get(json_object_get(column, "shape"), (size_t)axis - 1) : json_object_get(column, "rows");
+        if (length && !json_equal(length, own))
+            return fail(SHORE_MISMATCH, "%s and %s of %s differ in their length along %s", former, name,
+                        parts_name(series->parts, part), series->dimension);
+        former = name;
+        length = own;
+    }
+    return SHORE_OK;
+}
+
+static shore_status compare(const struct series *series, size_t part, json_t *first)
+{
+    json_auto_t *description = NULL;
+
+    shore_status status = describe(series, part, series->object, &description);
+    if (status != SHORE_OK)
+        return status;
+
+    const char *lacking = find_surplus(first, description);
+    const char *surplus = find_surplus(description, first);
+    if (lacking || surplus)
+        return fail(SHORE_MISMATCH, "%s %s %s/%s, unlike %s", parts_name(series->parts, part),
+                    lacking ? "lacks" : "has", series->object, lacking ? lacking : surplus,
+                    parts_name(series->parts, series->parts->first));
+    series_note_differences(series->differing, first, description);
+    return require_one_length(series, part, description);
+}
+
+static shore_status create_object(const struct series *series, json_t *first)
+{
+    SHORE_AUTO_FREE char *doid = parts_whole(series->parts, series->object);
+
+    return doid ? library_put(series->store, &(shore_ref){doid}, NULL, NULL,
+                              json_pack("{sb sO* sO*}", "draft", true, "attributes",
+                                        json_object_get(first, "attributes"), "attribute_types",
+                                        json_object_get(first, "attribute_types")))
+                : fail_memory();
+}
+
+static shore_status join_object(struct assembly *assembly, const char *object)
+{
+    struct series series = assembly->series;
+    json_auto_t *first = NULL;
+
+    series.object = object;
+    shore_status status = describe(&series, series.parts->first, object, &first);
+    for (size_t part = series.parts->first; status == SHORE_OK && part <= series.parts->last; part++)
+        status = compare(&series, part, first);
+    if (status == SHORE_OK)
+        status = create_object(&series, first);
+
+    json_t *columns = json_object_get(first, "columns");
+    assembly->columns += json_object_size(columns);
+    for (void *next = json_object_iter(columns); status == SHORE_OK && next;
+         next = json_object_iter_next(columns, next)) {
+        series.column = json_object_iter_key(next);
+        status = series_join(&series);
+    }
+
+    json_t *children = json_object_get(first, "objects");
+    for (size_t i = 0; status == SHORE_OK && i < json_array_size(children); i++) {
+        SHORE_AUTO_FREE char *child = join(object, "/", json_string_value(json_array_get(children, i)));
+        status = child ? join_object(assembly, child) : fail_memory();
+    }
+    return status;
+}
+
+shore_status assembly_run(shore_t *store, const struct parts *parts, const char *dimension, json_t **report)
+{
+    json_auto_t *differing = json_object();
+    json_auto_t *dimensions = json_object();
+    struct assembly assembly = {{store, parts, dimension, differing}};
+
+    shore_status status = list_dimensions(&assembly.series, "", dimensions);
+    if (status == SHORE_OK)
+        status = choose_dimension(&assembly.series, dimensions);
+    if (status == SHORE_OK)
+        status = join_object(&assembly, "");
+    if (status != SHORE_OK)
+        return status;
+
+    SHORE_AUTO_FREE char *names = list_keys(differing);
+    if (names && *names)
+        output_warning("these attributes differ between the files, and stay as in %s: %s",
+                       parts_name(parts, parts->first), names);
+    *report = json_pack("{ss? sI}", "along", assembly.series.dimension, "columns", (json_int_t)assembly.columns);
+    return *report ? SHORE_OK : fail_memory();
+}

@@ -1,0 +1,36 @@
+/* Names the drafts of an append. They lie below the target's name, so the rights to that suffice. */
+#ifndef SHORE_COMMAND_APPEND_PARTS_H
+#define SHORE_COMMAND_APPEND_PARTS_H
+
+#include <stdio.h>
+
+/* Part 0 is what the object held before, and part N the Nth file. */
+struct parts {
+    const char *doid;
+    char *const *files;
+    size_t last;
+    size_t first; /* 1 if there was no object */
+};
+
+/* `object` is a path below the part, such as "" or "/a". The caller frees the doid; NULL if memory ran out. */
+static inline char *parts_doid(const struct parts *parts, size_t part, const char *object)
+{
+    char *doid;
+
+    return asprintf(&doid, "%s/part-%zu%s", parts->doid, part, object) < 0 ? NULL : doid;
+}
+
+static inline char *parts_whole(const struct parts *parts, const char *object)
+{
+    char *doid;
+
+    return asprintf(&doid, "%s/whole%s", parts->doid, object) < 0 ? NULL : doid;
+}
+
+/* What the user calls it. */
+static inline const char *parts_name(const struct parts *parts, size_t part)
+{
+    return part > 0 ? parts->files[part - 1] : parts->doid;
+}
+
+#endif

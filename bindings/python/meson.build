@@ -13,12 +13,15 @@ install_data(
   'shore/__init__.py',
   'shore/_address.py',
   'shore/_attributes.py',
+  'shore/_blocks.py',
   'shore/_cells.py',
   'shore/_errors.py',
   'shore/_handle.py',
+  'shore/_indexing.py',
   'shore/_library.py',
   'shore/_options.py',
   'shore/_store.py',
+  'shore/_views.py',
   'shore/_waiting.py',
   'shore/daliuge.py',
   'shore/dask.py',
@@ -32,6 +35,18 @@ install_data(
   'shore/conformance/_checks.py',
   'shore/conformance/_subject.py',
   install_dir: package_dir / 'conformance',
+)
+
+install_data('shore/xarray/__init__.py', 'shore/xarray/_read.py', 'shore/xarray/_write.py', install_dir: package_dir / 'xarray')
+
+# By this, xarray finds its engine.
+metadata_dir = package_dir + '-' + meson.project_version() + '.dist-info'
+install_data('entry_points.txt', install_dir: metadata_dir)
+configure_file(
+  input: 'METADATA.in',
+  output: 'METADATA',
+  configuration: {'version': meson.project_version()},
+  install_dir: metadata_dir,
 )
 
 # The package finds its library through this link, whatever libdir is and wherever the installation is moved.

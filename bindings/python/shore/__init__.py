@@ -30,12 +30,14 @@ from ._errors import (
     UnwrittenError,
 )
 from ._store import Store, last_reply, open  # noqa: A004 - the name that gzip and tarfile use too
+from ._views import Column, Object
 
 __all__ = [
     "BadConfigError",
     "BusyError",
     "ChangedError",
     "ClosedError",
+    "Column",
     "DamagedError",
     "DeniedError",
     "ElsewhereError",
@@ -47,6 +49,7 @@ __all__ = [
     "NoMemoryError",
     "NoSpaceError",
     "NotFoundError",
+    "Object",
     "Store",
     "TimedOutError",
     "TooLargeError",

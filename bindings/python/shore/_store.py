@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import c_char_p, c_uint64
 from typing import Any, Self, SupportsIndex
 
@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from ._address import anchored
 from ._attributes import confirm_fill_type, decode_attributes
 from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
-from ._errors import InvalidError
+from ._errors import Error, InvalidError, NotFoundError
 from ._handle import Handle
 from ._library import ALL_ROWS, APPEND, Cells, Ref, library, reference, row_number
 from ._options import Options, encode_options, pack_ranges, resolve_slice
+from ._views import Object, listing
 from ._waiting import patiently
 
 Report = dict[str, Any]
@@ -40,6 +41,31 @@ class Store:
     def __reduce__(self) -> tuple[Callable[[Url, Options], "Store"], tuple[Url, Options]]:
         self.flush()  # so that the copy sees all that this handle does
         return _reopen, self._address
+
+    def __getitem__(self, doid: str) -> Object:
+        self.query(doid, omit="columns", wait=0)
+        return Object(self, doid)
+
+    def __contains__(self, doid: str) -> bool:
+        try:
+            self[doid]
+        except NotFoundError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the top-level objects."""
+        return iter(list[str](self.query()["objects"]))
+
+    def __repr__(self) -> str:
+        title = f"shore.Store {self._address[0]!r}" if self._address[0] else "shore.Store"
+        try:
+            return listing(f"<{title}>", [f"{name}/" for name in self])
+        except Error as error:
+            return f"<{title}: {error}>"
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
 
     def put(
         self,

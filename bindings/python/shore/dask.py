@@ -21,6 +21,7 @@ import dask.array
 import numpy as np
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 
+from ._blocks import Block, blocks_of, chunks_of
 from ._cells import Array
 from ._errors import InvalidError
 from ._store import Store
@@ -29,17 +30,8 @@ __all__ = ["read", "write"]
 
 _FIRST_PUT_ONLY = ("partition", "attributes", "attribute_types", "remove_attributes", "dimensions", "expect")
 
-_BLOCK_BYTES = 128 << 20
-
 # A task costs about a millisecond, so chunks are joined until a block has this size, wherever they lie.
 _LEAST_BLOCK_BYTES = 1 << 16
-
-
-@dataclass(frozen=True)
-class _Block:
-    row: int
-    rows: int
-    fragment: int | None
 
 
 @dataclass(frozen=True)
@@ -52,10 +44,10 @@ class _Column:
     name: str
     options: dict[str, object]
 
-    def get(self, block: _Block) -> Array:
+    def get(self, block: Block) -> Array:
         return _opened(self.layer, self.store).get(self.doid, self.name, block.row, block.rows, **self.options)  # type: ignore[arg-type]
 
-    def put(self, block: _Block, cells: Array) -> None:
+    def put(self, block: Block, cells: Array) -> None:
         _opened(self.layer, self.store).put(self.doid, self.name, cells, block.row, **self.options)
 
 
@@ -64,7 +56,7 @@ def read(store: Store, doid: str, column: str, **options: object) -> Any:
     state = {key: options.get(key) for key in ("as_of", "timeout")}
     none = store.get(doid, column, 0, 0, **options)  # type: ignore[arg-type]
     rows = store.query(doid, column, omit="storage", **state)["rows"]  # type: ignore[arg-type]
-    blocks = _blocks(_chunks(store, doid, 0, rows, state), none)
+    blocks = _blocks(store, doid, 0, rows, none, state)
 
     name = f"shore-read-{uuid.uuid4().hex}"
     source = _Column(name, pickle.dumps(store), doid, column, options)
@@ -88,7 +80,7 @@ def write(store: Store, doid: str, column: str, array: Any, row: int = 0, **opti
     options["ack"] = "durable" if options.get("ack") == "durable" else "committed"
 
     state = {"timeout": options.get("timeout")}
-    blocks = _blocks(_chunks(store, doid, row, len(array), state), none)
+    blocks = _blocks(store, doid, row, len(array), none, state)
     array = array.rechunk(_chunk_sizes(blocks, none))
 
     name = f"shore-write-{uuid.uuid4().hex}"
@@ -108,36 +100,16 @@ def _opened(_layer: str, pickled: bytes) -> Store:
     return store
 
 
-def _chunks(store: Store, doid: str, row: int, rows: int, state: dict[str, Any]) -> list[_Block]:
-    partition = store.query(doid, omit="columns", **state).get("partition")
-    if partition is None:
-        return [_Block(row, rows, None)]
-    return [
-        _Block(*chunk) for chunk in store.query(doid, None, row, rows, omit="columns", chunks=True, **state)["chunks"]
-    ]
+def _blocks(store: Store, doid: str, row: int, rows: int, none: Array, state: dict[str, Any]) -> list[Block]:
+    row_bytes = math.prod(none.shape[1:]) * none.itemsize
+    return blocks_of(chunks_of(store, doid, row, rows, state), row_bytes, _LEAST_BLOCK_BYTES)
 
 
-def _blocks(chunks: list[_Block], none: Array) -> list[_Block]:
-    """Large chunks are cut, and small ones are joined. There is at least one block."""
-    row_bytes = max(math.prod(none.shape[1:]) * none.itemsize, 1)
-    most, least = max(_BLOCK_BYTES // row_bytes, 1), _LEAST_BLOCK_BYTES // row_bytes
-
-    blocks: list[_Block] = []
-    for chunk in chunks:
-        last = blocks[-1] if blocks else None
-        if last and last.rows + chunk.rows <= (most if last.fragment == chunk.fragment else least):
-            blocks[-1] = _Block(last.row, last.rows + chunk.rows, max(last, chunk, key=lambda each: each.rows).fragment)
-        else:
-            end = chunk.row + chunk.rows
-            blocks += [_Block(first, min(most, end - first), chunk.fragment) for first in range(chunk.row, end, most)]
-    return blocks or [_Block(0, 0, None)]
-
-
-def _chunk_sizes(blocks: list[_Block], none: Array) -> tuple[tuple[int, ...], ...]:
+def _chunk_sizes(blocks: list[Block], none: Array) -> tuple[tuple[int, ...], ...]:
     return (tuple(block.rows for block in blocks), *((length,) for length in none.shape[1:]))
 
 
-def _placed(tasks: dict[Any, Any], blocks: list[_Block], store: Store, doid: str, state: dict[str, Any]) -> Any:
+def _placed(tasks: dict[Any, Any], blocks: list[Block], store: Store, doid: str, state: dict[str, Any]) -> Any:
     """A layer of the tasks, one for each block, which are bound to the workers at their blocks' nodes."""
     workers = _workers_at(store)
     if workers is None:

@@ -42,5 +42,9 @@ subdir('bindings/casacore')
 subdir('client/command')
 subdir('bindings/python')
 subdir('examples')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif
 subdir('bench')
+
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/shore', strip_directory: true)

@@ -1,4 +1,4 @@
-executable(
+shore_program = executable(
   'shore',
   'aligned.c',
   'arguments.c',
@@ -31,6 +31,7 @@ executable(
   'commands/keygen.c',
   'commands/ls.c',
   'commands/peers.c',
+  'commands/plot.c',
   'commands/profile.c',
   'commands/publish.c',
   'commands/put.c',
@@ -41,6 +42,8 @@ executable(
   'commands/workflow.c',
   'profile/calibrate.c',
   'profile/print.c',
+  'plot/bins.c',
+  'plot/scales.c',
   'transfer/attributes.c',
   'transfer/boxes.c',
   'transfer/byte_order.c',
@@ -67,3 +70,18 @@ executable(
   install: true,
   install_rpath: '$ORIGIN' / libraries_from_programs,
 )
+
+shared_module(
+  'drawing_png',
+  'plot/png.c',
+  dependencies: [plugin_api, libm, dependency('gdlib', include_type: 'system', required: false, disabler: true)],
+  kwargs: plugin_settings + {'install_dir': home_dir},
+)
+
+custom_target(
+  output: 'man1',
+  command: [find_program('python3'), files('manual.py'), '@OUTPUT@', shore_program, daemon_program],
+  install: true,
+  install_dir: get_option('mandir'),
+)
+install_data('completion.sh', rename: 'shore', install_dir: get_option('datadir') / 'bash-completion/completions')

@@ -1,4 +1,4 @@
-executable(
+daemon_program = executable(
   'shored',
   'answer.c',
   'arguments.c',

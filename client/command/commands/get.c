@@ -26,21 +26,6 @@ static shore_status await_rows(const struct invocation *invocation, json_t *opti
     return status;
 }
 
-static shore_status select_cells(const struct invocation *invocation, json_t *options, struct window *window)
-{
-    json_auto_t *column = NULL;
-
-    *window = (struct window){invocation->store, operand(invocation, 0), operand(invocation, 1), options,
-                              .fill = flag_value(invocation, "fill")};
-    shore_status status = library_query(window->store, window->doid, window->column, &column, json_incref(options));
-    if (status != SHORE_OK)
-        return status;
-
-    window_cover(window, column);
-    status = window_narrow_rows(window, invocation);
-    return status == SHORE_OK ? window_narrow_cells(window, flag_text(invocation, "slice")) : status;
-}
-
 static shore_status deliver(const struct invocation *invocation, const struct window *window)
 {
     const char *path = operand(invocation, 2) ? operand(invocation, 2) : "-";
@@ -68,7 +53,7 @@ static shore_status run(struct invocation *invocation)
     if (status == SHORE_OK && waits)
         status = await_rows(invocation, given);
     if (status == SHORE_OK)
-        status = select_cells(invocation, given, &window);
+        status = window_select(&window, invocation, given, NULL);
     if (status == SHORE_UNWRITTEN && waits)
         return fail(status, "the wait ran out: %s", error_message());
 
@@ -77,7 +62,7 @@ static shore_status run(struct invocation *invocation)
         (is_variable(window.datatype) || box_records(&window.box) > BOX_BYTES / TEXT_COST)) {
         status = frozen_options(invocation, window.doid, &frozen);
         if (status == SHORE_OK)
-            status = select_cells(invocation, frozen, &window);
+            status = window_select(&window, invocation, frozen, NULL);
     }
     return status == SHORE_OK ? deliver(invocation, &window) : tables_explain(status, operand(invocation, 0));
 }

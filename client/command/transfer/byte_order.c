@@ -17,8 +17,7 @@ static inline void swap_units(char *data, size_t size, size_t unit)
 
 void byte_order_swap(const struct field *field, char *data, size_t size)
 {
-    bool is_complex = field->datatype == SHORE_COMPLEX64 || field->datatype == SHORE_COMPLEX128;
-    size_t unit = is_complex ? field->width / 2 : field->width;
+    size_t unit = is_complex(field->datatype) ? field->width / 2 : field->width;
 
     if (is_variable(field->datatype))
         unit = field->encoding == ENCODING_UCS4 ? sizeof(wchar_t) : 1;

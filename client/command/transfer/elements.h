@@ -35,6 +35,11 @@ static inline bool is_variable(shore_datatype datatype)
     return shore_datatype_size(datatype) == 0;
 }
 
+static inline bool is_complex(shore_datatype datatype)
+{
+    return datatype == SHORE_COMPLEX64 || datatype == SHORE_COMPLEX128;
+}
+
 static inline char *element_at(const struct elements *elements, uint64_t index)
 {
     return elements->data +

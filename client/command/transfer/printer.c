@@ -33,13 +33,12 @@ static void print_real(double real, bool single, const char *format)
 
 static bool print_plain_number(const struct elements *elements, uint64_t index)
 {
-    bool is_complex = elements->datatype == SHORE_COMPLEX64 || elements->datatype == SHORE_COMPLEX128;
     bool single = elements->datatype == SHORE_FLOAT32 || elements->datatype == SHORE_COMPLEX64;
 
-    if (!is_complex && !single && elements->datatype != SHORE_FLOAT64)
+    if (!is_complex(elements->datatype) && !single && elements->datatype != SHORE_FLOAT64)
         return false;
     print_real(value_real(elements, index, 0), single, "%.*g");
-    if (is_complex)
+    if (is_complex(elements->datatype))
         print_real(value_real(elements, index, 1), single, "%+.*gj");
     return true;
 }

@@ -11,11 +11,6 @@
 
 #include "core/error.h"
 
-static bool is_complex(shore_datatype datatype)
-{
-    return datatype == SHORE_COMPLEX64 || datatype == SHORE_COMPLEX128;
-}
-
 static bool is_single(shore_datatype datatype)
 {
     return datatype == SHORE_FLOAT32 || datatype == SHORE_COMPLEX64;

@@ -89,6 +89,24 @@ shore_status window_narrow_cells(struct window *window, const char *slice)
     return SHORE_OK;
 }
 
+shore_status window_select(struct window *window, const struct invocation *invocation, json_t *options,
+                           json_t **description)
+{
+    json_auto_t *column = NULL;
+
+    *window = (struct window){invocation->store, operand(invocation, 0), operand(invocation, 1), options,
+                              .fill = flag_value(invocation, "fill")};
+    shore_status status = library_query(window->store, window->doid, window->column, &column, json_incref(options));
+    if (status != SHORE_OK)
+        return status;
+    if (description)
+        *description = json_incref(column);
+
+    window_cover(window, column);
+    status = window_narrow_rows(window, invocation);
+    return status == SHORE_OK ? window_narrow_cells(window, flag_text(invocation, "slice")) : status;
+}
+
 shore_box window_whole(const struct window *window)
 {
     shore_box whole = window->box;

@@ -29,6 +29,10 @@ void window_cover(struct window *window, json_t *column);
 shore_status window_narrow_rows(struct window *window, const struct invocation *invocation);
 shore_status window_narrow_cells(struct window *window, const char *slice);
 
+/* Shows what the operands DOID and COLUMN and those flags select. The caller owns *description, if it asks for it. */
+shore_status window_select(struct window *window, const struct invocation *invocation, json_t *options,
+                           json_t **description);
+
 /* The box that is all of the window. */
 shore_box window_whole(const struct window *window);
 

@@ -16,10 +16,11 @@ server_packages=(ceph-common ceph-mon ceph-osd python3-pymongo)
 astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
 cluster_packages=(iproute2 munge openmpi-bin python3-dev python3-distributed python3-venv slurm-client slurmctld slurmd)
 format_packages=(libcfitsio-bin netcdf-bin python3-astropy python3-netcdf4 python3-xarray)
+package_packages=("${build_packages[@]}" dpkg-dev python3-wheel)
 demo_packages=("${build_packages[@]}" python3-h5py)
 test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest python3-pytest-xdist python3-zmq
     mount strace util-linux wcslib-dev hdf5-tools pocl-opencl-icd python3-gridfs python3-xxhash chromium
-    python3-prometheus-client "${format_packages[@]}" python3-pil python3-wheel bash-completion git man-db
+    python3-prometheus-client "${format_packages[@]}" "${package_packages[@]}" python3-pil python3-pip bash-completion git man-db
     "${cluster_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}")
 bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux
     iproute2 libhdf5-openmpi-dev openmpi-bin "${format_packages[@]}" python3-zarr)

@@ -8,6 +8,8 @@ from typing import SupportsIndex
 
 from ._errors import BY_STATUS, Error, InvalidError, TooLargeError
 
+_LIBRARY = "libshore.so.0"
+
 MAX_DIMS = 16
 APPEND = ALL_ROWS = 2**64 - 1
 
@@ -51,11 +53,23 @@ _PROTOTYPES = {
 }
 
 
-def _load() -> ctypes.CDLL:
-    # The link is resolved because libshore looks for its plugins beside the path that it was loaded by.
+def _find() -> str:
+    """libshore looks for its plugins beside the path that it was loaded by, so that is resolved."""
     link = Path(__file__).with_name("libshore.link")
+    if link.is_symlink():
+        return str(link.resolve())
+
+    # A wheel has no links, but pip records where it has put each file.
+    from importlib import metadata
+
+    installed = metadata.distributions(name="shore", path=[str(link.parent.parent)])
+    files = [file for each in installed for file in each.files or () if file.name == _LIBRARY]
+    return str(Path(str(files[0].locate())).resolve()) if files else _LIBRARY
+
+
+def _load() -> ctypes.CDLL:
     try:
-        loaded = ctypes.CDLL(str(link.resolve()) if link.is_symlink() else "libshore.so.0")
+        loaded = ctypes.CDLL(_find())
     except OSError as error:
         raise ImportError(f"{error}; the package needs the library that `meson install` puts beside it") from None
 

@@ -19,6 +19,8 @@ from workloads import (
     WORKLOADS,
     Choice,
     DropIn,
+    Engines,
+    Import,
     Interruption,
     Locations,
     Lookups,
@@ -83,6 +85,23 @@ def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str
     return {name: WORKLOADS[name] for name in names or WORKLOADS if can_run(WORKLOADS[name])}
 
 
+def run_alone(runner: Runner, workload: Workload) -> None:
+    match workload:
+        case Opening():
+            runner.run_opening(workload.few)
+            runner.run_opening(workload.many)
+        case Switch():
+            runner.run_switch()
+        case Lookups():
+            runner.run_lookups(workload.daemons)
+        case Locations():
+            runner.run_locations(workload.count)
+        case Import():
+            runner.files.run_import(workload.kind)
+        case Engines():
+            runner.files.run_engines()
+
+
 def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[str]) -> None:
     """Runs each job once. Workloads that need the same table of the same contender share its put."""
     jobs = [job for workload in workloads for job in workload.jobs() if job.contender in contenders]
@@ -94,15 +113,7 @@ def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[
             runner.run_table(contender, table, "get" in actions)
 
     for workload in workloads:
-        if isinstance(workload, Opening):
-            runner.run_opening(workload.few)
-            runner.run_opening(workload.many)
-        elif isinstance(workload, Switch):
-            runner.run_switch()
-        elif isinstance(workload, Lookups):
-            runner.run_lookups(workload.daemons)
-        elif isinstance(workload, Locations):
-            runner.run_locations(workload.count)
+        run_alone(runner, workload)
     if any(isinstance(workload, Choice) for workload in workloads):
         runner.run_mix()
 

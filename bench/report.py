@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from statistics import median
 
+from file_runner import ENGINES
 from interruptions import OUTCOMES
 from runner import Runner, Sample
 from workloads import (
@@ -14,6 +15,8 @@ from workloads import (
     Choice,
     Crowd,
     DropIn,
+    Engines,
+    Import,
     Interruption,
     Locations,
     Lookups,
@@ -155,6 +158,22 @@ def locations_row(locations: Locations, runner: Runner) -> list[str]:
     ]
 
 
+def import_row(workload: Import, runner: Runner) -> list[str]:
+    copy, synced, shore = (runner.files.seconds[workload.kind, name] for name in ("copy", "synced", "shore"))
+    ratio, memory = min(shore) / min(copy), runner.files.memory[workload.kind] / MEBIBYTE
+    met = ratio <= workload.target and memory < workload.memory
+    cells = [*(best_and_median(each, min, 2) for each in (copy, synced, shore)), f"{ratio:.2f}x", f"{memory:.0f}"]
+    return [*cells, *verdict(f"{workload.target}x or less, under {workload.memory}", met)]
+
+
+def engines_row(engines: Engines, runner: Runner) -> list[str]:
+    seconds = {engine: runner.files.seconds["xarray", engine] for engine in ENGINES}
+    fastest = min(ENGINES[1:], key=lambda engine: min(seconds[engine]))
+    ratio = min(seconds[fastest]) / min(seconds["shore"])
+    cells = [best_and_median(each, min, 2) for each in seconds.values()]
+    return [*cells, f"{ratio:.2f}x {fastest}", *at_least(ratio, engines.target)]
+
+
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
@@ -190,6 +209,10 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("µs, best (median)", *LOOKUP_CALLS, "ask", "answer", "MiB", "rounds"), lookups_row(workload, runner)
         case Locations():
             return ("a million", "kept", "MB"), locations_row(workload, runner)
+        case Import():
+            return ("s, best (median)", "copy", "copy and sync", "shore", "ratio", "MiB"), import_row(workload, runner)
+        case Engines():
+            return ("s, best (median)", *ENGINES, "to the faster"), engines_row(workload, runner)
         case Interruption():
             return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backends import Backends
+from file_runner import FileRunner
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import Server, clustered, processor_seconds, serving
@@ -54,6 +55,7 @@ class Runner:
         self.cluster_memory: dict[int, int] = {}
         self.locations: tuple[int, float] = (0, 0)
         self.digests: dict[str, str] = {}
+        self.files = FileRunner(self._shore(), directory, self.shrink, self.warm_size)
         self.outcomes: dict[str, list[Counter[str]]] = {}
 
     def run_table(self, contender: str, table: Table, with_get: bool) -> None:

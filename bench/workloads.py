@@ -244,6 +244,28 @@ class Locations:
         return []
 
 
+@dataclass(frozen=True)
+class Import:
+    """Importing a file of 2 GB against copying it. The targets are the most: a ratio of their times, and MiB."""
+
+    kind: str
+    target: float = 1
+    memory: float = 256
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
+@dataclass(frozen=True)
+class Engines:
+    """Reading that file's variable through xarray. The target is the least ratio to the faster other engine."""
+
+    target: float = 1
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
 Workload = (
     Race
     | Writers
@@ -262,6 +284,8 @@ Workload = (
     | Ranks
     | Lookups
     | Locations
+    | Import
+    | Engines
 )
 
 
@@ -320,6 +344,8 @@ WORKLOADS: dict[str, Workload] = {
     "locations": Locations(),
     "ranks-slices": Ranks("slices"),
     "ranks-rows": Ranks("rows"),
+    **{f"import-{kind}": Import(kind) for kind in ("classic", "netcdf4", "fits")},
+    "xarray-read": Engines(),
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

@@ -66,6 +66,7 @@ shore_program = executable(
   'transfer/target.c',
   'transfer/values.c',
   'transfer/window.c',
+  'transfer/writeback.c',
   dependencies: [table_directory, libm, dependency('zlib', include_type: 'system')],
   install: true,
   install_rpath: '$ORIGIN' / libraries_from_programs,

@@ -28,7 +28,7 @@ struct reader {
 
 struct collection {
     const struct parts *parts;
-    shore_t *store;
+    struct sink *sink;
     json_t *warned; /* the warnings so far, as keys */
     size_t finished;
     uint64_t done; /* of the files' sizes */
@@ -45,7 +45,7 @@ static shore_status read_part(const struct readers *readers, size_t part, FILE *
     if (status == SHORE_OK && source.format->descriptor.import_directory)
         return fail(SHORE_UNSUPPORTED, "a table cannot be appended");
     if (status == SHORE_OK)
-        status = doid ? importer_run(&source, (struct sink){.relay = relay}, doid, &(size_t){0}) : fail_memory();
+        status = doid ? importer_run(&source, &(struct sink){.relay = relay}, doid, &(size_t){0}) : fail_memory();
     return status;
 }
 
@@ -157,7 +157,7 @@ static shore_status receive(struct collection *collection, struct reader *reader
     json_auto_t *notice = NULL;
     size_t size = 0;
 
-    shore_status status = sink_receive(reader->relay, collection->store, &size, &notice);
+    shore_status status = sink_receive(reader->relay, collection->sink, &size, &notice);
     if (status == SHORE_OK && notice)
         status = heed(collection, reader, notice);
     if (status != SHORE_OK)
@@ -174,7 +174,8 @@ shore_status readers_collect(struct readers *readers, shore_t *store)
 {
     SHORE_AUTO_FREE struct pollfd *relays = calloc(readers->count, sizeof *relays);
     json_auto_t *warned = json_object();
-    struct collection collection = {readers->parts, store, warned};
+    AUTO_SINK sink = {{store}};
+    struct collection collection = {readers->parts, &sink, warned};
     shore_status status = SHORE_OK;
     size_t running = readers->count;
 
@@ -200,7 +201,7 @@ shore_status readers_collect(struct readers *readers, shore_t *store)
         }
         show_progress(&collection);
     }
-    return status;
+    return status == SHORE_OK ? sink_finish(&sink) : status;
 }
 
 void readers_stop(struct readers *readers)

@@ -36,8 +36,9 @@ static shore_status import_file(struct invocation *invocation)
         status = library_open(invocation, STORE_CREATED);
     if (status == SHORE_OK && !flag_value(invocation, "overwrite"))
         status = require_vacancy(invocation->store, doid);
+    AUTO_SINK sink = {{invocation->store}};
     if (status == SHORE_OK)
-        status = importer_run(&source, (struct sink){invocation->store}, doid, &columns);
+        status = importer_run(&source, &sink, doid, &columns);
     if (status == SHORE_OK)
         status = publish(invocation, &source, doid);
     if (status != SHORE_OK)

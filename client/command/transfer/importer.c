@@ -12,7 +12,7 @@
 
 struct import {
     shore_importer table; /* first, so that the plugin's pointer leads here */
-    struct sink sink;
+    struct sink *sink;
     const char *doid;
     json_t *draft; /* the options of every call */
     json_t *names; /* for each doid an object, with its columns as keys */
@@ -27,7 +27,7 @@ static shore_status put_object(shore_importer *importer, const char *object, jso
 
     if (!doid || (metadata && json_object_update_new(options, origin_stow_details(metadata)) != 0))
         return fail_memory();
-    return sink_put(import->sink, &(shore_ref){doid}, NULL, NULL, json_incref(options));
+    return sink_put(import->sink, &(shore_ref){doid}, NULL, json_incref(options));
 }
 
 /* A member `b` of `a` and a dataset `a.b` ask for the same column. */
@@ -119,7 +119,7 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
     if (!windows)
         return fail_memory();
     for (size_t i = 0; status == SHORE_OK && i < record.count; i++) {
-        windows[i] = (struct window){import->sink.store, doid, .relay = import->sink.relay};
+        windows[i] = (struct window){.doid = doid, .sink = import->sink};
         status = choose_free_name(import, doid, &record.fields[i]);
         if (status == SHORE_OK)
             status = create_column(import, dataset, &record.fields[i], &windows[i]);
@@ -129,10 +129,10 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
     return status == SHORE_OK ? fill_columns(import, &(struct pump){dataset, &record, windows, read, context}) : status;
 }
 
-shore_status importer_run(const struct source *source, struct sink sink, const char *doid, size_t *columns)
+shore_status importer_run(const struct source *source, struct sink *sink, const char *doid, size_t *columns)
 {
     if (source->format->descriptor.import_directory)
-        return directories_import(source, sink.store, doid, columns);
+        return directories_import(source, sink->writeback.store, doid, columns);
 
     json_auto_t *draft = json_pack("{sb}", "draft", true);
     json_auto_t *names = json_object();
@@ -148,7 +148,7 @@ shore_status importer_run(const struct source *source, struct sink sink, const c
     if (status == SHORE_OK)
         status = source->format->descriptor.import_file(source->format->instance, &import.table);
     *columns = import.columns;
-    return status;
+    return status == SHORE_OK ? sink_finish(sink) : status;
 }
 
 json_t *importer_source(const char *file)
@@ -162,10 +162,10 @@ json_t *importer_source(const char *file)
 shore_status importer_publish(shore_t *store, const char *draft, const char *doid, json_t *options)
 {
     json_auto_t *all = options;
+    bool in_volatile = false;
 
-    shore_status status = library_checked(shore_flush(store, "{\"ack\": \"durable\"}"));
-    bool in_volatile = status == SHORE_UNSUPPORTED;
-    if (status != SHORE_OK && !in_volatile)
+    shore_status status = writeback_flush(store, &in_volatile);
+    if (status != SHORE_OK)
         return status;
     if (json_object_update_new(all,
                                json_pack("{sb ss}", "draft", true, "ack", in_volatile ? "committed" : "durable")) != 0)

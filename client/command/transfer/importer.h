@@ -7,7 +7,7 @@
 
 /* The caller publishes the draft `doid`. *columns is how many it has, with those of its sub-objects. A directory needs
  * a sink without a relay. */
-shore_status importer_run(const struct source *source, struct sink sink, const char *doid, size_t *columns);
+shore_status importer_run(const struct source *source, struct sink *sink, const char *doid, size_t *columns);
 
 /* A new `source` for the provenance. */
 json_t *importer_source(const char *file);

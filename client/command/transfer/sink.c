@@ -46,23 +46,24 @@ static shore_status send_call(FILE *relay, struct header *header, json_t *option
     return call ? send_message(relay, header, call) : fail(SHORE_INVALID, "a name is not UTF-8");
 }
 
-shore_status sink_put(struct sink sink, const shore_ref *at, const shore_cells *cells, uint64_t *first_row,
-                      json_t *options)
+shore_status sink_put(struct sink *sink, const shore_ref *at, const shore_cells *cells, json_t *options)
 {
-    if (!sink.relay)
-        return library_put(sink.store, at, cells, first_row, options);
+    if (!sink->relay) {
+        shore_status status = library_put(sink->writeback.store, at, cells, NULL, options);
+        return status == SHORE_OK && cells ? writeback_add(&sink->writeback, cells->size) : status;
+    }
 
     struct header header = {MESSAGE_PUT, *at, cells ? *cells : (shore_cells){0}};
     if (header.cells.offsets)
         header.offsets_size = (at->rows * shore_product(header.cells.shape, header.cells.ndim) + 1) * sizeof(uint64_t);
-    return send_call(sink.relay, &header, options);
+    return send_call(sink->relay, &header, options);
 }
 
-shore_status sink_delete(struct sink sink, const char *doid, const char *column, json_t *options)
+shore_status sink_delete(struct sink *sink, const char *doid, const char *column, json_t *options)
 {
-    if (!sink.relay)
-        return library_delete(sink.store, doid, column, options);
-    return send_call(sink.relay, &(struct header){MESSAGE_DELETE, {doid, column}}, options);
+    if (!sink->relay)
+        return library_delete(sink->writeback.store, doid, column, options);
+    return send_call(sink->relay, &(struct header){MESSAGE_DELETE, {doid, column}}, options);
 }
 
 shore_status sink_notify(FILE *relay, json_t *notice)
@@ -81,18 +82,18 @@ static bool receive_bytes(int relay, void *bytes, size_t size)
     return true;
 }
 
-static shore_status make_call(shore_t *store, struct header *header, json_t *call)
+static shore_status make_call(struct sink *sink, struct header *header, json_t *call)
 {
     json_t *options = json_incref(json_object_get(call, "options"));
 
     header->at.doid = json_string_value(json_object_get(call, "doid"));
     header->at.column = json_string_value(json_object_get(call, "column"));
     if (header->kind == MESSAGE_DELETE)
-        return library_delete(store, header->at.doid, header->at.column, options);
-    return library_put(store, &header->at, header->cells.datatype ? &header->cells : NULL, NULL, options);
+        return sink_delete(sink, header->at.doid, header->at.column, options);
+    return sink_put(sink, &header->at, header->cells.datatype ? &header->cells : NULL, options);
 }
 
-shore_status sink_receive(int relay, shore_t *store, size_t *size, json_t **notice)
+shore_status sink_receive(int relay, struct sink *sink, size_t *size, json_t **notice)
 {
     struct header header;
 
@@ -119,5 +120,5 @@ shore_status sink_receive(int relay, shore_t *store, size_t *size, json_t **noti
     header.cells.data = data;
     header.cells.offsets = header.offsets_size ? offsets : NULL;
     *size = header.cells.size;
-    return make_call(store, &header, content);
+    return make_call(sink, &header, content);
 }

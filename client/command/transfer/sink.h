@@ -5,23 +5,31 @@
 #include <stdio.h>
 
 #include "client/json_calls.h"
+#include "writeback.h"
 
 /* With a relay, the calls get no answer: one that fails does so at the other end. */
 struct sink {
-    shore_t *store;
+    struct writeback writeback; /* with the store */
     FILE *relay;
 };
 
+#define AUTO_SINK __attribute__((cleanup(sink_finish))) struct sink
+
+/* Waits for what it does in the background. It may be called again. */
+static inline shore_status sink_finish(struct sink *sink)
+{
+    return writeback_finish(&sink->writeback);
+}
+
 /* As library_put and library_delete. */
-shore_status sink_put(struct sink sink, const shore_ref *at, const shore_cells *cells, uint64_t *first_row,
-                      json_t *options);
-shore_status sink_delete(struct sink sink, const char *doid, const char *column, json_t *options);
+shore_status sink_put(struct sink *sink, const shore_ref *at, const shore_cells *cells, json_t *options);
+shore_status sink_delete(struct sink *sink, const char *doid, const char *column, json_t *options);
 
 /* Sends a JSON object that is no call, and takes it over. */
 shore_status sink_notify(FILE *relay, json_t *notice);
 
 /* Receives one message from the other end of a relay. It makes a call, and sets *size to the bytes of its cells; or it
  * sets *notice, which the caller owns. */
-shore_status sink_receive(int relay, shore_t *store, size_t *size, json_t **notice);
+shore_status sink_receive(int relay, struct sink *sink, size_t *size, json_t **notice);
 
 #endif

@@ -164,8 +164,10 @@ shore_status window_put(struct window *window, const shore_box *box, const struc
                          .offsets = elements->offsets};
 
     memcpy(cells.shape, box->count + 1, cells.ndim * sizeof *cells.shape);
-    return sink_put((struct sink){window->store, window->relay}, &at, &cells,
-                    at.row == SHORE_APPEND ? &window->box.start[0] : NULL, options_for(window, box, NULL));
+    if (window->sink)
+        return sink_put(window->sink, &at, &cells, options_for(window, box, NULL));
+    return library_put(window->store, &at, &cells, at.row == SHORE_APPEND ? &window->box.start[0] : NULL,
+                       options_for(window, box, NULL));
 }
 
 shore_status window_create(struct window *window)

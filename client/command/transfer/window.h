@@ -19,7 +19,7 @@ struct window {
     bool sliced;
     uint64_t step[SHORE_MAX_AXES]; /* if sliced */
     json_t *fill;                  /* or NULL */
-    FILE *relay;                   /* as in a sink, for puts */
+    struct sink *sink;             /* takes the puts in place of the store; or NULL */
 };
 
 /* Makes it show all of the column that a query has described. */

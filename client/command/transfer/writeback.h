@@ -1,0 +1,26 @@
+/* Has the disk take an import's cells while more are being read, so that little is left when they must be durable. */
+#ifndef SHORE_COMMAND_WRITEBACK_H
+#define SHORE_COMMAND_WRITEBACK_H
+
+#include <shore.h>
+
+#include "core/pool.h"
+
+/* Starts zeroed but for the store, and must not move. One thread at a time may use it. */
+struct writeback {
+    shore_t *store;
+    struct pool *pool;
+    struct pool_work flush;
+    bool has_started;
+    _Atomic bool is_running;
+    uint64_t unsynced;
+};
+
+/* Counts bytes that were put. Both return the failure of an earlier flush. */
+shore_status writeback_add(struct writeback *writeback, size_t size);
+shore_status writeback_finish(struct writeback *writeback);
+
+/* Flushes durably now. *in_volatile tells whether a backend could not, which is no failure. */
+shore_status writeback_flush(shore_t *store, bool *in_volatile);
+
+#endif

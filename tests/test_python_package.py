@@ -41,11 +41,12 @@ def test_each_status_of_the_header_has_its_own_exception(prefix):
     assert {status: kind.__name__.removesuffix("Error") for status, kind in shore._errors.BY_STATUS.items()} == expected
 
 
-def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
+def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
     manual = (Path(__file__).parent.parent / "docs/python.md").read_text()
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example, names)
 
     assert names["store"].closed
 

@@ -21,7 +21,7 @@ struct text {
 
 static shore_status read_text(const char *file, FILE *stream, struct text *text)
 {
-    for (size_t room = BUFSIZ; !feof(stream); room *= 2) {
+    for (size_t room = BUFSIZ; !text->bytes || !feof(stream); room *= 2) {
         if (room > MAX_FILE_SIZE)
             return fail(SHORE_BAD_CONFIG, "%s is larger than %d MiB", file, MAX_FILE_SIZE >> 20);
         char *grown = realloc(text->bytes, room);
@@ -44,7 +44,7 @@ static bool starts_with(struct text text, const char *mark)
 static shore_status convert_utf16(const char *file, struct text *text)
 {
     SHORE_AUTO_FREE char *original = text->bytes;
-    struct text rest = *text;
+    struct text rest = {original, text->size};
     size_t room = 2 * text->size;
 
     char *end = text->bytes = malloc(room);

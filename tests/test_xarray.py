@@ -71,11 +71,13 @@ def test_written_dataset_is_exported_as_xarray_would_write_it(run_shore, store, 
         assert "time" in back.encoding["unlimited_dims"]
 
 
-@pytest.mark.parametrize(
-    "scheduler",
-    ["threads", lambda graph, keys, **_: dask.get(pickle.loads(pickle.dumps(dict(graph))), keys)],
-    ids=["here", "elsewhere"],
-)
+def as_if_elsewhere(graph, keys, **_):
+    """A scheduler whose tasks have only copies of the store."""
+    tasks = graph.__dask_graph__() if hasattr(graph, "__dask_graph__") else graph
+    return dask.get(pickle.loads(pickle.dumps(dict(tasks))), keys)
+
+
+@pytest.mark.parametrize("scheduler", ["threads", as_if_elsewhere])
 def test_write_is_whole_or_absent(store, scheduler):
     dataset = xarray.Dataset({"a": ("x", np.arange(4))}).chunk(2)
     with dask.config.set(scheduler=scheduler):

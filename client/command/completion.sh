@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # bash-completion sets cur, prev, words and cword
+# shellcheck shell=bash disable=SC2034,SC2154 # bash-completion sets cur, prev, words and cword
 # Completes shore's commands and options from its help, and objects and columns from the store.
 
 # Offers those of the lines on standard input that start with the current word. They are never evaluated.

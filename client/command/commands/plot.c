@@ -204,8 +204,9 @@ static shore_status draw(struct plot *plot, const char *path)
     size_t size = 0;
 
     shore_status status = load_drawing(&drawing);
-    if (status == SHORE_OK)
-        status = target_open(&target, path, flag_value(plot->invocation, "overwrite"), false);
+    if (!drawing.draw)
+        return status;
+    status = target_open(&target, path, flag_value(plot->invocation, "overwrite"), false);
     if (status == SHORE_OK)
         status = compose(plot);
     SHORE_AUTO_FREE char *file = status == SHORE_OK ? drawing.draw(&plot->figure, &size) : NULL;

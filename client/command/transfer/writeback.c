@@ -45,7 +45,8 @@ shore_status writeback_add(struct writeback *writeback, size_t size)
     if (!writeback->pool && !(writeback->pool = pool_new(2)))
         return fail_memory();
     writeback->unsynced = 0;
-    writeback->has_started = writeback->is_running = true;
+    writeback->has_started = true;
+    writeback->is_running = true;
     pool_start(writeback->pool, &writeback->flush, flush, writeback);
     return SHORE_OK;
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 #define EACH_FIELD(field, layout) \
-    for (struct field *field = (layout)->fields; (field) < (layout)->fields + (layout)->count; (field)++)
+    for (struct field * (field) = (layout)->fields; (field) < (layout)->fields + (layout)->count; (field)++)
 
 /* The boxes follow each other in C order, so each is one run of rows. */
 static uint64_t offset_of(const struct rows *rows, const shore_box *box)

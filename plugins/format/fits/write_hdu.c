@@ -69,13 +69,13 @@ static shore_status complete_header(const struct target *target, const struct hd
         failed |= add_column(target, header, &hdu->columns[i], &layout->fields[i]);
     failed |= add_attributes(target, header, hdu->attributes, hdu->name);
 
-    json_auto_t *name = json_string(hdu->name);
+    json_auto_t *extension = json_string(hdu->name);
     if (!header->kept_cards && target->file.number == 0)
         failed |= values_set(values, "EXTEND", 0, json_true());
     if (!header->kept_cards && *hdu->name && !json_object_get(values, "EXTNAME")) {
-        if (header_obstacle("EXTNAME", name))
+        if (header_obstacle("EXTNAME", extension))
             return target->file.host->fail(SHORE_UNSUPPORTED, "FITS cannot have an HDU named \"%s\"", hdu->name);
-        failed |= json_object_set(values, "EXTNAME", name);
+        failed |= json_object_set(values, "EXTNAME", extension);
     }
     return failed ? file_out_of_memory(&target->file) : SHORE_OK;
 }

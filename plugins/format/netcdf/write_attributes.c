@@ -49,7 +49,7 @@ static int put_padded(const struct owner *owner, const shore_dataset *attribute,
                         is_text && !is_classic(owner) && !memchr(records, 0, length));
     }
 
-    SHORE_AUTO_FREE char *terminated = calloc(count + 1, width + 1);
+    SHORE_AUTO_FREE char *terminated = width < SIZE_MAX ? calloc(count + 1, width + 1) : NULL;
     SHORE_AUTO_FREE const char **strings = calloc(count + 1, sizeof *strings);
     if (!terminated || !strings)
         return NC_ENOMEM;

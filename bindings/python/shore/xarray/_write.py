@@ -29,7 +29,7 @@ def write(
     for name in [name for name, variable in dataset.variables.items() if variable.dtype == bool]:
         variables[name] = variables[name].astype(bool)
         variables[name].attrs.pop("dtype", None)
-    lazy = {name: variable for name, variable in variables.items() if variable.chunks is not None and variable.ndim}
+    lazy = {name: variable for name, variable in variables.items() if variable.chunks and variable.size}
 
     # Drafts belong to one handle, which other processes do not have.
     draft = not lazy or _computes_here()

@@ -263,6 +263,7 @@ shared_module(
   'format/netcdf/netcdf.c',
   'format/netcdf/read.c',
   'format/netcdf/read_attributes.c',
+  'format/netcdf/stored.c',
   'format/netcdf/types.c',
   'format/netcdf/write.c',
   'format/netcdf/write_attributes.c',

@@ -129,6 +129,13 @@ def write_enhanced(path):
         ragged = file.createVariable("ragged", file.createVLType("i4", "ragged_type"), ("x",))
         ragged[0], ragged[2] = np.arange(4, dtype="i4"), np.array([7], "i4")
 
+        named = file.createGroup("named_like_dimensions")
+        for name in ["lat", "lon", "time"]:
+            named.createDimension(name, 2)
+        named.createVariable("lon", "f4", ("lat", "lon"))[:] = pattern((2, 2))
+        named.createVariable("lat", "f4", ("x",))[:] = [1, 2, 3]
+        named.createVariable("time", "f4").assignValue(7)
+
         inner = file.createGroup("outer/inner")
         inner.createDimension("x", 2)
         inner.createVariable("hides", "i8", ("x",))[:] = [-(2**62), 5]
@@ -152,6 +159,16 @@ def test_every_classic_type_survives_in_each_kind_of_file(run_shore, store, tmp_
 def test_groups_and_the_types_of_netcdf4_survive(run_shore, store, tmp_path):
     write_enhanced(tmp_path / "in.nc")
     assert_survives(run_shore, store, tmp_path / "in.nc", tmp_path)
+
+
+def test_variable_that_ends_before_its_unlimited_dimensions_is_filled(run_shore, store, tmp_path):
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("t", None)
+        file.createDimension("u", None)
+        file.createVariable("whole", "i4", ("t", "u"))[:5, :7] = pattern((5, 7))
+        file.createGroup("g").createVariable("short", "i4", ("t", "u"), fill_value=-1)[:2, :3] = pattern((2, 3))
+    run_shore("import", tmp_path / "in.nc", "in")
+    assert store.get("in/g", "short").tolist() == np.pad(pattern((2, 3)), [(0, 3), (0, 4)], constant_values=-1).tolist()
 
 
 @pytest.mark.parametrize("model", ["NETCDF3_CLASSIC", "NETCDF4"])

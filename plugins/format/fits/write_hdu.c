@@ -60,22 +60,21 @@ static int add_column(const struct target *target, const struct header *header, 
 static shore_status complete_header(const struct target *target, const struct hdu *hdu, const struct header *header,
                                     struct layout *layout)
 {
-    json_t *values = header->values;
     int failed = 0;
 
     if (hdu->kind == KIND_TABLE)
-        failed |= values_set(values, "NAXIS", 1, json_integer((json_int_t)layout->row_size));
+        failed |= values_set(header->values, "NAXIS", 1, json_integer((json_int_t)layout->row_size));
     for (size_t i = 0; i < hdu->count; i++)
         failed |= add_column(target, header, &hdu->columns[i], &layout->fields[i]);
     failed |= add_attributes(target, header, hdu->attributes, hdu->name);
 
     json_auto_t *extension = json_string(hdu->name);
     if (!header->kept_cards && target->file.number == 0)
-        failed |= values_set(values, "EXTEND", 0, json_true());
-    if (!header->kept_cards && *hdu->name && !json_object_get(values, "EXTNAME")) {
+        failed |= values_set(header->values, "EXTEND", 0, json_true());
+    if (!header->kept_cards && *hdu->name && !json_object_get(header->values, "EXTNAME")) {
         if (header_obstacle("EXTNAME", extension))
             return target->file.host->fail(SHORE_UNSUPPORTED, "FITS cannot have an HDU named \"%s\"", hdu->name);
-        failed |= json_object_set(values, "EXTNAME", extension);
+        failed |= values_set(header->values, "EXTNAME", 0, json_incref(extension));
     }
     return failed ? file_out_of_memory(&target->file) : SHORE_OK;
 }

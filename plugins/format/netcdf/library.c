@@ -64,8 +64,13 @@ int library_kind_mode(const char *name)
 
 int library_cache_chunk(int group, int variable, bool keep)
 {
+    char name[NC_MAX_NAME + 1] = "";
     size_t filters = 0;
 
+    /* netCDF-C would reopen the dimension's own dataset in place of such a variable's. */
+    nc_inq_varname(group, variable, name);
+    if (nc_inq_dimid(group, name, &(int){0}) == NC_NOERR)
+        return NC_NOERR;
     nc_inq_var_filter_ids(group, variable, &filters, NULL);
     return nc_set_var_chunk_cache(group, variable, keep && filters > 0 ? UINT32_MAX : 1, 1, 1);
 }

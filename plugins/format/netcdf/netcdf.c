@@ -1,8 +1,7 @@
 /* The format plugin for netCDF files. */
-#include <hdf5.h>
-
 #include "classic.h"
 #include "read.h"
+#include "stored.h"
 #include "write.h"
 
 struct evidence {
@@ -30,12 +29,8 @@ static herr_t weigh_member(hid_t root, const char *name, const H5L_info_t *link,
  * the file, which before version 4.4.1 left no certain mark. */
 static int recognize_hdf5(const shore_file *file)
 {
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    hid_t root = stored_open(file);
 
-    /* The default driver refuses a file that has no name. */
-    H5Pset_fapl_stdio(access);
-    hid_t root = H5Fopen(file->path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
     if (root < 0)
         return 0;
 

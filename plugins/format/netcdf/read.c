@@ -8,6 +8,7 @@
 
 #include "classic.h"
 #include "dimensions.h"
+#include "stored.h"
 #include "types.h"
 
 enum {
@@ -25,6 +26,7 @@ struct variable {
     bool allocates;
     size_t element_size; /* of a sequence */
     size_t width;
+    uint64_t stored[SHORE_MAX_AXES]; /* the lengths up to which netCDF-C can be asked */
 
     /* The records of the last box, if they point to the library's memory. */
     void *held;
@@ -54,13 +56,28 @@ static int read_allocated(struct variable *variable, const size_t *start, const 
     return NC_NOERR;
 }
 
+static shore_status fill_box(const struct variable *variable, uint64_t total, char *records)
+{
+    memset(records, 0, variable->width);
+    int error = variable->allocates ? NC_NOERR : nc_inq_var_fill(variable->group, variable->id, NULL, records);
+    for (uint64_t i = 1; i < total; i++)
+        memcpy(records + i * variable->width, records, variable->width);
+    return library_check(variable->source->host, error, "read", variable->path);
+}
+
 static shore_status read_box(void *context, const shore_box *box, void *records)
 {
     struct variable *variable = context;
     const struct source *source = variable->source;
     uint64_t total = shore_product(box->count, box->rank);
+    bool is_whole = true;
 
-    if (variable->allocates && total > MOST_ALLOCATIONS)
+    for (uint32_t axis = 0; axis < box->rank; axis++) {
+        if (box->start[axis] >= variable->stored[axis])
+            return fill_box(variable, total, records);
+        is_whole &= box->start[axis] + box->count[axis] <= variable->stored[axis];
+    }
+    if (!is_whole || (variable->allocates && total > MOST_ALLOCATIONS))
         return SHORE_TOO_SMALL;
 
     int error = variable->allocates ? read_allocated(variable, box->start, box->count, total, records)
@@ -83,7 +100,7 @@ static bool has_pointers(json_t *type)
     return found;
 }
 
-/* Notes how netCDF-4 stores the variable, so that export can do the same. */
+/* Notes how the variable is stored, so that export can do the same, and which value then means that nothing was. */
 static void read_storage(const struct variable *variable, shore_dataset *dataset)
 {
     int storage = NC_CONTIGUOUS;
@@ -104,6 +121,8 @@ static void read_storage(const struct variable *variable, shore_dataset *dataset
                                json_pack("{sO si sb}", "chunks", chunks, "deflate", level, "shuffle", shuffle));
     else
         memset(dataset->tile, 0, sizeof dataset->tile);
+    if (nc_inq_attid(variable->group, variable->id, _FillValue, NULL) != NC_NOERR)
+        json_object_set_new(details, "default_fill", type_default_fill(variable->type));
     if (unfilled && !variable->allocates)
         json_object_set(details, "unfilled", json_true());
 
@@ -159,6 +178,7 @@ static shore_status read_variable(const struct source *source, int group, int id
     variable.element_size = type_element_size(type);
     variable.width = shore_type_size(type);
     read_storage(&variable, &dataset);
+    stored_lengths(&source->importer->file, group, id, variable.stored);
 
     library_cache_chunk(group, id, true);
     status = source->importer->put_dataset(source->importer, object, &dataset, read_box, &variable);

@@ -160,6 +160,17 @@ json_t *type_describe(int group, nc_type id)
     }
 }
 
+json_t *type_default_fill(nc_type id)
+{
+    static const double fills[NC_MAX_ATOMIC_TYPE + 1] = {
+        [NC_SHORT] = NC_FILL_SHORT, [NC_USHORT] = NC_FILL_USHORT,       [NC_INT] = NC_FILL_INT,
+        [NC_UINT] = NC_FILL_UINT,   [NC_INT64] = (double)NC_FILL_INT64, [NC_UINT64] = (double)NC_FILL_UINT64,
+        [NC_FLOAT] = NC_FILL_FLOAT, [NC_DOUBLE] = NC_FILL_DOUBLE,
+    };
+
+    return number_of(id) && fills[id] != 0 ? json_real(fills[id]) : NULL;
+}
+
 static shore_datatype elements_of(json_t *type)
 {
     const char *name = json_string_value(shore_type_detail(type, "elements"));

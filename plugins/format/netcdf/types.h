@@ -8,6 +8,9 @@
  * with their datatype in the detail `elements`. */
 json_t *type_describe(int group, nc_type id);
 
+/* A new number: the value that is missing if a variable names none. NULL for a type that has none, as for bytes. */
+json_t *type_default_fill(nc_type id);
+
 /* The size of one of those numbers; 0 for any other type. */
 size_t type_element_size(json_t *type);
 

@@ -1,4 +1,6 @@
 /* Exports the attributes of a column or an object. Text becomes characters, unless it came as a string. */
+#include <sys/param.h>
+
 #include "types.h"
 #include "write.h"
 
@@ -49,8 +51,8 @@ static int put_padded(const struct owner *owner, const shore_dataset *attribute,
                         is_text && !is_classic(owner) && !memchr(records, 0, length));
     }
 
-    SHORE_AUTO_FREE char *terminated = width < SIZE_MAX ? calloc(count + 1, width + 1) : NULL;
-    SHORE_AUTO_FREE const char **strings = calloc(count + 1, sizeof *strings);
+    SHORE_AUTO_FREE char *terminated = calloc(MAX(count, 1), MAX(width + 1, 1));
+    SHORE_AUTO_FREE const char **strings = calloc(MAX(count, 1), sizeof *strings);
     if (!terminated || !strings)
         return NC_ENOMEM;
     for (size_t i = 0; i < count; i++)

@@ -77,6 +77,52 @@ def test_differently_packed_files_keep_their_values(run_shore, tmp_path):
     assert not (np.abs(actual - expected) > steps).any()
 
 
+def test_default_fill_stays_missing_and_one_files_range_masks_no_other(run_shore, tmp_path):
+    for day, low in [(0, 250), (3, 290)]:
+        packing = {"scale_factor": 0.01, "add_offset": low, "valid_range": np.array([low, low + 20], "f4") + 0.125}
+        values = np.ma.masked_equal(low + pattern((3, 2)), low)
+        write_days(tmp_path / f"{day}.nc", day, dtype="i2", values=values, **packing)
+
+    assert "dropped valid_range" in run_shore("import", "--append", *sorted(tmp_path.glob("?.nc")), "all").stderr
+    expected = [np.nan, *range(251, 256), np.nan, *range(291, 296)]
+    np.testing.assert_allclose(read_back(run_shore, tmp_path / "back.nc").ravel(), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("calendar", ["standard", "noleap", "all_leap", "360_day"])
+def test_times_and_their_bounds_are_converted_to_the_first_epoch(run_shore, tmp_path, calendar):
+    epochs = ["days since 1899-12-30", "hours since 2000-2-28T06:00:00Z", "minute since 2100-03-01 12:30:00.0 +00:00"]
+    expected = []
+    for index, units in enumerate(epochs):
+        with netCDF4.Dataset(tmp_path / f"{index}.nc", "w") as file:
+            file.createDimension("time", 2)
+            file.createDimension("side", 2)
+            file.createVariable("time", "i8" if index else "i4", ("time",))[:] = [0, 90]
+            file["time"].setncatts({"units": units, "calendar": calendar, "bounds": "edges"})
+            file.createVariable("edges", "f4", ("time", "side"))[:] = [[0, 45], [90, 135]]
+        dates = netCDF4.num2date([0, 45, 90, 135], units.replace("minute", "minutes"), calendar)
+        expected += list(netCDF4.date2num(dates, epochs[0], calendar))
+
+    assert "converted /time" in run_shore("import", "--append", *sorted(tmp_path.glob("?.nc")), "all").stderr
+    np.testing.assert_allclose(read_back(run_shore, tmp_path / "back.nc", "time"), expected[::2], rtol=1e-14)
+    np.testing.assert_allclose(read_back(run_shore, tmp_path / "back.nc", "edges").ravel(), expected, rtol=1e-14)
+
+
+def test_strings_may_grow_wider_but_a_type_may_not_change_its_meaning(run_shore, store, tmp_path):
+    for name in ["S2", "S4", "M8[D]", "M8[s]"]:
+        np.save(tmp_path / name, np.array(["2020"], name))
+    run_shore("import", "--append", tmp_path / "S2.npy", tmp_path / "S4.npy", "text")
+    assert xarray.open_dataset(store, group="text")["data"].values.tolist() == [b"20", b"2020"]
+    assert "in its type" in run_shore("import", "--append", *tmp_path.glob("M8*"), "dates", check=False).stderr
+
+
+def test_dimension_must_be_named_if_none_is_obvious(run_shore, store, tmp_path):
+    xarray.Dataset({"t": (("lat", "lon"), pattern((2, 3)))}).to_netcdf(tmp_path / "a.nc")
+    command = ["import", "--append", tmp_path / "a.nc", tmp_path / "a.nc", "all"]
+    assert "give --along with one of lat, lon" in run_shore(*command, check=False).stderr
+    run_shore(*command, "--along=lon")
+    assert store.get("all", "t").tolist() == np.tile(pattern((2, 3)), 2).tolist()
+
+
 def test_files_of_one_packing_stay_packed(run_shore, store, tmp_path):
     files = [write_days(tmp_path / f"{day}.nc", day, dtype="i2", scale_factor=0.5) for day in (0, 3)]
     assert run_shore("import", "--append", *files, "all").stderr == ""
@@ -96,10 +142,10 @@ def test_tables_are_joined_by_their_rows(run_shore, store, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"units": "days since 1991-01-01"}, "/time has other units in .*bad.nc"),
-        ({"lat": (10, 21)}, "/lat has other values.* in .*bad.nc"),
-        ({"lat": (10, 20, 30)}, "/lat has another shape in .*bad.nc"),
-        ({"dtype": "i8"}, "/tas has another datatype.* in .*bad.nc"),
+        ({"units": "months since 1991-01-01"}, '/time differs between all and .*bad.nc in its units, "days.*"months'),
+        ({"lat": (10, 21)}, "/lat differs .*bad.nc in its values"),
+        ({"lat": (10, 20, 30)}, "/lat differs .*bad.nc in its shape"),
+        ({"dtype": "i8", "values": 2**53 + 1}, "tas differs in its type.*no float holds"),
         ("extra", "bad.nc has /extra"),
         ("truncated", "bad.nc.*truncated"),
         ("absent", "bad.nc.*No such file"),

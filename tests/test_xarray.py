@@ -22,6 +22,7 @@ def varied():
             "vis": (("x", "time"), pattern((3, 4), "c8"), {"gains": np.array([np.nan, 1], "f4")}),
             "flag": ("x", [True, False, True]),
             "code": ("x", np.array([b"a", b"bcd", b""])),
+            "letter": ("x", np.array([b"M", b"F", b"M"])),
             "lag": ("time", np.array([1, 2, "NaT", 4], "m8[h]").astype("m8[ns]")),
             "none": (("x", "empty"), np.zeros((3, 0))),
         },
@@ -113,6 +114,13 @@ def test_dask_chunks_end_where_extents_do(store):
         assert (len(rows), cells) == (3, (MIB,))
         assert set(itertools.accumulate(rows[:-1])) <= set(boundaries)
         assert dataset["A"].max("A_axis1").values.tolist() == store["obs"]["A"][:, 0].tolist()
+
+
+def test_dask_tells_two_states_of_an_object_apart(store):
+    store.put("a", "A", [1, 2])
+    old = xarray.open_dataset(store, group="a", chunks={}).persist()
+    store.put("a", "A", [5, 7], 0)
+    assert (xarray.open_dataset(store, group="a", chunks={}) - old)["A"].values.tolist() == [4, 5]
 
 
 def test_mistakes_are_named_and_create_nothing(store, tmp_path):

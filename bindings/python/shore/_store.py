@@ -64,6 +64,10 @@ class Store:
         except Error as error:
             return f"<{title}: {error}>"
 
+    def __dask_tokenize__(self) -> bytes:
+        """What is read through it may differ each time, so Dask must not take two such arrays for one."""
+        return os.urandom(16)
+
     def _ipython_key_completions_(self) -> list[str]:
         return list(self)
 

@@ -4,10 +4,11 @@
 #include "join.h"
 #include "library.h"
 #include "output.h"
-#include "series.h"
+#include "survey.h"
 #include "transfer/origin.h"
 
 #define USUAL_DIMENSION "time"
+#define ROWS "row"
 
 struct assembly {
     struct series series;
@@ -24,8 +25,8 @@ static shore_status describe(const struct series *series, size_t part, const cha
 }
 
 /* Adds the names of all dimensions in and below an object of the first part to `names`, as keys. The value tells
- * whether netCDF had it as unlimited. */
-static shore_status list_dimensions(const struct series *series, const char *object, json_t *names)
+ * whether netCDF had it as unlimited. Sets *names_rows if one is a first axis. */
+static shore_status list_dimensions(const struct series *series, const char *object, json_t *names, bool *names_rows)
 {
     json_auto_t *description = NULL;
     const char *name;
@@ -37,6 +38,7 @@ static shore_status list_dimensions(const struct series *series, const char *obj
     json_auto_t *metadata = origin_fetch_details(description);
     json_object_foreach(json_object_get(description, "columns"), name, column) {
         json_array_foreach(json_object_get(column, "dimensions"), index, entry) {
+            *names_rows |= index == 0 && json_is_string(entry);
             if (json_is_string(entry) && !json_object_get(names, json_string_value(entry)))
                 json_object_set(names, json_string_value(entry), json_false());
         }
@@ -47,7 +49,7 @@ static shore_status list_dimensions(const struct series *series, const char *obj
     json_t *children = json_object_get(description, "objects");
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(children); i++) {
         SHORE_AUTO_FREE char *child = join(object, "/", json_string_value(json_array_get(children, i)));
-        status = child ? list_dimensions(series, child, names) : fail_memory();
+        status = child ? list_dimensions(series, child, names, names_rows) : fail_memory();
     }
     return status;
 }
@@ -65,7 +67,7 @@ static char *list_keys(json_t *object)
 }
 
 /* The choice is borrowed from `names`. */
-static shore_status choose_dimension(struct series *series, json_t *names)
+static shore_status choose_dimension(struct series *series, json_t *names, bool names_rows)
 {
     SHORE_AUTO_FREE char *all = list_keys(names);
     const char *file = parts_name(series->parts, series->parts->first);
@@ -74,6 +76,10 @@ static shore_status choose_dimension(struct series *series, json_t *names)
 
     if (!all)
         return fail_memory();
+    if (series->dimension && strcmp(series->dimension, ROWS) == 0 && !json_object_get(names, ROWS)) {
+        series->dimension = NULL;
+        return SHORE_OK;
+    }
     if (series->dimension && !json_object_get(names, series->dimension))
         return fail(SHORE_NOT_FOUND, "%s has no dimension %s; it has %s", file, series->dimension, *all ? all : "none");
     if (series->dimension)
@@ -86,6 +92,9 @@ static shore_status choose_dimension(struct series *series, json_t *names)
     }
     if (!series->dimension && json_object_get(names, USUAL_DIMENSION))
         series->dimension = USUAL_DIMENSION;
+    if (!series->dimension && names_rows)
+        return fail(SHORE_INVALID, "%s has neither time nor an unlimited dimension; give --along with one of %s", file,
+                    all);
     return SHORE_OK;
 }
 
@@ -120,7 +129,7 @@ static shore_status require_one_length(const struct series *series, size_t part,
     json_t *column;
 
     json_object_foreach(series->dimension ? json_object_get(description, "columns") : NULL, name, column) {
-        int axis = series_axis(column, series->dimension);
+        int axis = survey_axis(column, series->dimension);
         if (axis < 0)
             continue;
         json_t *own =
@@ -148,7 +157,7 @@ static shore_status compare(const struct series *series, size_t part, json_t *fi
         return fail(SHORE_MISMATCH, "%s %s %s/%s, unlike %s", parts_name(series->parts, part),
                     lacking ? "lacks" : "has", series->object, lacking ? lacking : surplus,
                     parts_name(series->parts, series->parts->first));
-    series_note_differences(series->differing, first, description);
+    survey_attributes(series->differing, first, description);
     return require_one_length(series, part, description);
 }
 
@@ -161,6 +170,23 @@ static shore_status create_object(const struct series *series, json_t *first)
                                         json_object_get(first, "attributes"), "attribute_types",
                                         json_object_get(first, "attribute_types")))
                 : fail_memory();
+}
+
+/* The CF conventions let the bounds of a coordinate go without its units. */
+static void find_clock(struct series *series, json_t *columns)
+{
+    const char *name;
+    json_t *column;
+
+    series->clock = series->column;
+    json_object_foreach(json_object_get(json_object_get(series->first, "attributes"), "units") ? NULL : columns, name,
+                        column) {
+        json_t *attributes = json_object_get(column, "attributes");
+        if (strcmp(shore_type_text(attributes, "bounds"), series->column) == 0 ||
+            strcmp(shore_type_text(attributes, "climatology"), series->column) == 0)
+            series->clock = name;
+    }
+    series->units = shore_type_text(json_object_get(json_object_get(columns, series->clock), "attributes"), "units");
 }
 
 static shore_status join_object(struct assembly *assembly, const char *object)
@@ -180,6 +206,8 @@ static shore_status join_object(struct assembly *assembly, const char *object)
     for (void *next = json_object_iter(columns); status == SHORE_OK && next;
          next = json_object_iter_next(columns, next)) {
         series.column = json_object_iter_key(next);
+        series.first = json_object_iter_value(next);
+        find_clock(&series, columns);
         status = series_join(&series);
     }
 
@@ -196,10 +224,11 @@ shore_status assembly_run(shore_t *store, const struct parts *parts, const char 
     json_auto_t *differing = json_object();
     json_auto_t *dimensions = json_object();
     struct assembly assembly = {{store, parts, dimension, differing}};
+    bool names_rows = false;
 
-    shore_status status = list_dimensions(&assembly.series, "", dimensions);
+    shore_status status = list_dimensions(&assembly.series, "", dimensions, &names_rows);
     if (status == SHORE_OK)
-        status = choose_dimension(&assembly.series, dimensions);
+        status = choose_dimension(&assembly.series, dimensions, names_rows);
     if (status == SHORE_OK)
         status = join_object(&assembly, "");
     if (status != SHORE_OK)

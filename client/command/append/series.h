@@ -14,15 +14,12 @@ struct series {
     json_t *differing;     /* gains the names of the attributes in which a part differs from the first, as keys */
     const char *object;
     const char *column;
+    json_t *first;     /* its description in the first part */
+    const char *clock; /* the column that has its units: itself, or the one whose bounds it is */
+    const char *units; /* of that, in the first part */
 };
-
-/* The axis of a described column that is the dimension; -1 if it has none. */
-int series_axis(json_t *description, const char *dimension);
 
 /* Writes the column of the whole. One that lacks the dimension must be the same in all parts. */
 shore_status series_join(const struct series *series);
-
-/* Adds to `differing`, for two descriptions. */
-void series_note_differences(json_t *differing, json_t *first, json_t *other);
 
 #endif

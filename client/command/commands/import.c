@@ -72,7 +72,7 @@ const struct command import_command = {
     .flags =
         (const struct flag[]){
             {"append", NULL, "join the files along a dimension, and add them to the object"},
-            {"along", "DIMENSION", "that dimension (default: the unlimited one, else time, else rows)"},
+            {"along", "DIMENSION", "that dimension (default: the unlimited one, else time, else unnamed rows)"},
             {"jobs", "N", "how many files are read at once (default: one per processor, at most 8)", parse_count},
             {FLAG_OVERWRITE},
             {FLAG_FORMAT},

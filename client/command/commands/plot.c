@@ -68,10 +68,11 @@ static json_t *parse_side(const char *text)
 
 static json_t *parse_limit(const char *text)
 {
-    json_auto_t *limit = json_loads(text, JSON_DECODE_ANY, NULL);
+    char *end;
+    double limit = strtod(text, &end);
 
-    if (json_is_number(limit))
-        return json_incref(limit);
+    if (end > text && !*end && isfinite(limit))
+        return json_real(limit);
     fail(SHORE_INVALID, "\"%s\" is not a number", text);
     return NULL;
 }
@@ -227,7 +228,11 @@ static shore_status run(struct invocation *invocation)
     json_auto_t *options = PICK_FLAGS(invocation, "as_of");
     json_auto_t *description = NULL;
     const char *path = operand(invocation, 2);
+    const char *suffix = strrchr(basename(path), '.');
     struct window window;
+
+    if (suffix && strcasecmp(suffix, ".png") != 0)
+        return misused(invocation, "the picture is a PNG file, so its name cannot have another suffix");
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)

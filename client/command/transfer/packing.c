@@ -3,14 +3,15 @@
 
 #include <float.h>
 #include <math.h>
-#include <shore/format.h>
+
+#include "origin.h"
 
 enum {
     MAX_MARKS = 16
 };
 
 static const char *const packing_keys[] = {"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"};
-static const char *const range_keys[] = {"valid_range", "valid_min", "valid_max"};
+const char *const packing_range_keys[] = {"valid_range", "valid_min", "valid_max", NULL};
 
 struct packing {
     double scale;
@@ -81,13 +82,24 @@ static struct packing packing_of(json_t *description)
         number_of(attribute_of(description, "scale_factor"), 1), number_of(attribute_of(description, "add_offset"), 0),
         is_unsigned && !is_float(datatype) ? ldexp(1, 8 * (int)shore_datatype_size(datatype)) : 0};
     json_t *range = stored_range(description, "valid_range");
+    json_t *fill = attribute_of(description, "_FillValue");
 
     packing.lowest = unwrap(&packing, number_of(range ? range : stored_range(description, "valid_min"), -INFINITY));
     packing.highest = unwrap(
         &packing, number_of(range ? json_array_get(range, 1) : stored_range(description, "valid_max"), INFINITY));
-    add_marks(&packing, attribute_of(description, "_FillValue"), datatype);
+    add_marks(&packing, fill ? fill : shore_type_detail(attribute_of(description, ORIGIN_ATTRIBUTE), "default_fill"),
+              datatype);
     add_marks(&packing, attribute_of(description, "missing_value"), datatype);
     return packing;
+}
+
+bool packing_rescale(json_t *description, double scale, double offset)
+{
+    const struct packing packing = packing_of(description);
+
+    return json_object_update_new(json_object_get(description, "attributes"),
+                                  json_pack("{sf sf}", "scale_factor", packing.scale * scale, "add_offset",
+                                            packing.offset * scale + offset)) == 0;
 }
 
 bool packing_is_same(json_t *one, json_t *other)
@@ -116,6 +128,8 @@ shore_datatype packing_float(json_t *description)
         return packing.scale == 1 && packing.offset == 0 ? SHORE_FLOAT32 : SHORE_FLOAT64;
     case SHORE_INT32:
     case SHORE_UINT32:
+    case SHORE_INT64:
+    case SHORE_UINT64:
     case SHORE_FLOAT64:
         return SHORE_FLOAT64;
     default:
@@ -138,9 +152,9 @@ json_t *packing_unpacked(json_t *description, shore_datatype datatype)
 
     for (size_t i = 0; i < SHORE_COUNT(packing_keys); i++)
         remove_attribute(unpacked, packing_keys[i]);
-    for (size_t i = 0; i < SHORE_COUNT(range_keys); i++) {
-        if (stored_range(description, range_keys[i]))
-            remove_attribute(unpacked, range_keys[i]);
+    for (const char *const *key = packing_range_keys; *key; key++) {
+        if (stored_range(description, *key))
+            remove_attribute(unpacked, *key);
     }
     return json_object_update_recursive(unpacked, changes) == 0 ? json_incref(unpacked) : NULL;
 }

@@ -26,9 +26,7 @@ def write(
     if not overwrite and doid in store:
         raise ExistsError(f"the object {doid} exists; overwrite=True replaces it")
     variables, attributes = conventions.cf_encoder(*conventions.encode_dataset_coordinates(dataset))
-    for name in [name for name, variable in dataset.variables.items() if variable.dtype == bool]:
-        variables[name] = variables[name].astype(bool)
-        variables[name].attrs.pop("dtype", None)
+    variables = {name: _as_stored(variable, dataset[name].dtype) for name, variable in variables.items()}
     lazy = {name: variable for name, variable in variables.items() if variable.chunks and variable.size}
 
     # Drafts belong to one handle, which other processes do not have.
@@ -52,6 +50,14 @@ class _Target:
 
     def __setitem__(self, key: tuple[slice, ...], values: Any) -> None:
         self._store.put(self._doid, self._name, values, key[0].start, slice=key[1:], **self._options)
+
+
+def _as_stored(encoded: xarray.Variable, dtype: np.dtype[Any]) -> xarray.Variable:
+    if dtype.kind == "b":
+        encoded = encoded.astype(bool)
+        encoded.attrs.pop("dtype", None)
+    # A reader joins single characters along their last axis.
+    return encoded.set_dims((*encoded.dims, "string1")) if encoded.dtype == "S1" else encoded
 
 
 def _computes_here() -> bool:

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -260,11 +261,11 @@ def test_progress_shows_on_a_terminal_only(prefix, url, run_shore, store, tmp_pa
     ) as process:
         os.close(device)
         shown = b""
-        while b"% of x" not in shown:
+        while b"/s: x" not in shown:
             shown += os.read(terminal, 4096)
         process.terminate()
         read_terminal(terminal)
-    assert b"iB/s" in shown
+    assert re.search(rb"\[#* *\] +\d+%, .*iB/s: x", shown)
     assert run_shore("get", "obs", "x", tmp_path / "x.npy", "--fill", "0", "--rows", "40").stderr == ""
 
 

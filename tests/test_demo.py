@@ -95,6 +95,7 @@ def test_the_demo_says_what_was_left_out(demo, original):
     }
 
 
+@pytest.mark.heavy
 def test_the_demo_finds_real_files_equal(demo, data_dir):
     paths = [path for path in (data_dir / "files").iterdir() if path.suffix in (".h5", ".hdf5", ".uvh5")]
     assert paths
@@ -138,6 +139,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(("place", "change"), CHANGES.values(), ids=CHANGES)
 def test_the_comparison_fails_on_a_difference_that_no_warning_named(original, tmp_path, place, change):
     export = shutil.copy(original, tmp_path / "export.h5")

@@ -89,6 +89,7 @@ def test_every_hdf5_datatype_and_dataspace_has_its_values(run_shore, store, tmp_
     ],
     ids=lambda array: f"{array.dtype.str}{list(array.shape)}",
 )
+@pytest.mark.one_kind
 def test_npy_array_has_its_values_in_either_order(run_shore, store, tmp_path, array, order):
     np.save(tmp_path / "array.npy", array.copy(order))
     run_shore("import", tmp_path / "array.npy", "in")
@@ -104,6 +105,7 @@ def test_later_npy_versions_are_read(run_shore, store, tmp_path, version):
 
 
 @pytest.mark.parametrize("shape", [(3, 1500, 1100), (1100, 4500), (5_000_000, 1), (2, 4_500_000)])
+@pytest.mark.one_kind
 def test_fortran_array_of_many_boxes_keeps_every_element_in_place(run_shore, store, tmp_path, shape):
     np.save(tmp_path / "array.npy", np.asfortranarray(pattern(shape, "f4")))
     run_shore("import", tmp_path / "array.npy", "in")
@@ -111,6 +113,7 @@ def test_fortran_array_of_many_boxes_keeps_every_element_in_place(run_shore, sto
 
 
 @pytest.mark.parametrize("chunks", [(1, 1, 700), (3, 333, 7), (3, 2000, 900)])
+@pytest.mark.one_kind
 def test_chunked_dataset_of_many_boxes_keeps_every_element_in_place(run_shore, store, tmp_path, chunks):
     array = pattern((3, 2100, 1000), "f4")
     with h5py.File(tmp_path / "chunked.h5", "w") as file:
@@ -150,6 +153,7 @@ def test_link_cycles_are_cut_and_named(run_shore, store, tmp_path):
     assert store.get("in/out", "far") == [3]
 
 
+@pytest.mark.one_kind
 def test_links_that_multiply_the_paths_are_cut_off(run_shore, store, tmp_path):
     with h5py.File(tmp_path / "doubling.h5", "w") as file:
         group = file

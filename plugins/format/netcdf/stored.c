@@ -17,7 +17,7 @@ hid_t stored_open(const shore_file *file)
 
 static bool is_unlimited(int group, int dimension)
 {
-    int ids[NC_MAX_DIMS];
+    int ids[NC_MAX_DIMS] = {0};
     int count = 0;
 
     if (nc_inq_unlimdims(group, &count, NULL) == NC_NOERR && count <= NC_MAX_DIMS)

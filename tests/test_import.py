@@ -26,7 +26,7 @@ from formats import (
     walk,
     write_varied_hdf5,
 )
-from stores import wait_until_nothing_is_stored
+from stores import configure, wait_until_nothing_is_stored
 
 
 def assert_attributes(description, item):
@@ -312,6 +312,16 @@ def test_full_disk_fails_the_import_and_leaves_no_object(run_shore, store, tmp_p
     assert result.returncode == 1
     assert "File too large" in result.stderr
     assert store.query()["objects"] == []
+
+
+@pytest.mark.heavy
+def test_import_that_is_synced_on_its_way_may_go_to_a_volatile_backend(
+    run_shore, store_path, backend_settings, tmp_path
+):
+    configure(store_path, backends={"fast": backend_settings("memory")})
+    np.save(tmp_path / "a.npy", np.ones((64, MIB), "u1"))
+    run_shore("import", "--backend=fast", tmp_path / "a.npy", "a")
+    assert json.loads(run_shore("query", "a", "data").stdout)["backends"] == {"fast": 64 * MIB}
 
 
 def test_many_datasets_need_few_descriptors(run_shore, store, tmp_path):

@@ -158,17 +158,21 @@ json_t *importer_source(const char *file)
     return json_pack("{so}", "file", error_to_json(path ? path : file));
 }
 
-/* Unless its cells reach the disk first, a power loss could leave the object with some of them missing. */
+static shore_status move_draft(shore_t *store, const char *draft, const char *doid, json_t *options, const char *ack)
+{
+    if (json_object_update_new(options, json_pack("{sb ss}", "draft", true, "ack", ack)) != 0)
+        return fail_memory();
+    return library_transfer(shore_move, store, &(shore_ref){draft}, &(shore_ref){doid}, json_incref(options));
+}
+
+/* Unless its cells reach the disk first, a power loss could leave the object with some of them missing. Those on a
+ * volatile backend never do. */
 shore_status importer_publish(shore_t *store, const char *draft, const char *doid, json_t *options)
 {
-    json_auto_t *all = options;
-    bool in_volatile = false;
+    json_auto_t *owned = options;
 
-    shore_status status = writeback_flush(store, &in_volatile);
-    if (status != SHORE_OK)
-        return status;
-    if (json_object_update_new(all,
-                               json_pack("{sb ss}", "draft", true, "ack", in_volatile ? "committed" : "durable")) != 0)
-        return fail_memory();
-    return library_transfer(shore_move, store, &(shore_ref){draft}, &(shore_ref){doid}, json_incref(all));
+    shore_status status = writeback_flush(store);
+    if (status == SHORE_OK)
+        status = move_draft(store, draft, doid, owned, "durable");
+    return status == SHORE_UNSUPPORTED ? move_draft(store, draft, doid, owned, "committed") : status;
 }

@@ -7,12 +7,11 @@ enum {
     FLUSH_BYTES = 64 << 20
 };
 
-shore_status writeback_flush(shore_t *store, bool *in_volatile)
+shore_status writeback_flush(shore_t *store)
 {
     shore_status status = library_checked(shore_flush(store, "{\"ack\": \"durable\"}"));
 
-    *in_volatile = status == SHORE_UNSUPPORTED;
-    return *in_volatile ? SHORE_OK : status;
+    return status == SHORE_UNSUPPORTED ? SHORE_OK : status;
 }
 
 static shore_status flush(void *context, size_t index)
@@ -20,7 +19,7 @@ static shore_status flush(void *context, size_t index)
     struct writeback *writeback = context;
 
     (void)index;
-    shore_status status = writeback_flush(writeback->store, &(bool){false});
+    shore_status status = writeback_flush(writeback->store);
     writeback->is_running = false;
     return status;
 }

@@ -20,7 +20,7 @@ struct writeback {
 shore_status writeback_add(struct writeback *writeback, size_t size);
 shore_status writeback_finish(struct writeback *writeback);
 
-/* Flushes durably now. *in_volatile tells whether a backend could not, which is no failure. */
-shore_status writeback_flush(shore_t *store, bool *in_volatile);
+/* Flushes durably now. That a backend is volatile is no failure. */
+shore_status writeback_flush(shore_t *store);
 
 #endif

@@ -99,10 +99,9 @@ def _put(store: Store, doid: str, name: str, variable: xarray.Variable, is_lazy:
 def _publish(store: Store, staged: str, doid: str, draft: bool, overwrite: bool) -> None:
     try:
         store.flush(ack="durable")
-        ack = "durable"
+        store.move(staged, doid, draft=draft, overwrite=overwrite, ack="durable")
     except UnsupportedError:  # The backend is volatile.
-        ack = "committed"
-    store.move(staged, doid, draft=draft, overwrite=overwrite, ack=ack)
+        store.move(staged, doid, draft=draft, overwrite=overwrite, ack="committed")
 
 
 def _text(name: Hashable) -> str:

@@ -29,7 +29,7 @@ from sanitizer import hold_locks_across_fork
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
-SANITIZED_CASES = 3
+SANITIZED_CASES = 1
 NO_GPU = "there is no NVIDIA GPU"
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]

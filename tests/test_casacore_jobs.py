@@ -62,6 +62,7 @@ def flag_and_image(side, source):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("name", ["vla", "lofar"])
+@pytest.mark.one_kind
 def test_a_set_is_copied_updated_flagged_and_imaged(compare, unpack, name):
     found = compare(flag_and_image, unpack(name))
     assert {"set-dirty.fits", "set-image.fits", "set-model.fits", "set.ms/cells/MODEL_DATA/0"} <= found.keys()

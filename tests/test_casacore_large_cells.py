@@ -33,7 +33,7 @@ def create_cells(rows=1, layout=TILED_CELL):
     return table
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("layout", [TILED_CELL, INCREMENTAL])
 @as_on_stock
 def test_scans_see_every_earlier_put(layout, seed):

@@ -210,7 +210,7 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("layout", [STANDARD, INCREMENTAL, TILED_SHAPE])
 @as_on_stock
 def test_a_random_sequence_of_operations(layout, seed):

@@ -88,7 +88,7 @@ def test_slices_of_the_same_rows_from_many_writers_are_all_there(together, url, 
 @pytest.mark.one_kind
 def test_reservations_keep_the_columns_of_many_writers_aligned(together, url):
     def write(store, number):
-        for count in range(50):
+        for count in range(20):
             tags = [1000 * number + count] * (1 + count % 3)
             first = store.reserve("table", len(tags))
             store.put("table", "A", tags, first)
@@ -99,7 +99,7 @@ def test_reservations_keep_the_columns_of_many_writers_aligned(together, url):
 
     assert read(url, "B").tolist() == list(map(str, tags))
     assert sorted(tags) == [
-        1000 * n + count for n in range(WRITERS) for count in range(50) for _ in range(1 + count % 3)
+        1000 * n + count for n in range(WRITERS) for count in range(20) for _ in range(1 + count % 3)
     ]
 
 

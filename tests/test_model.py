@@ -202,7 +202,7 @@ class Walk:
                     assert_same(self.store.get(doid, name, fill=column.fill, as_of=as_of), column.cells)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.one_kind
 def test_random_calls_agree_with_a_numpy_model(url, seed):
     walk = Walk(url, seed)

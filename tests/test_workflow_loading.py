@@ -267,3 +267,13 @@ def test_draw_prints_nothing_if_it_fails(site, run_shore, operands, cause):
     result = run_shore("workflow", *operands, check=False)
     assert (result.returncode, result.stdout) == (2 if "takes" in cause else 1, "")
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_workflow_saved_by_a_windows_editor_runs(store_path, encoding):
+    path = add_workflow(store_path, "saved", put=PUT)
+    text = "\ufeff" + json.dumps(json.loads(path.read_text()), indent=2).replace("\n", "\r\n")
+    path.write_bytes(text.encode(encoding))
+    with shore.open(store_path) as store:
+        store.put("table", "A", ROWS, workflow="saved")
+        assert_same(store.get("table", "A"), ROWS)

@@ -51,7 +51,7 @@ shore_status files_read(const char *directory, const char *name, char **bytes, s
                                                : fail_errno(errno, "cannot read %s", path);
 }
 
-static bool write_all(int file, const char *bytes, size_t size)
+bool files_write_all(int file, const char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = write(file, bytes + done, size - done);
@@ -80,7 +80,7 @@ static int replace_at(int directory, const char *name, const void *bytes, size_t
     if (exists)
         fchmod(file, facts.st_mode & DEFFILEMODE);
 
-    int number = write_all(file, bytes, size) ? 0 : errno;
+    int number = files_write_all(file, bytes, size) ? 0 : errno;
     if (close(file) != 0 && !number)
         number = errno;
     if (!number && renameat(directory, TEMPORARY, directory, name) != 0)

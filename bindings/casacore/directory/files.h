@@ -24,6 +24,9 @@ bool files_exist(const char *directory, const char *name);
 /* SHORE_NOT_FOUND if there is no such file. The caller frees *bytes. */
 shore_status files_read(const char *directory, const char *name, char **bytes, size_t *size);
 
+/* False, with errno set, if a write fails. */
+bool files_write_all(int file, const char *bytes, size_t size);
+
 /* Atomic, but not synced. `path` is relative, and its directories are created. Hold GUARD_BRIEF. */
 shore_status files_replace(const char *directory, const char *path, const void *bytes, size_t size);
 

@@ -25,9 +25,8 @@ class Column:
 
     __module__ = "shore"
 
-    def __init__(self, store: "Store", doid: str, name: str, options: Mapping[str, Any] | None = None) -> None:
-        self._store, self._options = store, dict(options or {})
-        self.doid, self.name = doid, name
+    def __init__(self, store: "Store", doid: str, name: str) -> None:
+        self._store, self.doid, self.name = store, doid, name
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -60,11 +59,9 @@ class Column:
     def __getitem__(self, key: Any) -> Any:
         shape = self.shape
         selection = select(key, shape)
-        options: dict[str, Any] = self._options | {
-            "slice": [] if _has_whole_cells(selection.ranges, shape) else selection.cell
-        }
+        cell = [] if _has_whole_cells(selection.ranges, shape) else selection.cell
         box = read_rows(
-            selection.axes[0], lambda row, rows: self._store.get(self.doid, self.name, row, rows, **options)
+            selection.axes[0], lambda row, rows: self._store.get(self.doid, self.name, row, rows, slice=cell)
         )
         return box[tuple(selection.rest)]
 
@@ -80,7 +77,7 @@ class Column:
         box[tuple(selection.rest)] = values
         part = {} if _has_whole_cells(selection.ranges, shape) else {"slice": selection.cell}
         if box.size:
-            self._store.put(self.doid, self.name, box, rows[0], **self._options, **part)
+            self._store.put(self.doid, self.name, box, rows[0], **part)
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -95,7 +92,7 @@ class Column:
             return f"<{title}: {error}>"
 
     def _describe(self) -> dict[str, Any]:
-        return self._store.query(self.doid, self.name, omit="storage", **self._options)
+        return self._store.query(self.doid, self.name, omit="storage")
 
 
 class Object(Mapping[str, "Column | Object"]):

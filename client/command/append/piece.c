@@ -14,11 +14,11 @@ static shore_status describe(const struct series *series, const char *doid, cons
 
 static shore_status retime(struct piece *piece, const struct series *series)
 {
-    json_auto_t *clock = NULL;
+    json_auto_t *clock = strcmp(series->clock, series->column) == 0 ? json_incref(piece->description) : NULL;
     double scale = 1;
     double offset = 0;
 
-    shore_status status = describe(series, piece->doid, series->clock, false, &clock);
+    shore_status status = clock ? SHORE_OK : describe(series, piece->doid, series->clock, false, &clock);
     json_t *attributes = json_object_get(clock, "attributes");
     const char *units = shore_type_text(attributes, "units");
     if (status != SHORE_OK || strcmp(units, series->units) == 0 ||

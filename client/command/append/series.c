@@ -62,15 +62,6 @@ static shore_status rewrite_box(void *context, const shore_box *box)
     return status == SHORE_OK ? window_put(&rewriting->target, box, rewriting->unpacks ? &values : &stored) : status;
 }
 
-static shore_status visit_piece(const struct piece *piece, shore_status (*visit)(void *, const shore_box *),
-                                void *context)
-{
-    size_t size = shore_datatype_size(piece->window.datatype);
-
-    return boxes_visit(
-        &(struct boxes){piece->window.column, piece->window.box, NULL, size, size + sizeof(double), visit, context});
-}
-
 /* Moves *offset past the part. */
 static shore_status add_part(const struct plan *plan, size_t number, const struct piece *whole, uint64_t *offset)
 {
@@ -87,7 +78,7 @@ static shore_status add_part(const struct plan *plan, size_t number, const struc
     *offset += part.window.box.count[plan->axis];
     if (plan->axis == 0 && !rewriting.unpacks)
         return share(&part, whole->doid, rewriting.target.box.start[0], false);
-    return visit_piece(&part, rewrite_box, &rewriting);
+    return window_visit(&part.window, rewrite_box, &rewriting);
 }
 
 static shore_status create_column(const struct piece *whole)
@@ -137,14 +128,14 @@ static shore_status build(const struct plan *plan, struct piece *whole)
     bool is_coordinate = series->dimension && strcmp(series->dimension, series->column) == 0 &&
                          whole->window.box.rank == 1 && !is_variable(whole->window.datatype);
     if (status == SHORE_OK && is_coordinate)
-        status = visit_piece(whole, check_order, &(struct ordering){whole, NAN, NAN});
+        status = window_visit(&whole->window, check_order, &(struct ordering){whole, NAN, NAN});
     return status;
 }
 
 /* The first part's range would have readers mask the values of others, and its width cut their strings. */
 static shore_status amend(const struct plan *plan, const struct piece *whole)
 {
-    json_auto_t *origin = json_copy(json_object_get(piece_attributes(whole), ORIGIN_ATTRIBUTE));
+    json_auto_t *origin = json_copy(origin_in(whole->description));
     json_t *width = json_object_get(origin, "width");
     bool is_wider = width && plan->width > json_integer_value(width);
     json_auto_t *stale = json_array();
@@ -159,7 +150,8 @@ static shore_status amend(const struct plan *plan, const struct piece *whole)
     if (!is_wider && json_array_size(stale) == 0)
         return SHORE_OK;
 
-    json_object_set_new(is_wider ? origin : NULL, "width", json_integer(plan->width));
+    if (is_wider)
+        json_object_set_new(origin, "width", json_integer(plan->width));
     return library_put(
         whole->window.store, &(shore_ref){whole->doid, whole->window.column}, NULL, NULL,
         json_pack("{sb sO s{sO*}}", "draft", true, "remove_attributes", stale, "attributes", ORIGIN_ATTRIBUTE, origin));

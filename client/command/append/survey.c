@@ -10,11 +10,6 @@
 /* The details of the formats that say what the stored values mean. */
 static const char *const meanings[] = {"bitfield", "elements", "enum", "numpy"};
 
-static json_t *origin_in(json_t *description)
-{
-    return json_object_get(json_object_get(description, "attributes"), ORIGIN_ATTRIBUTE);
-}
-
 int survey_axis(json_t *description, const char *dimension)
 {
     size_t axis;

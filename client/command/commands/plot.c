@@ -1,8 +1,8 @@
 /* `shore plot`: draws a column as a plane, a waterfall or a series. */
 #include <errno.h>
 #include <sys/param.h>
-#include <unistd.h>
 
+#include "bindings/casacore/directory/files.h"
 #include "core/loader.h"
 #include "flags.h"
 #include "library.h"
@@ -215,11 +215,8 @@ static shore_status draw(struct plot *plot, const char *path)
     if (!file)
         return status == SHORE_OK ? fail_memory() : status;
 
-    for (ssize_t done = 0, written; done < (ssize_t)size; done += written) {
-        written = write(target.file.descriptor, file + done, size - (size_t)done);
-        if (written < 0)
-            return fail_errno(errno, "cannot write it");
-    }
+    if (!files_write_all(target.file.descriptor, file, size))
+        return fail_errno(errno, "cannot write it");
     return target_publish(&target);
 }
 

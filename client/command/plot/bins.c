@@ -1,7 +1,6 @@
 /* Reduces a window, of any size, to one bin for each point of a figure. */
 #include "bins.h"
 
-#include "transfer/boxes.h"
 #include "transfer/packing.h"
 #include "transfer/values.h"
 
@@ -70,11 +69,7 @@ static shore_status add_box(void *context, const shore_box *box)
 
 shore_status bins_fill(struct binning *binning)
 {
-    const struct window *window = binning->window;
-    size_t size = shore_datatype_size(window->datatype);
-
-    return boxes_visit(
-        &(struct boxes){window->column, window_whole(window), NULL, size, size + sizeof(double), add_box, binning});
+    return window_visit(binning->window, add_box, binning);
 }
 
 static int compare_numbers(const void *one, const void *other)

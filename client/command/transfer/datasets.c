@@ -119,7 +119,7 @@ static void drop_last(struct datasets *datasets)
 
 static shore_status add_column(struct datasets *datasets, json_t *column, const struct window *window, bool fixed_width)
 {
-    json_t *attribute = json_object_get(json_object_get(column, "attributes"), ORIGIN_ATTRIBUTE);
+    json_t *attribute = origin_in(column);
     struct origin origin = origin_read(attribute, window, fixed_width);
     json_auto_t *leaf = NULL;
 

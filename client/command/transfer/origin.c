@@ -47,7 +47,7 @@ json_t *origin_stow_details(json_t *metadata)
 json_t *origin_fetch_details(json_t *metadata)
 {
     json_t *attributes = json_object_get(metadata, "attributes");
-    json_t *details = json_object_get(json_object_get(attributes, ORIGIN_ATTRIBUTE), "details");
+    json_t *details = json_object_get(origin_in(metadata), "details");
     json_auto_t *copy = json_copy(metadata);
 
     if (!details)

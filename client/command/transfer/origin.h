@@ -7,6 +7,12 @@
 
 #define ORIGIN_ATTRIBUTE "_shore_origin"
 
+/* The attribute of a described column or object, or NULL. */
+static inline json_t *origin_in(json_t *description)
+{
+    return json_object_get(json_object_get(description, "attributes"), ORIGIN_ATTRIBUTE);
+}
+
 /* The attribute's value: a new object, which is empty if there is nothing to say. NULL if memory ran out. */
 json_t *origin_describe(const shore_dataset *dataset, const struct field *field);
 

@@ -87,8 +87,7 @@ static struct packing packing_of(json_t *description)
     packing.lowest = unwrap(&packing, number_of(range ? range : stored_range(description, "valid_min"), -INFINITY));
     packing.highest = unwrap(
         &packing, number_of(range ? json_array_get(range, 1) : stored_range(description, "valid_max"), INFINITY));
-    add_marks(&packing, fill ? fill : shore_type_detail(attribute_of(description, ORIGIN_ATTRIBUTE), "default_fill"),
-              datatype);
+    add_marks(&packing, fill ? fill : shore_type_detail(origin_in(description), "default_fill"), datatype);
     add_marks(&packing, attribute_of(description, "missing_value"), datatype);
     return packing;
 }

@@ -72,8 +72,10 @@ static shore_status box_in(void *context, const shore_box *box)
     shore_status status = size > 0 ? pump->function(pump->context, box, load->records) : SHORE_OK;
     if (status == SHORE_OK)
         status = await_put(intake);
-    if (status != SHORE_OK || !intake->pool)
-        return status == SHORE_OK ? put_box(load, 0) : status;
+    if (status != SHORE_OK)
+        return status;
+    if (!intake->pool)
+        return put_box(load, 0);
     intake->under_way = load;
     pool_start(intake->pool, &load->work, put_box, load);
     return SHORE_OK;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "bindings/casacore/directory/files.h"
 #include "join.h"
 #include "output.h"
 #include "signals.h"
@@ -30,11 +31,8 @@ static shore_status copy_to_end(gzFile from, int to, const char *directory)
     int error;
 
     while ((size = gzread(from, buffer, sizeof buffer)) > 0) {
-        for (ssize_t done = 0, written; done < size; done += written) {
-            written = write(to, buffer + done, (size_t)(size - done));
-            if (written < 0)
-                return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
-        }
+        if (!files_write_all(to, buffer, (size_t)size))
+            return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
     }
 
     gzerror(from, &error);

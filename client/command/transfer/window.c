@@ -115,6 +115,14 @@ shore_box window_whole(const struct window *window)
     return whole;
 }
 
+shore_status window_visit(const struct window *window, shore_status (*visit)(void *, const shore_box *), void *context)
+{
+    size_t size = shore_datatype_size(window->datatype);
+
+    return boxes_visit(
+        &(struct boxes){window->column, window_whole(window), NULL, size, size + sizeof(double), visit, context});
+}
+
 json_t *window_report(const struct window *window)
 {
     const shore_box *box = &window->box;

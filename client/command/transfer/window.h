@@ -36,6 +36,9 @@ shore_status window_select(struct window *window, const struct invocation *invoc
 /* The box that is all of the window. */
 shore_box window_whole(const struct window *window);
 
+/* Visits all of it, in boxes that leave room for a double beside each element. */
+shore_status window_visit(const struct window *window, shore_status (*visit)(void *, const shore_box *), void *context);
+
 /* A new object with its doid, column, row, rows, datatype and shape. NULL if memory ran out. */
 json_t *window_report(const struct window *window);
 

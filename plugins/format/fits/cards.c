@@ -7,10 +7,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-enum {
-    KEYWORD_SIZE = 8
-};
-
 struct keyword keyword_of(const char *stem, size_t index)
 {
     struct keyword keyword;

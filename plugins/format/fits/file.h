@@ -9,6 +9,7 @@
 enum {
     BLOCK_SIZE = 2880,
     CARD_SIZE = 80,
+    KEYWORD_SIZE = 8,
 };
 
 struct file {

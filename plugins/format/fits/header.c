@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 enum {
-    KEYWORD_SIZE = 8,
     LINE_SIZE = CARD_SIZE - KEYWORD_SIZE,
     NUMBER_SIZE = 20,
     LONGEST_NUMBER = 24,

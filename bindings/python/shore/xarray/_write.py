@@ -32,7 +32,8 @@ def write(
     # Drafts belong to one handle, which other processes do not have.
     draft = not lazy or _computes_here()
     options |= {"draft": draft, "ack": "committed"}
-    with _staging(store, f"{doid}{'/' if draft else '.'}writing-{uuid.uuid4().hex}", draft) as staged:
+    staged = f"{doid}{'/' if draft else '.'}writing-{uuid.uuid4().hex}"
+    with _deleted_on_failure(store, staged, draft):
         store.put(staged, attributes=attributes | _object_origin(dataset), **options)
         for name, variable in variables.items():
             _put(store, staged, _text(name), variable, name in lazy, options)
@@ -67,9 +68,9 @@ def _computes_here() -> bool:
 
 
 @contextlib.contextmanager
-def _staging(store: Store, doid: str, draft: bool) -> Iterator[str]:
+def _deleted_on_failure(store: Store, doid: str, draft: bool) -> Iterator[None]:
     try:
-        yield doid
+        yield
     except BaseException:
         with contextlib.suppress(NotFoundError):
             store.delete(doid, draft=draft)

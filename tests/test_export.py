@@ -72,6 +72,15 @@ def test_every_hdf5_datatype_and_dataspace_comes_back_equal(run_shore, tmp_path,
     assert_same_files(out / "back.h5", tmp_path / "varied.h5")
 
 
+def test_a_fill_of_zero_suits_the_gaps_of_every_datatype(run_shore, store, out):
+    for name, value in {"number": 2.5, "flag": True, "text": "a", "bytes": b"a"}.items():
+        store.put("a", name, [value], 1)
+    run_shore("export", "a", out / "a.h5", "--fill", "0")
+    with h5py.File(out / "a.h5") as file:
+        assert (file["number"][:].tolist(), file["flag"][:].tolist()) == ([0, 2.5], [False, True])
+        assert [bytes(cell) for name in ("text", "bytes") for cell in file[name]] == [b"", b"a"] * 2
+
+
 @pytest.mark.parametrize("name", NPY_FILES)
 def test_real_npy_file_comes_back_equal_in_either_format(run_shore, data_dir, out, name):
     run_shore("import", data_dir / "files" / name, "in")

@@ -188,6 +188,16 @@ shore_status window_create(struct window *window)
     return window_put(window, &none, &nothing);
 }
 
+/* A new value. 0 suits every datatype, so that an object with gaps in columns of several can be exported. */
+static json_t *fill_of(const struct window *window)
+{
+    bool is_zero = json_is_integer(window->fill) && json_integer_value(window->fill) == 0;
+
+    if (is_zero && is_variable(window->datatype))
+        return json_string("");
+    return is_zero && window->datatype == SHORE_BOOL ? json_false() : json_incref(window->fill);
+}
+
 /* One `fill` serves all columns of an export, so it goes only to those that need it: it may not suit the others. */
 static shore_status get_cells(const struct window *window, const shore_box *box, shore_cells *cells)
 {
@@ -199,8 +209,9 @@ static shore_status get_cells(const struct window *window, const shore_box *box,
         return status;
     if (!window->fill)
         return fail(status, "%s (--fill VALUE)", error_message());
+    json_auto_t *fill = fill_of(window);
     *cells = empty;
-    return library_get(window->store, &at, cells, options_for(window, box, window->fill));
+    return library_get(window->store, &at, cells, options_for(window, box, fill));
 }
 
 shore_status window_get(const struct window *window, const shore_box *box, void *buffer, size_t limit,

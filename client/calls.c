@@ -91,14 +91,16 @@ static shore_status get_as_task(struct session *session, const shore_ref *at, sh
     json_auto_t *dictionary = NULL;
 
     shore_status status = request_new(session->link, "get", at, NULL, options, &dictionary);
+    if (status == SHORE_OK && json_object_get(dictionary, "where"))
+        status = batcher_await_all(session->batcher);
     if (status != SHORE_OK)
         return status;
 
     struct job job = {.dictionary = dictionary, .cells = cells};
     status = run(session, &job);
-    json_decref(job.reply);
-    if (status == SHORE_OK)
+    if (status == SHORE_OK && !link_has_processed(&job))
         readahead_observe(session->readahead, at, options, &job);
+    json_decref(job.reply);
     return status;
 }
 

@@ -40,6 +40,12 @@ static inline shore_status link_run(struct link *link, struct job *job)
     return status;
 }
 
+/* Whether a get's result is not the rows that it names, so that neither can stand for a part of the other. */
+static inline bool link_has_processed(const struct job *job)
+{
+    return json_object_get(job->reply, "processed");
+}
+
 /* `defaults` may be NULL. It, and the URL of a daemon, outlive the link. If *link is set, the caller closes it,
  * whatever the result. */
 typedef shore_status link_opener(struct link **link, const char *url, const struct link_settings *settings,

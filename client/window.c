@@ -19,8 +19,8 @@ static shore_status fetch(void *context, size_t index)
     (void)index;
     window->renewals = window->link->renewals;
     shore_status status = window->link->run(window->link, &job);
+    window->stamp = link_has_processed(&job) ? (shore_stamp){0} : job.stamp;
     json_decref(job.reply);
-    window->stamp = job.stamp;
     window->trusted_until = job.trusted_until;
     window->column_rows = job.column_rows;
     return status;

@@ -28,6 +28,8 @@ static const struct json_key top_keys[] = {
     {"catalog", accepts_instance, "an object that names its \"plugin\""},
     {"monitor", accepts_instance, "an object that names its \"plugin\""},
     {"router", accepts_instance, "an object that names its \"plugin\""},
+    {"summary", accepts_instance, "an object that names its \"plugin\""},
+    {"processors", json_accepts_object, "an object with an entry for each processor to configure"},
     {"stages", json_accepts_object, "an object with an entry for each stage to configure"},
     {"workflow", json_accepts_string, "the name of a workflow"},
     {"log", json_accepts_object, "an object with \"level\" and \"to\""},
@@ -69,9 +71,11 @@ static shore_status check_file(const char *file, json_t *content)
         if (strcmp(name, "auto") == 0)
             return fail(SHORE_BAD_CONFIG, "%s: \"backends.auto\" needs another name; \"auto\" is reserved", file);
     }
-    json_object_foreach(json_object_get(content, "stages"), name, value) {
-        if (!json_is_object(value))
-            return fail(SHORE_BAD_CONFIG, "%s: \"stages.%s\" must be an object", file, name);
+    for (const char *const *key = (const char *[]){"stages", "processors", NULL}; *key; key++) {
+        json_object_foreach(json_object_get(content, *key), name, value) {
+            if (!json_is_object(value))
+                return fail(SHORE_BAD_CONFIG, "%s: \"%s.%s\" must be an object", file, *key, name);
+        }
     }
     status = json_file_check(file, "log.", json_object_get(content, "log"), log_keys);
     return status == SHORE_OK ? json_file_check(file, "networks.", json_object_get(content, "networks"), network_keys)

@@ -30,6 +30,7 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
     SCOPED_ARENA arena = {0};
     struct workflow *workflow = NULL;
     const struct route *route = NULL;
+    json_auto_t *steps = NULL;
 
     job->reply = json_object();
     *task = (shore_task){
@@ -50,9 +51,10 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
 
     shore_status status = job->reply ? options_adopt_timeout(job->dictionary) : fail_memory();
     if (status == SHORE_OK)
-        status = workflows_route(&engine->workflows, job->dictionary, &workflow, &route);
+        status = workflows_route(&engine->workflows, job->dictionary, &workflow, &route, &steps);
     if (status == SHORE_OK) {
         task->workflow = workflow->name;
+        task->steps = steps;
         status = route_run(route, task);
     }
     workflow_release(workflow);

@@ -99,8 +99,8 @@ static int examine_workflows(struct store *store, json_t *checks)
 
 shore_status examine_store(const shore_core *core, json_t *checks)
 {
-    static const char *const kinds[] = {"catalog",      "backend", "stage", "message_network",
-                                        "data_network", "monitor", "router"};
+    static const char *const kinds[] = {"catalog",         "backend",      "stage",   "processor",
+                                        "message_network", "data_network", "monitor", "router"};
     struct store *store = store_of(core);
 
     int failed = examine_configuration(store, checks);

@@ -133,7 +133,7 @@ shore_status options_check(json_t *known, json_t *options)
 
 shore_status options_check_defaults(json_t *defaults)
 {
-    static const char *const for_one_call[] = {"request_id", "request_serial"};
+    static const char *const for_one_call[] = {"request_id", "request_serial", "on_put", "on_get"};
     static const char *const levels[] = {"buffered", "committed", "durable"};
     json_t *ack = json_object_get(defaults, "ack");
     bool valid = !ack;

@@ -27,15 +27,24 @@ struct pool {
     pthread_t threads[POOL_MAX_WIDTH];
 };
 
+/* The other threads are busy with the steps beside this one. */
+static _Thread_local bool in_shared_step;
+
+unsigned pool_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : DEFAULT_WIDTH;
+}
+
 struct pool *pool_new(unsigned width)
 {
     struct pool *pool = calloc(1, sizeof *pool);
-    cpu_set_t cores;
 
     if (!pool)
         return NULL;
     if (width == 0)
-        width = sched_getaffinity(0, sizeof cores, &cores) == 0 ? MIN(CPU_COUNT(&cores), DEFAULT_WIDTH) : DEFAULT_WIDTH;
+        width = MIN(pool_cores(), DEFAULT_WIDTH);
     pool->width = MIN(width, POOL_MAX_WIDTH);
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->changed, NULL);
@@ -45,7 +54,7 @@ struct pool *pool_new(unsigned width)
 
 unsigned pool_width(const struct pool *pool)
 {
-    return pool->width;
+    return in_shared_step ? 1 : pool->width;
 }
 
 static void announce(struct pool *pool)
@@ -86,13 +95,16 @@ static void run_next_step(struct pool *pool, struct pool_work *work, unsigned la
     size_t index = take_step(pool, work, lane);
     bool skipped = work->failure.status != SHORE_OK;
     double own_timeout = clock_timeout();
+    bool was_in_step = in_shared_step;
 
     if (work->started == work->count)
         TAILQ_REMOVE(&pool->queue, work, link);
 
     pthread_mutex_unlock(&pool->mutex);
     clock_set_timeout(work->timeout);
+    in_shared_step = !work->background;
     shore_status status = skipped ? SHORE_OK : work->step(work->context, index);
+    in_shared_step = was_in_step;
     clock_set_timeout(own_timeout);
     pthread_mutex_lock(&pool->mutex);
 
@@ -156,8 +168,12 @@ shore_status pool_finish(struct pool *pool, struct pool_work *work)
 
 shore_status pool_run(struct pool *pool, size_t count, pool_step *step, void *context)
 {
-    if (count <= 1)
-        return count == 1 ? step(context, 0) : SHORE_OK;
+    if (count <= 1 || in_shared_step) {
+        shore_status status = SHORE_OK;
+        for (size_t i = 0; status == SHORE_OK && i < count; i++)
+            status = step(context, i);
+        return status;
+    }
 
     struct pool_work work = {.step = step, .context = context, .count = count};
     enqueue(pool, &work);

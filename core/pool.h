@@ -29,14 +29,18 @@ struct pool_work {
     struct failure failure;
 };
 
-/* `width` counts the caller; 0 chooses by the cores that the process may use. Threads start when first needed. */
+/* The cores that the process may use. */
+unsigned pool_cores(void);
+
+/* `width` counts the caller; 0 chooses one that suits copying. Threads start when first needed. */
 struct pool *pool_new(unsigned width);
 void pool_destroy(struct pool *pool);
 
+/* How many threads would share a pool_run of the caller's. */
 unsigned pool_width(const struct pool *pool);
 
 /* Runs step(context, 0) to step(context, count - 1) in any order, and returns the first failure, after which no more
- * steps begin. A step must not use the pool. */
+ * steps begin. A step that calls this does all that work by itself. */
 shore_status pool_run(struct pool *pool, size_t count, pool_step *step, void *context);
 
 /* Has step(context, 0) run in the background. It may call pool_run. The caller must call pool_finish. */

@@ -12,13 +12,20 @@
 #include "extent/narrow.h"
 #include "extent/plan.h"
 #include "extent/read.h"
-#include "extent/read_stream.h"
-#include "extent/rewrite.h"
-#include "extent/scan.h"
+#include "extent/reader.h"
 #include "extent/verify.h"
 #include "extent/write.h"
-#include "extent/write_stream.h"
 #include "extent/written.h"
+#include "pool.h"
+#include "process/marks.h"
+#include "process/recipe.h"
+#include "process/steps.h"
+#include "source/deliver.h"
+#include "source/excerpt.h"
+#include "source/given.h"
+#include "source/scan.h"
+#include "source/write_source.h"
+#include "source/write_stream.h"
 #include "store.h"
 
 /* Background work leaves a server alone for this many seconds after it has failed. */
@@ -137,6 +144,27 @@ static shore_status publish(const shore_core *core, const char *backend_name, co
     return status == SHORE_OK ? backend_publish(backend, name, columns, count, path, size) : status;
 }
 
+static shore_status share(const shore_core *core, size_t count, pool_step *step, void *context)
+{
+    return pool_run(store_of(core)->crew, count, step, context);
+}
+
+static shore_status find_processor(const shore_core *core, const char *name, shore_worker *worker)
+{
+    return processors_find(store_of(core)->processors, name, worker);
+}
+
+static shore_status sort_steps(const shore_core *core, json_t *given, const char *column, unsigned manner,
+                               const shore_steps *steps)
+{
+    return steps_sort(store_of(core)->processors, given, column, manner, steps);
+}
+
+static shore_status inherit_steps(const shore_core *core, const shore_view *view, json_t *storing)
+{
+    return steps_inherit(store_of(core)->processors, view, storing);
+}
+
 const shore_core core_services = {
     .size = sizeof(shore_core),
     .check_cells = cells_check,
@@ -148,12 +176,11 @@ const shore_core core_services = {
     .is_worth_trying = is_worth_trying,
     .plan = plan_pieces,
     .read = read_cells,
-    .read_stream = read_stream,
     .scan = scan_cells,
     .verify = verify_extent,
     .write = write_cells,
     .write_stream = write_stream,
-    .rewrite = rewrite_cells,
+    .write_source = write_source,
     .carry = carry_extent,
     .sync_carried = carry_sync,
     .each_window = narrow_each_window,
@@ -166,4 +193,15 @@ const shore_core core_services = {
     .list_files = list_files,
     .publish = publish,
     .examine = examine_store,
+    .open_excerpt = excerpt_open,
+    .open_given = given_open,
+    .deliver = deliver,
+    .share = share,
+    .find_processor = find_processor,
+    .sort_steps = sort_steps,
+    .inherit_steps = inherit_steps,
+    .check_steps = recipe_prepare,
+    .describe_missing = marks_describe,
+    .find_marks = marks_find,
+    .read_index = reader_fetch_index,
 };

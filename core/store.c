@@ -62,6 +62,16 @@ static shore_status doubt_newness(struct store *store)
     return status;
 }
 
+static bool open_pools(struct store *store)
+{
+    json_int_t threads = json_integer_value(json_object_get(store->config.values, "threads"));
+
+    store->pool = pool_new(threads < UINT16_MAX ? (unsigned)threads : UINT16_MAX);
+    store->crew =
+        store->pool && !threads && pool_cores() > pool_width(store->pool) ? pool_new(pool_cores()) : store->pool;
+    return store->crew != NULL;
+}
+
 shore_status store_open(struct store *store, const char *directory, const char *config_file)
 {
     char *absolute = NULL;
@@ -81,9 +91,8 @@ shore_status store_open(struct store *store, const char *directory, const char *
 
     if (log_open(&store->log, json_object_get(store->config.values, "log")) != SHORE_OK)
         return config_blame(&store->config, SHORE_BAD_CONFIG, "log", "to");
-    json_int_t threads = json_integer_value(json_object_get(store->config.values, "threads"));
-    store->pool = pool_new(threads < UINT16_MAX ? (unsigned)threads : UINT16_MAX);
-    if (!store->pool)
+    store->processors = processors_new(&store->config, &store->host);
+    if (!store->processors || !open_pools(store))
         return fail_memory();
 
     bool unmarked = store->host.store_is_new;
@@ -109,7 +118,10 @@ shore_status store_open(struct store *store, const char *directory, const char *
 
 void store_close(struct store *store)
 {
+    if (store->crew != store->pool)
+        pool_destroy(store->crew);
     pool_destroy(store->pool);
+    processors_destroy(store->processors);
     backends_close(&store->backends);
     instance_close(&store->catalog_instance);
     log_close(&store->log);

@@ -7,6 +7,7 @@
 #include "backends.h"
 #include "config.h"
 #include "log.h"
+#include "process/processors.h"
 
 struct store {
     shore_core core; /* first, for store_of */
@@ -17,7 +18,9 @@ struct store {
     shore_catalog catalog;
     struct instance catalog_instance;
     struct backends backends;
-    struct pool *pool;
+    struct processors *processors;
+    struct pool *pool;     /* for copying, which a few threads saturate */
+    struct pool *crew;     /* for computing; the same unless there are more cores */
     atomic_bool made_work; /* a task has called for maintenance */
     pthread_mutex_t lease_mutex;
 };

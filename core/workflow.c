@@ -5,6 +5,7 @@
 #include "graph.h"
 #include "json_file.h"
 #include "loader.h"
+#include "process/steps.h"
 
 static bool accepts_text(json_t *value)
 {
@@ -26,8 +27,29 @@ static const struct json_key keys[] = {
     {"description", accepts_text, "a string"},
     {"instances", accepts_instances, "\"static\" or \"dynamic\""},
     {"operations", json_accepts_object, "an object with a list or a graph of stages for each operation"},
+    {"process", json_accepts_object, "an object with a list of steps for \"put\" or \"get\""},
     {NULL},
 };
+
+static shore_status check_process(const struct stages *stages, json_t *process, const char *file)
+{
+    struct processors *processors = process ? processors_new(stages->config, stages->host) : NULL;
+    shore_status status = process && !processors ? fail_memory() : SHORE_OK;
+    const char *operation;
+    json_t *steps;
+
+    json_object_foreach(process, operation, steps) {
+        if (status != SHORE_OK)
+            break;
+        if (strcmp(operation, "put") != 0 && strcmp(operation, "get") != 0)
+            status =
+                fail(SHORE_BAD_CONFIG, "%s: \"process\" takes only \"put\" and \"get\", not \"%s\"", file, operation);
+        else if (steps_check(processors, steps) != SHORE_OK)
+            status = fail(SHORE_BAD_CONFIG, "%s: \"process.%s\": %s", file, operation, error_message());
+    }
+    processors_destroy(processors);
+    return status;
+}
 
 static shore_status read_routes(struct stages *stages, struct workflow *workflow, const char *file)
 {
@@ -41,6 +63,10 @@ static shore_status read_routes(struct stages *stages, struct workflow *workflow
         return status;
 
     json_t *operations = json_object_get(workflow->content, "operations");
+    json_t *process = json_object_get(workflow->content, "process");
+    status = check_process(stages, process, file);
+    if (status != SHORE_OK || (process && !operations))
+        return status;
     if (json_object_size(operations) == 0)
         return fail(SHORE_BAD_CONFIG, "%s: \"operations\" is missing or empty", file);
     workflow->routes = calloc(json_object_size(operations), sizeof *workflow->routes);

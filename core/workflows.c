@@ -124,7 +124,7 @@ shore_status workflows_reload(struct workflows *workflows, json_t *loaded, json_
 }
 
 shore_status workflows_route(struct workflows *workflows, json_t *dictionary, struct workflow **workflow,
-                             const struct route **route)
+                             const struct route **route, json_t **steps)
 {
     const char *operation = json_string_value(json_object_get(dictionary, "operation"));
     json_t *named = json_object_get(dictionary, "workflow");
@@ -135,6 +135,8 @@ shore_status workflows_route(struct workflows *workflows, json_t *dictionary, st
         shore_status status = find(workflows, choices[i], workflow);
         if (!*workflow)
             return status;
+        if (i == 0)
+            *steps = json_incref(json_object_get(json_object_get((*workflow)->content, "process"), operation));
         *route = workflow_route(*workflow, operation);
         if (*route) {
             (*workflow)->users++;

@@ -20,9 +20,9 @@ void workflows_close(struct workflows *workflows);
  * the reason goes into the object `refused`. Adds the names of all that are now loaded to the list `loaded`. */
 shore_status workflows_reload(struct workflows *workflows, json_t *loaded, json_t *refused);
 
-/* The route for a task. The caller releases *workflow, which it is a part of. */
+/* The route for a task. The caller releases *workflow, which it is a part of, and *steps, which may be NULL. */
 shore_status workflows_route(struct workflows *workflows, json_t *dictionary, struct workflow **workflow,
-                             const struct route **route);
+                             const struct route **route, json_t **steps);
 
 /* Adds options that something other than a stage understands. */
 shore_status workflows_learn_options(struct workflows *workflows, const shore_option *options);

@@ -11,6 +11,7 @@ rounds = static_library(
   'rounds',
   'stage/maintenance/collect.c',
   'stage/maintenance/compact.c',
+  'stage/maintenance/stunted.c',
   dependencies: plugin_api,
   kwargs: part_settings,
 )
@@ -19,15 +20,27 @@ stages = {
   'catalog': [],
   'commit': files('stage/commit/provenance.c'),
   'control': [],
-  'corrector': files('stage/corrector/annotations.c', 'stage/corrector/arguments.c', 'stage/corrector/ranges.c'),
+  'corrector': files(
+    'stage/corrector/annotations.c',
+    'stage/corrector/arguments.c',
+    'stage/corrector/processing.c',
+    'stage/corrector/ranges.c',
+  ),
   'doctor': [],
   'go_ahead': [],
-  'inspector': files('stage/inspector/digest.c'),
+  'inspector': files('stage/inspector/digest.c', 'stage/inspector/selection.c'),
   'maintenance': [],
   'publisher': files('stage/publisher/resolve.c'),
   'relocator': [],
   'reply': [],
-  'storage': files('stage/storage/candidates.c'),
+  'storage': files(
+    'stage/storage/candidates.c',
+    'stage/storage/copy.c',
+    'stage/storage/copy_object.c',
+    'stage/storage/get.c',
+    'stage/storage/put.c',
+    'stage/storage/steps.c',
+  ),
   'task_id': [],
   'task_manager': [],
   'verifier': [],
@@ -219,6 +232,17 @@ shared_module(
 )
 
 # What follows is built where its library is found.
+
+subdir('processor')
+foreach name, processor : processors
+  shared_module(
+    'processor_' + name,
+    'processor' / name / name + '.c',
+    processor.get('more', []),
+    dependencies: [processor.get('needs', []), processing],
+    kwargs: plugin_settings + vectorized,
+  )
+endforeach
 
 # The page is compiled in, as lists of its bytes.
 foreach file : ['page.html', 'page.js']

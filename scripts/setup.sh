@@ -11,7 +11,7 @@ python=/usr/bin/python3
 
 build_packages=(build-essential meson ninja-build pkg-config libjansson-dev libsqlite3-dev libxxhash-dev libhdf5-dev
     liblzf-dev libzmq3-dev casacore-dev python3-numpy libmongoc-dev librados-dev ocl-icd-opencl-dev libmicrohttpd-dev
-    libopenmpi-dev zlib1g-dev libnetcdf-dev libcfitsio-dev libgd-dev)
+    libopenmpi-dev zlib1g-dev libnetcdf-dev libcfitsio-dev libgd-dev libzstd-dev liblz4-dev libzfp-dev libroaring-dev)
 server_packages=(ceph-common ceph-mon ceph-osd python3-pymongo)
 astronomy_packages=(aoflagger casacore-data casacore-tools python3-casacore wsclean)
 cluster_packages=(iproute2 munge openmpi-bin python3-dev python3-distributed python3-venv slurm-client slurmctld slurmd)

@@ -6,6 +6,7 @@
 #include "../join.h"
 #include "../json_calls.h"
 #include "core/cells.h"
+#include "core/extent/box.h"
 #include "core/extent/split.h"
 
 #define LOAD_SIZE SHORE_MIB(16)
@@ -39,15 +40,14 @@ static shore_status carry_box(const struct haul *haul, shore_run run, const shor
 
 static shore_status carry_parts(const struct haul *haul, shore_run run, const shore_range *box, uint64_t most_elements)
 {
-    struct split split = split_rows(run.rows, box, haul->layout.ndim, MAX(most_elements, 1), 1);
+    shore_range region[SHORE_COLUMN_AXES];
     shore_status status = SHORE_OK;
 
+    region_make(shore_range_of(run), box, haul->layout.ndim, region);
+    struct split split = split_region(region, 1 + haul->layout.ndim, NULL, MAX(most_elements, 1), 1);
     for (size_t i = 0; status == SHORE_OK && i < split.parts; i++) {
         struct part part = split_part(&split, i);
-        shore_range selected[SHORE_MAX_DIMS];
-
-        part_select(&part, box, haul->layout.ndim, selected);
-        status = carry_box(haul, (shore_run){run.row + part.run.row, part.run.rows}, selected);
+        status = carry_box(haul, range_span(part.region[0]), part.region + 1);
     }
     return status;
 }

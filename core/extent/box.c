@@ -55,6 +55,13 @@ shore_range range_select(shore_range whole, shore_range positions)
     return make_range(whole.start + positions.start * whole.step, positions.count, positions.step * whole.step);
 }
 
+void region_make(shore_range rows, const shore_range *box, uint32_t ndim, shore_range *region)
+{
+    region[0] = rows;
+    for (uint32_t axis = 0; axis < ndim; axis++)
+        region[1 + axis] = box[axis];
+}
+
 bool box_intersect(const shore_range *box, const shore_range *within, uint32_t ndim, shore_range *in_cell,
                    shore_range *in_within)
 {

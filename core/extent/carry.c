@@ -29,7 +29,7 @@ static shore_extent *add_twin(shore_writing *writing, const shore_extent *extent
     twin->backend = backend->name;
     twin->copy_backend = NULL;
     twin->locator = (shore_locator){0};
-    twin->durable = backend_is_durable(backend, false);
+    twin->durable = backend_is_durable(backend, writing->durable);
     placements[written->count++] = (shore_placement){twin, 0, twin->rows};
     written->placements = placements;
     return twin;

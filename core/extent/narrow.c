@@ -5,6 +5,14 @@
 
 #include "../error.h"
 
+struct narrowing {
+    shore_view view; /* the present rows, with only the placements that reach them */
+    size_t capacity;
+    const shore_placement **reaching; /* all that reach the whole run, by first row */
+    size_t count;
+    size_t next;
+};
+
 static int compare_first_rows(const void *one, const void *other)
 {
     uint64_t first = (*(const shore_placement *const *)one)->row;
@@ -13,7 +21,7 @@ static int compare_first_rows(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-shore_status narrow_begin(struct narrowing *narrowing, const shore_view *view, shore_run run)
+static shore_status narrow_begin(struct narrowing *narrowing, const shore_view *view, shore_run run)
 {
     *narrowing = (struct narrowing){
         .view = {view->column},
@@ -31,13 +39,14 @@ shore_status narrow_begin(struct narrowing *narrowing, const shore_view *view, s
     return SHORE_OK;
 }
 
-void narrow_end(struct narrowing *narrowing)
+static void narrow_end(struct narrowing *narrowing)
 {
     free(narrowing->reaching);
     free(narrowing->view.placements);
 }
 
-shore_status narrow_to(struct narrowing *narrowing, shore_run run)
+/* Moves on to a run that starts and ends no earlier than the last. */
+static shore_status narrow_to(struct narrowing *narrowing, shore_run run)
 {
     shore_view *view = &narrowing->view;
     size_t end = narrowing->next;
@@ -76,7 +85,7 @@ static uint64_t window_end(const struct narrowing *narrowing, uint64_t row, uint
 shore_status narrow_each_window(const shore_view *view, shore_run run, size_t most, shore_view_visitor *visit,
                                 void *context)
 {
-    AUTO_NARROWING narrowing;
+    __attribute__((cleanup(narrow_end))) struct narrowing narrowing;
     uint64_t end = run.row + run.rows;
 
     shore_status status = narrow_begin(&narrowing, view, run);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "../arena.h"
+#include "box.h"
 #include "narrow.h"
 #include "plan.h"
 
@@ -17,36 +18,62 @@ struct painter {
     void *context;
 };
 
+shore_run paint_locate(const struct painting *painting, shore_run run)
+{
+    shore_range rows = range_intersect(shore_range_of(run), painting->region[0]);
+
+    return (shore_run){rows.count ? range_locate(rows, painting->region[0]).start : 0, rows.count};
+}
+
+/* Leaves out what falls between the rows that are wanted. */
+static shore_status make_plan(const struct painting *painting, shore_arena *arena, const shore_view *view,
+                              shore_run run, shore_plan *plan)
+{
+    size_t pieces = 0;
+    size_t gaps = 0;
+
+    shore_status status = plan_pieces(arena, view, run, painting->region + 1, plan);
+    if (status != SHORE_OK || painting->region[0].step == 1)
+        return status;
+
+    for (size_t i = 0; i < plan->piece_count; i++) {
+        if (paint_locate(painting, plan->pieces[i].run).rows > 0)
+            plan->pieces[pieces++] = plan->pieces[i];
+    }
+    for (size_t i = 0; i < plan->gap_count; i++) {
+        if (paint_locate(painting, plan->gaps[i]).rows > 0)
+            plan->gaps[gaps++] = plan->gaps[i];
+    }
+    plan->piece_count = pieces;
+    plan->gap_count = gaps;
+    return SHORE_OK;
+}
+
 static shore_status paint_window(void *context, const shore_view *window)
 {
     const struct painter *painter = context;
     SCOPED_ARENA arena = {0};
     shore_plan plan;
 
-    shore_status status = plan_pieces(&arena, window, window->run, painter->painting->box, &plan);
+    shore_status status = make_plan(painter->painting, &arena, window, window->run, &plan);
     return status == SHORE_OK ? painter->step(painter->painting, &arena, &plan, painter->context) : status;
 }
 
 shore_status paint_each_plan(struct painting *painting, paint_step *step, void *context)
 {
+    shore_run run = range_span(painting->region[0]);
     shore_status status = SHORE_OK;
 
-    if (painting->per_row == 0 || painting->run.rows == 0)
+    if (painting->per_row == 0 || run.rows == 0)
         return SHORE_OK;
     if (painting->view->count > WINDOW_PLACEMENTS)
-        return narrow_each_window(painting->view, painting->run, WINDOW_PLACEMENTS, paint_window,
+        return narrow_each_window(painting->view, run, WINDOW_PLACEMENTS, paint_window,
                                   &(struct painter){painting, step, context});
 
     if (!painting->planned)
-        status = plan_pieces(painting->arena, painting->view, painting->run, painting->box, &painting->plan);
+        status = make_plan(painting, painting->arena, painting->view, run, &painting->plan);
     painting->planned = status == SHORE_OK;
     return status == SHORE_OK ? step(painting, painting->arena, &painting->plan, context) : status;
-}
-
-void paint_close(struct painting *painting, struct reader *reader)
-{
-    painting->bytes_read += reader->bytes_read;
-    reader_close(reader);
 }
 
 shore_status paint_fail(const shore_piece *piece, const struct reader *reader, shore_status status)

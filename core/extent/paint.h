@@ -1,4 +1,5 @@
-/* Fills a get's result from its plan: fixed-size elements in paint_fixed.c, strings and bytes in paint_variable.c. */
+/* Fills a get's result from its plan: fixed-size elements in paint_fixed.c and paint_tiles.c, strings and bytes in
+ * paint_variable.c. */
 #ifndef SHORE_CORE_EXTENT_PAINT_H
 #define SHORE_CORE_EXTENT_PAINT_H
 
@@ -10,8 +11,7 @@ struct painting {
     const struct store *store;
     shore_arena *arena;
     const shore_view *view;
-    shore_run run;
-    const shore_range *box;
+    shore_range region[SHORE_COLUMN_AXES];
     uint64_t per_row;          /* elements in the box */
     const shore_element *fill; /* not NULL if a plan has gaps */
     shore_cells *cells;
@@ -23,17 +23,22 @@ struct painting {
 /* The arena lasts as long as the plan. */
 typedef shore_status paint_step(struct painting *painting, shore_arena *arena, const shore_plan *plan, void *context);
 
-/* Runs the step on plans that together cover the run, in order of row. There are none if there are no elements. */
+/* Runs the step on plans that together cover the region, in order of row, and have nothing outside its rows. There are
+ * none if there are no elements. */
 shore_status paint_each_plan(struct painting *painting, paint_step *step, void *context);
 
 /* cells->data has room for the result. */
 shore_status paint_fixed(struct painting *painting, size_t element_size);
 
+/* Paints pieces of one tiled extent, or the share with this number of so many, if threads divide its tiles. */
+shore_status paint_tiles(struct painting *painting, const shore_piece *pieces, size_t count, size_t share,
+                         size_t shares);
+
 /* Finds room for the result, and allocates its offsets, which the caller frees after a failure. */
 shore_status paint_variable(struct painting *painting);
 
-/* Closes a reader, and counts what it read. */
-void paint_close(struct painting *painting, struct reader *reader);
+/* Where the rows of a run lie in the result. */
+shore_run paint_locate(const struct painting *painting, shore_run run);
 
 /* Names, in this thread's error message, the rows at which the piece's reader failed. */
 shore_status paint_fail(const shore_piece *piece, const struct reader *reader, shore_status status);

@@ -9,6 +9,11 @@
 /* How much of a local extent one thread takes at a time. */
 #define STROKE_SIZE SHORE_KIB(512)
 
+/* Tiles differ in their cost, so threads get several shares each. */
+enum {
+    SHARES_PER_THREAD = 4
+};
+
 /* Some of a piece's elements, counted along its walk. */
 struct stroke {
     const shore_piece *piece;
@@ -23,6 +28,14 @@ struct job {
     uint64_t size;
 };
 
+/* Pieces of one tiled extent, and a share of the tiles that they need. */
+struct tile_job {
+    const shore_piece *pieces;
+    size_t count;
+    size_t share;
+    size_t shares;
+};
+
 struct canvas {
     struct painting *painting;
     shore_arena *arena;
@@ -31,6 +44,8 @@ struct canvas {
     size_t count;
     struct job *jobs;
     size_t job_count;
+    struct tile_job *tile_jobs;
+    size_t tile_job_count;
     uint64_t size; /* about what the strokes will read */
 };
 
@@ -40,8 +55,8 @@ static void fill_gaps(const struct canvas *canvas, const shore_plan *plan)
     uint64_t row_size = painting->per_row * canvas->element_size;
 
     for (size_t i = 0; i < plan->gap_count; i++) {
-        shore_run gap = plan->gaps[i];
-        char *start = (char *)painting->cells->data + (gap.row - painting->run.row) * row_size;
+        shore_run gap = paint_locate(painting, plan->gaps[i]);
+        char *start = (char *)painting->cells->data + gap.row * row_size;
         uint64_t size = gap.rows * row_size;
 
         memcpy(start, painting->fill->data, canvas->element_size);
@@ -57,7 +72,7 @@ static shore_status copy_stretches(const struct canvas *canvas, const struct str
     size_t size = canvas->element_size;
     struct walk walk;
 
-    walk_begin(&walk, stroke->piece, painting->run, painting->box);
+    walk_begin(&walk, stroke->piece, NULL, painting->region);
     bool dense =
         walk.stretch * size < reader->extent->block_size && walk.widest_gap * size < reader->extent->block_size;
     reader->horizon = dense ? walk.source_end * size : 0;
@@ -87,7 +102,8 @@ static shore_status paint_job(void *context, size_t index)
         stroke = next;
         status = copy_stretches(canvas, stroke, &reader);
     }
-    paint_close(canvas->painting, &reader);
+    canvas->painting->bytes_read += reader.bytes_read;
+    reader_close(&reader);
     return status == SHORE_OK ? SHORE_OK : paint_fail(stroke->piece, &reader, status);
 }
 
@@ -124,7 +140,7 @@ static shore_status add_strokes(struct canvas *canvas, const shore_piece *piece)
     bool known = backend && (backend->state == BACKEND_OPEN || backend->state == BACKEND_READY);
     uint64_t length = (known ? reader_chunk_size(backend) : STROKE_SIZE) / canvas->element_size;
 
-    walk_begin(&walk, piece, painting->run, painting->box);
+    walk_begin(&walk, piece, NULL, painting->region);
     canvas->size += (walk.source_end - walk.source) * canvas->element_size;
 
     /* The first is cut short, so that the others start at a block, and no block is read twice. */
@@ -137,13 +153,57 @@ static shore_status add_strokes(struct canvas *canvas, const shore_piece *piece)
     return SHORE_OK;
 }
 
-/* No two of these pieces overlap, unless `in_order`. */
+static shore_status paint_tile_job(void *context, size_t index)
+{
+    const struct canvas *canvas = context;
+    const struct tile_job *job = &canvas->tile_jobs[index];
+
+    return paint_tiles(canvas->painting, job->pieces, job->count, job->share, job->shares);
+}
+
+static shore_status add_tile_jobs(struct canvas *canvas, const shore_piece *pieces, size_t count, size_t among)
+{
+    const shore_extent *extent = pieces->placement->extent;
+    size_t width = pool_width(canvas->painting->store->crew);
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < count; i++)
+        size += pieces[i].run.rows * (extent->raw_size / extent->rows);
+
+    size_t shares = width > 1 ? MIN(howmany(SHARES_PER_THREAD * width, among), howmany(size, STROKE_SIZE)) : 1;
+    for (size_t share = 0; share < shares; share++) {
+        canvas->tile_jobs =
+            arena_grow(canvas->arena, canvas->tile_jobs, canvas->tile_job_count, sizeof *canvas->tile_jobs);
+        if (!canvas->tile_jobs)
+            return SHORE_NO_MEMORY;
+        canvas->tile_jobs[canvas->tile_job_count++] = (struct tile_job){pieces, count, share, shares};
+    }
+    return SHORE_OK;
+}
+
+/* How many pieces, from the first, are of one extent. */
+static size_t count_siblings(const shore_piece *pieces, size_t count)
+{
+    size_t found = 1;
+
+    while (found < count && pieces[found].placement->extent == pieces[0].placement->extent)
+        found++;
+    return found;
+}
+
+/* No two of these pieces overlap, unless `in_order`. Then they are of one extent. */
 static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces, size_t count, bool in_order)
 {
     shore_status status = SHORE_OK;
 
-    for (size_t i = 0; status == SHORE_OK && i < count; i++)
-        status = add_strokes(&canvas, &pieces[i]);
+    for (size_t i = 0, taken; status == SHORE_OK && i < count; i += taken) {
+        bool tiled = pieces[i].placement->extent->tiling.size > 0;
+
+        taken = tiled ? count_siblings(&pieces[i], count - i) : 1;
+        status = tiled ? add_tile_jobs(&canvas, &pieces[i], taken, count / taken) : add_strokes(&canvas, &pieces[i]);
+    }
+    if (status == SHORE_OK)
+        status = pool_run(canvas.painting->store->crew, canvas.tile_job_count, paint_tile_job, &canvas);
     if (status == SHORE_OK && !in_order && canvas.size >= 2 * STROKE_SIZE)
         return pool_run(canvas.painting->store->pool, canvas.job_count, paint_job, &canvas);
 
@@ -158,8 +218,10 @@ static size_t count_companions(const shore_piece *pieces, size_t count)
     const shore_extent *extent = pieces[0].placement->extent;
     size_t found = 0;
 
+    if (extent->tiling.size > 0)
+        return count_siblings(pieces, count);
     while (found < count && pieces[found].placement->extent == extent &&
-           pieces[found].run.rows * (extent->size / extent->rows) < STROKE_SIZE)
+           pieces[found].run.rows * (extent->raw_size / extent->rows) < STROKE_SIZE)
         found++;
     return MAX(found, 1);
 }

@@ -4,6 +4,7 @@
  * that length is painted over later, and no other would fit.
  */
 #include "../cells.h"
+#include "decoder.h"
 #include "paint.h"
 #include "walk.h"
 
@@ -27,8 +28,9 @@ static char *place(const struct painting *painting, enum pass pass, uint64_t ele
 static void fill_gaps(const struct painting *painting, const shore_plan *plan, enum pass pass)
 {
     for (size_t i = 0; i < plan->gap_count; i++) {
-        uint64_t first = (plan->gaps[i].row - painting->run.row) * painting->per_row;
-        uint64_t end = first + plan->gaps[i].rows * painting->per_row;
+        shore_run gap = paint_locate(painting, plan->gaps[i]);
+        uint64_t first = gap.row * painting->per_row;
+        uint64_t end = first + gap.rows * painting->per_row;
 
         for (uint64_t element = first; element < end; element++) {
             char *target = place(painting, pass, element, painting->fill->size);
@@ -39,23 +41,23 @@ static void fill_gaps(const struct painting *painting, const shore_plan *plan, e
 }
 
 static shore_status copy_elements(struct painting *painting, enum pass pass, const shore_piece *piece,
-                                  struct reader *offsets, struct reader *content)
+                                  struct decoder *offsets, struct decoder *content)
 {
-    const shore_extent *extent = offsets->extent;
+    const shore_extent *extent = offsets->reader.extent;
     uint64_t header = (extent->rows * shore_box_elements(extent->box, extent->ndim) + 1) * sizeof(uint64_t);
     shore_status status = SHORE_OK;
     struct walk walk;
 
-    walk_begin(&walk, piece, painting->run, painting->box);
-    offsets->horizon = (walk.source_end + 1) * sizeof(uint64_t);
+    walk_begin(&walk, piece, NULL, painting->region);
+    offsets->reader.horizon = (walk.source_end + 1) * sizeof(uint64_t);
     for (uint64_t done = 0; done < walk.elements; done += walk.stretch, walk_next(&walk)) {
         for (uint64_t i = 0; status == SHORE_OK && i < walk.stretch; i++) {
             uint64_t bounds[2];
-            status = reader_copy(offsets, (walk.source + i) * sizeof(uint64_t), bounds, sizeof bounds);
+            status = decoder_copy(offsets, (walk.source + i) * sizeof(uint64_t), bounds, sizeof bounds);
 
             char *target = status == SHORE_OK ? place(painting, pass, walk.target + i, bounds[1] - bounds[0]) : NULL;
             if (target)
-                status = reader_copy(content, header + bounds[0], target, bounds[1] - bounds[0]);
+                status = decoder_copy(content, header + bounds[0], target, bounds[1] - bounds[0]);
         }
         if (status != SHORE_OK)
             return status;
@@ -67,18 +69,17 @@ static shore_status copy_elements(struct painting *painting, enum pass pass, con
 static shore_status paint_pieces(struct painting *painting, enum pass pass, const shore_piece *pieces, size_t count)
 {
     const shore_piece *piece = pieces;
-    struct reader offsets;
+    struct decoder offsets;
 
-    shore_status status = reader_open(&offsets, painting->store, piece->placement->extent);
-    struct reader content = offsets;
+    shore_status status = decoder_open(&offsets, painting->store, piece->placement->extent, SHORE_UINT8);
+    struct decoder content = offsets;
     for (size_t i = 0; status == SHORE_OK && i < count; i++) {
         piece = &pieces[i];
         status = copy_elements(painting, pass, piece, &offsets, &content);
     }
 
-    paint_close(painting, &content);
-    paint_close(painting, &offsets);
-    return status == SHORE_OK ? SHORE_OK : paint_fail(piece, &offsets, status);
+    painting->bytes_read += decoder_close(&content) + decoder_close(&offsets);
+    return status == SHORE_OK ? SHORE_OK : paint_fail(piece, &offsets.reader, status);
 }
 
 static shore_status run_pass(struct painting *painting, shore_arena *arena, const shore_plan *plan, void *context)
@@ -99,7 +100,7 @@ static shore_status run_pass(struct painting *painting, shore_arena *arena, cons
 
 shore_status paint_variable(struct painting *painting)
 {
-    uint64_t elements = painting->run.rows * painting->per_row;
+    uint64_t elements = painting->region[0].count * painting->per_row;
     uint64_t *offsets = painting->cells->offsets = cells_allocate((elements + 1) * sizeof *offsets);
     if (!offsets)
         return SHORE_NO_MEMORY;

@@ -6,9 +6,11 @@
 
 #include "../arena.h"
 #include "../cells.h"
+#include "box.h"
 #include "paint.h"
 
 struct gaps {
+    const shore_row_set *chosen; /* if not NULL, only gaps with one of its rows count */
     shore_run first;
     uint64_t end; /* of the last */
     size_t count;
@@ -34,6 +36,9 @@ static shore_status count_gaps(struct painting *painting, shore_arena *arena, co
     for (size_t i = 0; i < plan->gap_count; i++) {
         shore_run gap = plan->gaps[i];
 
+        if (gaps->chosen &&
+            gaps->chosen->before(gaps->chosen, gap.row + gap.rows) == gaps->chosen->before(gaps->chosen, gap.row))
+            continue;
         if (gaps->count == 0)
             gaps->first.row = gap.row;
         gaps->count += gaps->count == 0 || gap.row != gaps->end;
@@ -44,11 +49,11 @@ static shore_status count_gaps(struct painting *painting, shore_arena *arena, co
     return SHORE_OK;
 }
 
-static shore_status require_written(struct painting *painting)
+static shore_status require_written(struct painting *painting, const shore_row_set *chosen)
 {
-    shore_run run = painting->run;
+    shore_run run = range_span(painting->region[0]);
     uint64_t end = run.row + run.rows;
-    struct gaps gaps = {0};
+    struct gaps gaps = {chosen};
 
     if (painting->per_row > 0) {
         shore_status status = paint_each_plan(painting, count_gaps, &gaps);
@@ -60,51 +65,58 @@ static shore_status require_written(struct painting *painting)
     return first_missing < end ? refuse_gaps((shore_run){first_missing, end - first_missing}, 1) : SHORE_OK;
 }
 
-/* Sets *size to the bytes of the result or, for strings and bytes, of its offsets. */
-static shore_status prepare(struct painting *painting, uint64_t *size)
+shore_status read_describe(const shore_layout *layout, const shore_range *region, shore_cells *cells)
+{
+    size_t element_size = shore_datatype_size(layout->datatype);
+    uint64_t size;
+
+    *cells = (shore_cells){layout->datatype, layout->ndim, .rows = region[0].count, .data = cells->data,
+                           .capacity = cells->capacity};
+    for (uint32_t axis = 0; axis < layout->ndim; axis++)
+        cells->shape[axis] = region[1 + axis].count;
+
+    uint64_t row_size = cells_per_row(cells) * (element_size ? element_size : sizeof(uint64_t));
+    if (__builtin_mul_overflow(cells->rows, row_size, &size) || size >= SHORE_ROW_LIMIT)
+        return fail(SHORE_TOO_LARGE, "the size of %" PRIu64 " rows overflows", cells->rows);
+    cells->size = element_size ? size : 0;
+    return SHORE_OK;
+}
+
+static void begin(struct painting *painting, const shore_range *region)
+{
+    uint32_t ndim = painting->view->column.layout.ndim;
+
+    region_make(region[0], region + 1, ndim, painting->region);
+    painting->per_row = shore_box_elements(region + 1, ndim);
+}
+
+static shore_status paint(struct painting *painting)
 {
     const shore_layout *layout = &painting->view->column.layout;
     size_t element_size = shore_datatype_size(layout->datatype);
     shore_cells *cells = painting->cells;
 
-    *cells = (shore_cells){layout->datatype, layout->ndim, .rows = painting->run.rows, .data = cells->data,
-                           .capacity = cells->capacity};
-    for (uint32_t axis = 0; axis < layout->ndim; axis++)
-        cells->shape[axis] = painting->box[axis].count;
-    painting->per_row = cells_per_row(cells);
-
-    shore_status status = painting->fill ? SHORE_OK : require_written(painting);
-    if (status != SHORE_OK)
-        return status;
-
-    uint64_t row_size = painting->per_row * (element_size ? element_size : sizeof(uint64_t));
-    if (__builtin_mul_overflow(painting->run.rows, row_size, size) || *size >= SHORE_ROW_LIMIT)
-        return fail(SHORE_TOO_LARGE, "the size of %" PRIu64 " rows overflows", painting->run.rows);
-    return SHORE_OK;
-}
-
-static shore_status paint(struct painting *painting)
-{
-    size_t element_size = shore_datatype_size(painting->view->column.layout.datatype);
-    uint64_t size = 0;
-
-    shore_status status = prepare(painting, &size);
-    if (status != SHORE_OK)
-        return status;
+    /* Rows that were never written are the better reason why there are too many. */
+    shore_status described = read_describe(layout, painting->region, cells);
+    shore_status status = painting->fill ? SHORE_OK : require_written(painting, NULL);
+    if (status != SHORE_OK || described != SHORE_OK)
+        return status != SHORE_OK ? status : described;
     if (element_size == 0)
         return paint_variable(painting);
 
-    status = cells_reserve(painting->cells, size);
+    status = cells_reserve(cells, cells->size);
     return status == SHORE_OK ? paint_fixed(painting, element_size) : status;
 }
 
-shore_status read_cells(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
-                        const shore_element *fill, shore_cells *cells, uint64_t *bytes_read)
+shore_status read_region(const struct store *store, const shore_view *view, const shore_range *region,
+                         const shore_element *fill, shore_cells *cells, uint64_t *bytes_read)
 {
     SCOPED_ARENA arena = {0};
-    struct painting painting = {store_of(core), &arena, view, .run = run, .box = box, .fill = fill, .cells = cells};
+    struct painting painting = {store, &arena, view, .fill = fill, .cells = cells};
     void *own_buffer = cells->data;
 
+    cells->offsets = NULL;
+    begin(&painting, region);
     shore_status status = paint(&painting);
     *bytes_read += painting.bytes_read;
     if (status != SHORE_OK)
@@ -112,15 +124,20 @@ shore_status read_cells(const shore_core *core, const shore_view *view, shore_ru
     return status;
 }
 
-shore_status read_description(const shore_view *view, const shore_range *box, const shore_element *fill,
-                              shore_cells *cells)
+shore_status read_cells(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
+                        const shore_element *fill, shore_cells *cells, uint64_t *bytes_read)
+{
+    shore_range region[SHORE_COLUMN_AXES];
+
+    region_make(shore_range_of(run), box, view->column.layout.ndim, region);
+    return read_region(store_of(core), view, region, fill, cells, bytes_read);
+}
+
+shore_status read_require_written(const shore_view *view, const shore_range *region, const shore_row_set *chosen)
 {
     SCOPED_ARENA arena = {0};
-    struct painting painting = {
-        .arena = &arena, .view = view, .run = view->run, .box = box, .fill = fill, .cells = cells};
-    uint64_t size = 0;
+    struct painting painting = {.arena = &arena, .view = view};
 
-    shore_status status = prepare(&painting, &size);
-    cells->size = shore_datatype_size(cells->datatype) ? size : 0;
-    return status;
+    begin(&painting, region);
+    return require_written(&painting, chosen);
 }

@@ -6,6 +6,7 @@
 
 #include "checksum.h"
 #include "split.h"
+#include "tiling.h"
 
 /* What is read at once stays in the core's own cache until it is verified. A round trip costs more than that saves. */
 #define LOCAL_CHUNK_SIZE SHORE_KIB(512)
@@ -122,6 +123,11 @@ static shore_status load_window(struct reader *reader, uint64_t offset)
     return status;
 }
 
+static shore_status fail_short(void)
+{
+    return fail(SHORE_DAMAGED, "an extent is shorter than its cells");
+}
+
 shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, uint64_t size)
 {
     const shore_extent *extent = reader->extent;
@@ -130,7 +136,7 @@ shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, 
     char *next = target;
 
     if (end > extent->size || end < offset)
-        return fail(SHORE_DAMAGED, "an extent is shorter than its cells");
+        return fail_short();
 
     /* Whole blocks go straight to the target; only the ends pass through the window. */
     uint64_t whole_end = end == extent->size ? end : end - end % extent->block_size;
@@ -153,14 +159,52 @@ shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, 
     return status;
 }
 
+shore_status reader_show(struct reader *reader, uint64_t offset, uint64_t size, const char **bytes)
+{
+    const shore_extent *extent = reader->extent;
+    uint64_t start = offset - offset % extent->block_size;
+    uint64_t length = MIN(roundup(offset + size, extent->block_size), extent->size) - start;
+
+    if (offset + size > extent->size || offset + size < offset)
+        return fail_short();
+    if (length > reader->window_capacity) {
+        free(reader->window);
+        reader->window = malloc(length);
+        reader->window_capacity = reader->window ? length : 0;
+    }
+    if (!reader->window)
+        return fail_memory();
+
+    shore_status status = read_blocks(reader, start, reader->window, length);
+    reader->window_offset = start;
+    reader->window_size = status == SHORE_OK ? length : 0;
+    *bytes = reader->window + (offset - start);
+    return status;
+}
+
+shore_status reader_fetch_index(const shore_core *core, const shore_extent *extent, uint64_t offset, void *buffer,
+                                size_t size, _Atomic uint64_t *bytes_read)
+{
+    struct reader reader;
+
+    shore_status status = reader_open(&reader, store_of(core), extent);
+    if (status == SHORE_OK)
+        status = reader_fetch(&reader, extent->size - extent->index_size + offset, buffer, size);
+    *bytes_read += reader.bytes_read;
+    reader_close(&reader);
+    return status;
+}
+
 shore_run reader_failed_rows(const struct reader *reader)
 {
     const shore_extent *extent = reader->extent;
 
-    if (extent->variable)
+    if (extent->variable || reader->failed_offset + reader->failed_size > extent->size - extent->index_size)
         return (shore_run){0, extent->rows};
+    if (extent->tiling.size > 0)
+        return tiling_rows_at(extent, reader->failed_offset, reader->failed_size);
 
-    uint64_t row_size = extent->size / extent->rows;
+    uint64_t row_size = extent->raw_size / extent->rows;
     uint64_t first = reader->failed_offset / row_size;
     return (shore_run){first, howmany(reader->failed_offset + reader->failed_size, row_size) - first};
 }

@@ -29,6 +29,13 @@ uint64_t reader_chunk_size(const struct backend *backend);
 
 shore_status reader_fetch(struct reader *reader, uint64_t offset, void *target, uint64_t size);
 
+/* Points at bytes, which stay there until the reader's next call. */
+shore_status reader_show(struct reader *reader, uint64_t offset, uint64_t size, const char **bytes);
+
+/* As shore_core's `read_index`. */
+shore_status reader_fetch_index(const shore_core *core, const shore_extent *extent, uint64_t offset, void *buffer,
+                                size_t size, _Atomic uint64_t *bytes_read);
+
 static inline shore_status reader_copy(struct reader *reader, uint64_t offset, void *target, uint64_t size)
 {
     if (!reader->window || offset < reader->window_offset ||

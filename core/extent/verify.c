@@ -12,7 +12,9 @@ static shore_status add_damage(shore_arena *arena, const struct reader *reader, 
     shore_run run = reader_failed_rows(reader);
 
     if (last && last->extent == reader->extent->id && run.row <= last->run.row + last->run.rows) {
-        last->run.rows = run.row + run.rows - last->run.row;
+        uint64_t end = MAX(last->run.row + last->run.rows, run.row + run.rows);
+        last->run.row = MIN(last->run.row, run.row);
+        last->run.rows = end - last->run.row;
         return SHORE_OK;
     }
 

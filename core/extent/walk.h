@@ -1,4 +1,5 @@
-/* Maps the elements of a piece from its extent to a get's result, as stretches that are contiguous in both. */
+/* Maps elements from one array to another, such as a piece from its extent to a get's result, as stretches that are
+ * contiguous in both. */
 #ifndef SHORE_CORE_EXTENT_WALK_H
 #define SHORE_CORE_EXTENT_WALK_H
 
@@ -18,11 +19,19 @@ struct walk {
         uint64_t index;
         uint64_t source_stride;
         uint64_t target_stride;
-    } axes[1 + SHORE_MAX_DIMS];
+    } axes[SHORE_COLUMN_AXES];
 };
 
-/* Starts at the first stretch of a piece that was planned for this run and box. */
-void walk_begin(struct walk *walk, const shore_piece *piece, shore_run run, const shore_range *box);
+/* Starts at the first stretch of `shared`, which is not empty, and lies in both regions. */
+void walk_between(struct walk *walk, uint32_t axes, const shore_range *shared, const shore_range *source,
+                  const shore_range *target);
+
+/* The same for a piece of a get of the region `wanted`, from a region of its extent, or from all of that for NULL.
+ * False if they share nothing. */
+bool walk_begin(struct walk *walk, const shore_piece *piece, const shore_range *within, const shore_range *wanted);
+
+/* Copies all of the elements. */
+void walk_copy(struct walk *walk, size_t element_size, const void *source, void *target);
 
 /* Moves from the first stretch to a later one. */
 void walk_skip(struct walk *walk, uint64_t stretches);

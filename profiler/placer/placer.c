@@ -85,12 +85,12 @@ static shore_status secure_source(void *instance, shore_task *task)
     return request->durable || request->overwrite || !request->whole ? drain_volatile(instance, task, false) : SHORE_OK;
 }
 
-/* Only a copy with a slice writes cells without naming a backend. Of strings only the offsets are counted. */
+/* Only a copy with a slice or steps writes cells without naming a backend. Of strings only the offsets are counted. */
 static shore_status copy(void *instance, shore_task *task)
 {
     const shore_view *view = task->view;
 
-    if (!view || !task->request->sliced)
+    if (!view || (!task->request->sliced && !task->request->reworked))
         return secure_source(instance, task);
 
     size_t element_size = shore_datatype_size(view->column.layout.datatype);

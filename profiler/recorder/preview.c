@@ -108,7 +108,7 @@ static shore_status read_values(shore_task *task, const shore_view *view, json_t
     uint64_t bytes_read = 0;
 
     for (size_t i = 0; i < view->count; i++) {
-        if (view->placements[i].extent->variable && view->placements[i].extent->size > LARGEST_OF_STRINGS)
+        if (view->placements[i].extent->variable && view->placements[i].extent->raw_size > LARGEST_OF_STRINGS)
             return task->host->fail(SHORE_TOO_LARGE, "too large to show");
     }
 

@@ -16,7 +16,8 @@ typedef struct {
     const void *data;
     uint64_t size;
     bool durable; /* return only when the bytes would survive power loss */
-    /* The bytes as an array of so many cells of numbers or bools. Strings and bytes come as scalars of uint8. */
+    /* The bytes as an array of so many cells of numbers or bools. Strings, bytes and whatever is encoded come as
+     * scalars of uint8. */
     uint64_t rows;
     shore_layout layout;
 } shore_payload;

@@ -36,6 +36,8 @@ typedef struct {
     shore_layout layout;
     uint64_t rows;
     const char *backend; /* the one that it was given by name, or NULL */
+    const char *on_put;  /* its recorded steps, as JSON lists; or NULL */
+    const char *on_get;
 } shore_column;
 
 typedef struct {
@@ -161,6 +163,8 @@ typedef struct {
     bool only_gaps;
     json_t *provenance; /* an entry for the column's, without its times; or NULL */
     shore_landing landing;
+    json_t *on_put; /* take the place of the column's, unless they are NULL */
+    json_t *on_get;
 } shore_put_record;
 
 /* A copy or a move. */
@@ -180,6 +184,9 @@ typedef struct {
     json_t *expect;          /* move: of the source */
     json_t *provenance;      /* as for a put, for each column of the target */
     const char *to_revision; /* move: SHORE_CHANGED unless the target has this revision; or NULL */
+    uint64_t rows;           /* with `layout`: that the new cells take in the target */
+    json_t *on_put;          /* with `layout`: as for a put */
+    json_t *on_get;
 } shore_transfer;
 
 /* Rows that leave every column of an object, whose later rows close up. */
@@ -434,6 +441,14 @@ typedef struct {
     shore_status (*list_snapshots)(void *instance, json_t *names);
     /* Sets the outcome if a change with this receipt was made. */
     shore_status (*recall)(void *instance, shore_receipt receipt, shore_outcome *outcome);
+
+    /* Processing. */
+
+    /* As find_if, with a view for each of several columns of the name's object. */
+    shore_status (*find_together)(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,
+                                  const char *const *columns, size_t count, shore_run run, shore_view *views);
+    /* Adds those of the listed attributes that a column has to an object. The list ends with NULL. */
+    shore_status (*find_attributes)(void *instance, int64_t column, const char *const *keys, json_t *attributes);
 
     /* It is kept on a server, so that the store's directory need hold nothing. */
     bool remote;

@@ -14,6 +14,9 @@
 /* An extent below this size costs more to find than to read. */
 #define SHORE_SMALL_EXTENT SHORE_KIB(16)
 
+/* Rows, and the axes of a cell. */
+#define SHORE_COLUMN_AXES (1 + SHORE_MAX_DIMS)
+
 /* The datatype and shape of a cell. */
 typedef struct {
     shore_datatype datatype;
@@ -21,7 +24,8 @@ typedef struct {
     uint64_t shape[SHORE_MAX_DIMS];
 } shore_layout;
 
-/* Indices along one axis. A box is an array of these, one for each axis of the cell. */
+/* Indices along one axis. A box is an array of these, one for each axis of the cell. A region has one for the rows,
+ * and then a box. */
 typedef struct {
     uint64_t start;
     uint64_t count;
@@ -32,6 +36,11 @@ typedef struct {
     uint64_t row;
     uint64_t rows;
 } shore_run;
+
+static inline shore_range shore_range_of(shore_run run)
+{
+    return (shore_range){run.row, run.rows, 1};
+}
 
 /* Bytes in a backend. A backend keeps files, or what it has in their place, each written under one lease. */
 typedef struct {
@@ -50,14 +59,36 @@ typedef struct {
     uint64_t placed_rows; /* summed over all its placements; set by the catalogue */
     uint32_t ndim;
     const shore_range *box;
-    uint64_t size;
+    uint64_t size; /* as it is stored */
     uint64_t block_size;
     const uint64_t *checksums; /* one for each block */
     bool variable;             /* of strings or bytes: offsets come first, then the elements */
     bool durable;              /* it was on the disk before its commit */
     const char *copy_backend;  /* a faster one that has the same bytes at `copy`, unless it has lost them; or NULL */
     shore_locator copy;
+
+    uint64_t raw_size;      /* of its cells in C order */
+    const char *steps;      /* that said how to store it, as a JSON list; or NULL */
+    shore_bytes tiling;     /* where its tiles are; empty if its bytes start with its cells in C order */
+    const char *codec;      /* of its tiles, or NULL */
+    bool lossy;             /* its cells are not those that were put */
+    uint64_t tile_rows;     /* that a tile should have had; 0 if none were asked for */
+    shore_bytes statistics; /* may be empty */
+    uint64_t index_size;    /* its bytes end with an index of this size */
 } shore_extent;
+
+/* Whether it came in so few rows that its tiles are far from their shape. Only rewriting could help it, which would
+ * undo lossy compression. */
+static inline bool shore_is_stunted(const shore_extent *extent)
+{
+    return 2 * extent->rows < extent->tile_rows && !extent->lossy;
+}
+
+/* Whether its bytes are nothing but its cells in C order. */
+static inline bool shore_is_plain(const shore_extent *extent)
+{
+    return extent->tiling.size == 0 && extent->index_size == 0;
+}
 
 typedef struct {
     const shore_extent *extent;

@@ -14,11 +14,6 @@ enum {
     SHORE_MIN_UNREAD = 48 /* messages that a peer may leave unread before `send` fails */
 };
 
-typedef struct {
-    const void *data;
-    size_t size;
-} shore_bytes;
-
 /* In lower-case hexadecimal digits. */
 typedef struct {
     char text[SHORE_KEY_DIGITS + 1];

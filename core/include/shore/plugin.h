@@ -64,6 +64,11 @@ static inline shore_datatype shore_datatype_named(const char *name)
     return (shore_datatype)0;
 }
 
+typedef struct {
+    const void *data;
+    size_t size;
+} shore_bytes;
+
 typedef enum {
     SHORE_LOG_ERROR,
     SHORE_LOG_WARNING,

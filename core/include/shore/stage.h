@@ -10,6 +10,7 @@
 #include <shore/backend.h>
 #include <shore/catalog.h>
 #include <shore/client.h>
+#include <shore/source.h>
 
 /* What a task asks for: the dictionary's values, checked and typed by the corrector. */
 typedef struct {
@@ -34,9 +35,14 @@ typedef struct {
     bool automatic;         /* with no `backend`: the task or the configuration says "auto" */
     bool relocated;         /* copy, move: a stage has taken the source's cells to `backend` */
     uint64_t extension;     /* put: rows that it takes in the column without writing them */
+    uint32_t level;         /* get, copy: only the indices that are multiples of 2^level */
+    bool reworked;          /* copy: it has steps, a level or a `where`, and so cannot share extents */
+    uint64_t copied_rows;   /* copy: in the cells that the storage stage wrote */
+    uint64_t draft_session; /* copy: which holds what the storage stage made of an object */
 } shore_request;
 
-/* Extents on their way to a commit. The owner sets the first three fields, and must call end_writing. */
+/* Extents on their way to a commit. The owner sets the first three fields and the last three, and must call
+ * end_writing. */
 typedef struct {
     shore_arena *arena;
     const char *backend; /* NULL: the default */
@@ -44,6 +50,12 @@ typedef struct {
     shore_written written;
     struct shore_lease *lease;
     bool refused; /* the failure was the backend's, so another may do better */
+    bool by_rows; /* extents are cut as if there were no tiles */
+    struct shore_recipe *recipe;
+
+    json_t *steps;      /* that say how to store the cells, from sort_steps; of two with one `op` the first counts */
+    int64_t column;     /* whose attributes say which values are missing; or 0 */
+    json_t *attributes; /* which take precedence over those; or NULL */
 } shore_writing;
 
 /* A backend that a task's cells may go to. Each is tried only if those before it refuse. */
@@ -87,6 +99,35 @@ typedef struct {
     size_t size;
 } shore_element;
 
+/* Cells of a column, to be read as a source. All that it points to outlives the source. */
+typedef struct {
+    const shore_view *view;
+    shore_range rows;
+    const shore_range *box;
+    const shore_row_set *chosen;  /* takes the place of `rows`, which has all of its rows; or NULL */
+    const shore_element *fill;    /* or NULL */
+    bool complete;                /* without a fill: it is refused at once if any element was never written */
+    _Atomic uint64_t *bytes_read; /* is added to; or NULL */
+} shore_excerpt;
+
+/* A processor, as in <shore/processor.h>, that is open as long as the store. */
+typedef struct {
+    const struct shore_processor *processor;
+    void *instance;
+} shore_worker;
+
+/* How sort_steps treats a list. */
+typedef enum {
+    SHORE_STEPS_STRICT = 0,
+    SHORE_STEPS_LENIENT = 1,  /* as if each step had `columns` */
+    SHORE_STEPS_VERBATIM = 2, /* none may change a value */
+} shore_step_manner;
+
+typedef struct {
+    json_t *transforming;
+    json_t *storing;
+} shore_steps;
+
 typedef struct {
     const char *name;
     shore_backend_kind kind;
@@ -101,7 +142,7 @@ typedef shore_status shore_view_visitor(void *context, const shore_view *view);
 typedef shore_status shore_written_visitor(void *context, const shore_view *view, shore_run run, const shore_range *box,
                                            const shore_range *positions);
 
-/* `view` has the cells' rows as its run. */
+/* `view` has the cells' rows as its run, unless they were chosen. */
 typedef shore_status shore_cells_visitor(void *context, const shore_view *view, const shore_range *box,
                                          const shore_cells *cells);
 
@@ -140,13 +181,9 @@ struct shore_core {
     /* Reads and verifies a run and a box of a view, as shore_get does. `fill` may be NULL. Adds to *bytes_read. */
     shore_status (*read)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
                          const shore_element *fill, shore_cells *cells, uint64_t *bytes_read);
-    /* The same in bounded memory, with the cells going to a stream. `cells` only describes them. */
-    shore_status (*read_stream)(const shore_core *core, const shore_view *view, const shore_range *box,
-                                const shore_element *fill, shore_cells *cells, shore_stream *stream,
-                                uint64_t *bytes_read);
-    /* The same in bounded memory, with the cells shown to a visitor in C order. There must be at least one element. */
-    shore_status (*scan)(const shore_core *core, const shore_view *view, shore_run run, const shore_range *box,
-                         const shore_element *fill, shore_cells_visitor *visit, void *context);
+    /* The same in bounded memory, with the cells shown to a visitor in C order. */
+    shore_status (*scan)(const shore_core *core, const shore_excerpt *excerpt, shore_cells_visitor *visit,
+                         void *context);
     /* Reads all of an extent, and adds its damaged rows, which are no failure, to a list that host->grow made. */
     shore_status (*verify)(const shore_core *core, shore_arena *arena, const shore_extent *extent,
                            shore_damage **damage, size_t *count);
@@ -157,9 +194,9 @@ struct shore_core {
     /* The same in bounded memory, with the cells coming from a stream. `cells` only describes them. */
     shore_status (*write_stream)(const shore_core *core, shore_writing *writing, const shore_cells *cells,
                                  const shore_range *box, const shore_run *runs, size_t count, shore_stream *stream);
-    /* Reads a run and a box of a view and writes them again, in bounded memory, as the box `to_box` from `to_row`. */
-    shore_status (*rewrite)(const shore_core *core, shore_writing *writing, const shore_view *view, shore_run run,
-                            const shore_range *box, uint64_t to_row, const shore_range *to_box);
+    /* The same in bounded memory, with the cells coming from a region of a source. */
+    shore_status (*write_source)(const shore_core *core, shore_writing *writing, const shore_source *source,
+                                 const shore_range *region, const shore_range *box, const shore_run *runs);
     /* Writes the bytes of an extent again, as one with the same id, and reads them back. */
     shore_status (*carry)(const shore_core *core, shore_writing *writing, const shore_extent *extent,
                           shore_datatype datatype);
@@ -188,6 +225,40 @@ struct shore_core {
 
     /* Appends a check of each plugin, backend and workflow, as `doctor` reports them. */
     shore_status (*examine)(const shore_core *core, json_t *checks);
+
+    /* Sources. */
+
+    shore_status (*open_excerpt)(const shore_core *core, shore_arena *arena, const shore_excerpt *excerpt,
+                                 const shore_source **source);
+    /* A put's numbers or bools, which come from the stream unless that is NULL. */
+    shore_status (*open_given)(shore_arena *arena, const shore_cells *cells, uint64_t rows, shore_stream *stream,
+                               const shore_source **source);
+    /* Reads all of a source as a get's result or, in bounded memory, into a stream. Then `cells` only describes it. */
+    shore_status (*deliver)(const shore_core *core, const shore_source *source, shore_cells *cells,
+                            shore_stream *stream);
+    /* Runs step(context, 0) to step(context, count - 1) on all cores, and returns the first failure. */
+    shore_status (*share)(const shore_core *core, size_t count, shore_status (*step)(void *context, size_t index),
+                          void *context);
+
+    /* Steps. */
+
+    shore_status (*find_processor)(const shore_core *core, const char *name, shore_worker *worker);
+    /* Checks a list of steps, which may be NULL, and appends those that are for a column of this name to one of two
+     * lists, unless `steps` is NULL. `manner` is a sum of shore_step_manner. */
+    shore_status (*sort_steps)(const shore_core *core, json_t *given, const char *column, unsigned manner,
+                               const shore_steps *steps);
+    /* Appends the steps with which cells of a view are stored again as they were, with no value changed. */
+    shore_status (*inherit_steps)(const shore_core *core, const shore_view *view, json_t *storing);
+    /* Checks the writing's steps against cells of a layout. Writing does that too. */
+    shore_status (*check_steps)(const shore_core *core, shore_writing *writing, const shore_layout *layout);
+    /* Adds the attributes that say which values are missing in the writing's column to an object. */
+    shore_status (*describe_missing)(const shore_core *core, const shore_writing *writing, json_t *attributes);
+    /* Those values, as elements in the writing's arena. */
+    shore_status (*find_marks)(const shore_core *core, const shore_writing *writing, shore_datatype datatype,
+                               const void **marks, size_t *count);
+    /* Reads and verifies bytes of an extent's index. Adds to *bytes_read. */
+    shore_status (*read_index)(const shore_core *core, const shore_extent *extent, uint64_t offset, void *buffer,
+                               size_t size, _Atomic uint64_t *bytes_read);
 };
 
 typedef struct shore_task shore_task;
@@ -225,6 +296,8 @@ struct shore_task {
 
     bool inner;     /* from the router: the task may name inner doids */
     bool concluded; /* the router has done it, so no more stages run */
+
+    json_t *steps; /* that its workflow has for the operation; or NULL */
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each

@@ -15,6 +15,8 @@ void catalog_unpin(void *instance, uint64_t pin);
 shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
 shore_status catalog_find_if(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
                              shore_view *view);
+shore_status catalog_find_together(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,
+                                   const char *const *columns, size_t count, shore_run run, shore_view *views);
 
 /* follow.c */
 shore_counters catalog_counters(void *instance);
@@ -26,6 +28,7 @@ void catalog_await_commit(void *instance, uint32_t seen, struct timespec deadlin
 shore_status catalog_describe(void *instance, const shore_name *name, shore_omission omitted, json_t *reply);
 shore_status catalog_describe_written(void *instance, const shore_name *name, shore_run run, json_t *reply);
 shore_status catalog_find_attribute(void *instance, const shore_name *name, const char *key, json_t **value);
+shore_status catalog_find_attributes(void *instance, int64_t column, const char *const *keys, json_t *attributes);
 shore_status catalog_list_snapshots(void *instance, json_t *names);
 
 /* receipts.c */
@@ -152,6 +155,7 @@ shore_status catalog_list_residents(void *instance, shore_arena *arena, const sh
     .occupancy = catalog_occupancy, .note_readings = catalog_note_readings, .list_residents = catalog_list_residents, \
     .rehouse = catalog_rehouse, .drop_copies = catalog_drop_copies, .represent = catalog_represent,                   \
     .read_records = catalog_read_records, .write_records = catalog_write_records,                                     \
-    .find_attribute = catalog_find_attribute, .list_snapshots = catalog_list_snapshots, .recall = catalog_recall
+    .find_attribute = catalog_find_attribute, .list_snapshots = catalog_list_snapshots, .recall = catalog_recall,     \
+    .find_together = catalog_find_together, .find_attributes = catalog_find_attributes
 
 #endif

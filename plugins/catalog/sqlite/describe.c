@@ -10,26 +10,50 @@ static json_t *number(uint64_t value)
     return json_integer((json_int_t)value);
 }
 
+/* Ends a SELECT of the extents of the column ?1. */
+#define FROM_EXTENTS_OF_COLUMN                                                             \
+    " FROM extents WHERE id IN (SELECT extent FROM placements WHERE column = ?1 UNION ALL" \
+    " SELECT extent FROM loans CROSS JOIN placements ON column = lender WHERE borrower = ?1 AND sequence < borrower)"
+
+static void describe_encodings(struct transaction *transaction, int64_t column, json_t *answer)
+{
+    json_t *encodings = json_array();
+
+    sqlite3_stmt *row = sql_start(transaction,
+                                  "SELECT ifnull(steps, '[]'), lossy, sum(raw_size), sum(size), sum(index_size),"
+                                  " total(length(statistics))" FROM_EXTENTS_OF_COLUMN " GROUP BY 1, 2 ORDER BY 3 DESC",
+                                  VALUES(INTEGER(column)));
+    while (sql_next(transaction, row)) {
+        answer_add(transaction, encodings, NULL,
+                   json_pack("{s:o, s:b, s:o, s:o, s:o, s:o}", "steps", field_json(row, 0), "lossy",
+                             field_number(row, 1) != 0, "raw_bytes", number(field_number(row, 2)), "stored_bytes",
+                             number(field_number(row, 3)), "index_bytes", number(field_number(row, 4)),
+                             "statistics_bytes", number(field_number(row, 5))));
+    }
+    answer_add(transaction, answer, "encodings", encodings);
+}
+
 static void describe_storage(struct transaction *transaction, int64_t column, json_t *answer)
 {
     json_t *backends = json_object();
     uint64_t bytes = 0;
     uint64_t extents = 0;
+    bool encoded = false;
 
-    sqlite3_stmt *row = sql_start(transaction,
-                                  "SELECT backend, sum(size), count(*) FROM extents"
-                                  " WHERE id IN (SELECT extent FROM placements WHERE column = ?1 UNION ALL"
-                                  " SELECT extent FROM loans CROSS JOIN placements ON column = lender"
-                                  " WHERE borrower = ?1 AND sequence < borrower) GROUP BY backend",
-                                  VALUES(INTEGER(column)));
+    sqlite3_stmt *row = sql_start(
+        transaction, "SELECT backend, sum(size), count(*), count(steps)" FROM_EXTENTS_OF_COLUMN " GROUP BY backend",
+        VALUES(INTEGER(column)));
     while (sql_next(transaction, row)) {
         answer_add(transaction, backends, field_text(row, 0), number(field_number(row, 1)));
         bytes += field_number(row, 1);
         extents += field_number(row, 2);
+        encoded |= field_number(row, 3) > 0;
     }
     answer_add(transaction, answer, "stored_bytes", number(bytes));
     answer_add(transaction, answer, "backends", backends);
     answer_add(transaction, answer, "extents", number(extents));
+    if (encoded)
+        describe_encodings(transaction, column, answer);
 }
 
 static void describe_cells(struct transaction *transaction, const shore_column *column, json_t *answer)
@@ -42,6 +66,10 @@ static void describe_cells(struct transaction *transaction, const shore_column *
                                   VALUES(INTEGER(column->id)));
     if (row)
         answer_add(transaction, answer, "dimensions", field_json(row, 0));
+    if (column->on_put)
+        answer_add(transaction, answer, "on_put", json_loads(column->on_put, JSON_ALLOW_NUL, NULL));
+    if (column->on_get)
+        answer_add(transaction, answer, "on_get", json_loads(column->on_get, JSON_ALLOW_NUL, NULL));
     attributes_describe(transaction, column->id, answer);
 }
 
@@ -167,6 +195,19 @@ shore_status catalog_find_attribute(void *instance, const shore_name *name, cons
     shore_status status = transaction_end(&transaction);
     *value = status == SHORE_OK ? json_incref(found) : NULL;
     return status;
+}
+
+shore_status catalog_find_attributes(void *instance, int64_t column, const char *const *keys, json_t *attributes)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, instance);
+    for (const char *const *key = keys; *key; key++) {
+        json_t *value = attributes_find(&transaction, column, *key);
+        if (value)
+            answer_add(&transaction, attributes, *key, value);
+    }
+    return transaction_end(&transaction);
 }
 
 shore_status catalog_list_snapshots(void *instance, json_t *names)

@@ -21,6 +21,13 @@ struct loaded_extents {
     size_t count;
 };
 
+static shore_bytes field_bytes(struct transaction *transaction, shore_arena *arena, sqlite3_stmt *row, int field)
+{
+    const void *data = field_copy(transaction, arena, row, field);
+
+    return (shore_bytes){data, data ? (size_t)sqlite3_column_bytes(row, field) : 0};
+}
+
 shore_extent extents_read(struct transaction *transaction, shore_arena *arena, sqlite3_stmt *row)
 {
     shore_extent extent = {
@@ -36,13 +43,18 @@ shore_extent extents_read(struct transaction *transaction, shore_arena *arena, s
         .block_size = field_number(row, 12),
         .box = field_copy(transaction, arena, row, 13),
         .checksums = field_copy(transaction, arena, row, 14),
+        .raw_size = field_number(row, 16),
+        .steps = field_copy(transaction, arena, row, 17),
+        .codec = field_copy(transaction, arena, row, 18),
+        .lossy = field_number(row, 19),
+        .tile_rows = field_number(row, 20),
+        .index_size = field_number(row, 21),
+        .tiling = field_bytes(transaction, arena, row, 22),
+        .statistics = field_bytes(transaction, arena, row, 23),
     };
     extent.ndim = (uint32_t)(sqlite3_column_bytes(row, 13) / sizeof *extent.box);
 
     uint64_t blocks = sqlite3_column_bytes(row, 14) / sizeof *extent.checksums;
-    if (sqlite3_column_type(row, 15) != SQLITE_NULL)
-        transaction_fail(transaction, SHORE_TOO_NEW, "cells are encoded as %s, which this SHORE cannot decode",
-                         field_text(row, 15));
     if (extent.rows == 0 || extent.block_size == 0 || blocks != howmany(extent.size, extent.block_size))
         transaction_fail(transaction, SHORE_DAMAGED, "the catalogue's record of an extent makes no sense");
     return extent;
@@ -57,7 +69,7 @@ const shore_extent *extents_find(struct transaction *transaction, shore_arena *a
     }
 
     shore_extent extent = extents_read(transaction, arena, row);
-    uint64_t copy = field_number(row, 16);
+    uint64_t copy = field_number(row, 15);
     row = copy ? sql_first(transaction, "SELECT backend, writer, file, offset, span FROM extents WHERE id = ?1",
                            VALUES(INTEGER(copy)))
                : NULL;
@@ -151,6 +163,11 @@ void extents_count_held(struct transaction *transaction, const char *backend, in
             VALUES(TEXT(backend), INTEGER(size), INTEGER(copied ? size : 0)));
 }
 
+static struct value optional(shore_bytes bytes)
+{
+    return bytes.size > 0 ? BLOB(bytes.data, bytes.size) : TEXT(NULL);
+}
+
 int64_t extents_record(struct transaction *transaction, const shore_extent *extent, int64_t put)
 {
     const shore_locator *at = &extent->locator;
@@ -158,13 +175,16 @@ int64_t extents_record(struct transaction *transaction, const shore_extent *exte
 
     sql_run(transaction,
             "INSERT INTO extents VALUES"
-            " (?1, ?2, unixepoch(), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14, NULL, NULL, NULL,"
-            " NULL, ?15)",
+            " (?1, ?2, unixepoch(), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10, ?11, ?12, ?13, ?14, ?16, ?17, ?18, ?19,"
+            " ?20, ?21, NULL, NULL, ?22, ?15, ?23)",
             VALUES(INTEGER(id), INTEGER(put), INTEGER(extent->durable), TEXT(extent->backend), INTEGER(at->writer),
                    INTEGER(at->file), INTEGER(at->offset), INTEGER(at->size), INTEGER(extent->rows),
                    INTEGER(extent->size), INTEGER(extent->variable), INTEGER(extent->identity),
                    INTEGER(extent->block_size), BLOB(extent->box, extent->ndim * sizeof *extent->box),
-                   BLOB(extent->checksums, howmany(extent->size, extent->block_size) * sizeof *extent->checksums)));
+                   BLOB(extent->checksums, howmany(extent->size, extent->block_size) * sizeof *extent->checksums),
+                   INTEGER(extent->raw_size), TEXT(extent->steps), TEXT(extent->codec), INTEGER(extent->lossy),
+                   INTEGER(extent->tile_rows), INTEGER(extent->index_size), optional(extent->tiling),
+                   optional(extent->statistics)));
     extents_count_held(transaction, extent->backend, (int64_t)extent->size, false);
     return id;
 }

@@ -15,10 +15,10 @@
 #define ROWS_OF(column, run) \
     INTEGER((column)->public.id), INTEGER((column)->levels), INTEGER((run).row), INTEGER((run).row + (run).rows)
 
-#define SELECT_EXTENT                                                                                        \
-    "SELECT id, backend, writer, file, offset, span, rows, placed_rows, size, variable, durable, identity, " \
-    "block_size,"                                                                                            \
-    " box, checksums, encoding, copy FROM extents "
+#define SELECT_EXTENT                                                                                             \
+    "SELECT id, backend, writer, file, offset, span, rows, placed_rows, size, variable, durable, identity,"       \
+    " block_size, box, checksums, copy, raw_size, steps, codec, lossy, tile_rows, index_size, tiling, statistics" \
+    " FROM extents "
 
 /* A placement as the catalogue records it. */
 struct placed {

@@ -27,17 +27,26 @@ shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *
 shore_status catalog_find_if(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
                              shore_view *view)
 {
+    return catalog_find_together(instance, arena, name, expect, &name->column, 1, run, view);
+}
+
+shore_status catalog_find_together(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,
+                                   const char *const *columns, size_t count, shore_run run, shore_view *views)
+{
     struct transaction transaction;
 
     transaction_read(&transaction, instance);
     attributes_expect(&transaction, name, expect);
     int64_t object = names_object(&transaction, name, IF_ABSENT_FAIL);
-    struct column column = names_column(&transaction, arena, object, name->column, IF_ABSENT_FAIL);
-    if (run.rows == SHORE_ALL_ROWS)
-        run.rows = MAX(column.public.rows, run.row) - run.row;
-    if (name->session && name->snapshot)
-        loans_view(&transaction, arena, &column, run, view);
-    else
-        extents_view(&transaction, arena, &column, run, view);
+
+    for (size_t i = 0; i < count; i++) {
+        struct column column = names_column(&transaction, arena, object, columns[i], IF_ABSENT_FAIL);
+        shore_run rows = {run.row, run.rows == SHORE_ALL_ROWS ? MAX(column.public.rows, run.row) - run.row : run.rows};
+
+        if (name->session && name->snapshot)
+            loans_view(&transaction, arena, &column, rows, &views[i]);
+        else
+            extents_view(&transaction, arena, &column, rows, &views[i]);
+    }
     return transaction_end(&transaction);
 }

@@ -53,13 +53,13 @@ static void place_between(struct transaction *transaction, struct column *column
 
         if (piece.run.rows > 0) {
             extents_place(transaction, column, piece);
-            growth_count_piece(column, extent->size / extent->rows * piece.run.rows);
+            growth_count_piece(column, extent->raw_size / extent->rows * piece.run.rows);
         }
         left_out += next.rows;
         row = next.row + next.rows;
     }
     extents_add_placed_rows(transaction, whole.extent, -(int64_t)left_out);
-    growth_count_dead(column, extent->size / extent->rows * left_out);
+    growth_count_dead(column, extent->raw_size / extent->rows * left_out);
 }
 
 void gaps_fill(struct transaction *transaction, struct column *column, const shore_written *written, uint64_t shift)

@@ -7,6 +7,7 @@
 
 #include <sys/param.h>
 
+#include "attributes.h"
 #include "extents.h"
 
 enum {
@@ -38,6 +39,16 @@ void growth_keep_backend(struct transaction *transaction, const struct column *c
     if (backend)
         sql_run(transaction, "UPDATE columns SET backend = ?2 WHERE id = ?1",
                 VALUES(INTEGER(column->public.id), TEXT(backend)));
+}
+
+void growth_keep_steps(struct transaction *transaction, const struct column *column, json_t *on_put, json_t *on_get)
+{
+    if (on_put || on_get)
+        sql_run(transaction,
+                "UPDATE columns SET on_put = nullif(ifnull(?2, on_put), '[]'),"
+                " on_get = nullif(ifnull(?3, on_get), '[]') WHERE id = ?1",
+                VALUES(INTEGER(column->public.id), TEXT(json_to_text(transaction, on_put)),
+                       TEXT(json_to_text(transaction, on_get))));
 }
 
 void growth_check_rows(struct transaction *transaction, uint64_t row, uint64_t rows)
@@ -78,12 +89,13 @@ void growth_add(struct transaction *transaction, struct column *column, const sh
     for (const shore_placement *placement = written->placements; placement < written->placements + written->count;
          placement++) {
         shore_run run = {placement->row + shift, placement->rows};
-        uint64_t size = placement->extent->size / placement->extent->rows * placement->rows;
+        uint64_t size = placement->extent->raw_size / placement->extent->rows * placement->rows;
 
         /* A batch can also overwrite its own rows. */
         bool repeats = placement->skip > 0 && run.row < end;
         end = MAX(end, run.row + run.rows);
         growth_count_piece(column, size);
+        column->overwritten += shore_is_stunted(placement->extent) ? size : 0;
         if (repeats || (run.row < column->rows_before &&
                         sql_first(transaction, "SELECT 1" FROM_PLACEMENTS_IN_ROWS, VALUES(ROWS_OF(column, run)))))
             growth_count_dead(column, size);

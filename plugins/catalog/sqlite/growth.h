@@ -10,6 +10,9 @@ struct column growth_target(struct transaction *transaction, const shore_name *n
 /* Makes a backend, unless it is NULL, the one that the column's later puts go to. */
 void growth_keep_backend(struct transaction *transaction, const struct column *column, const char *backend);
 
+/* Records steps in place of the column's, unless they are NULL. */
+void growth_keep_steps(struct transaction *transaction, const struct column *column, json_t *on_put, json_t *on_get);
+
 /* Where `rows` rows go that were sent to `row`, which may be SHORE_APPEND. Lengthens the column to hold them. */
 uint64_t growth_claim(struct transaction *transaction, struct column *column, uint64_t row, uint64_t rows);
 

@@ -8,7 +8,7 @@
 
 #define SELECT_COLUMN                                                                                                 \
     "SELECT id, object, datatype, shape, rows, backend, levels, overwritten, fragments, kept_placements, kept_bytes," \
-    " due FROM columns "
+    " due, on_put, on_get FROM columns "
 
 int64_t names_child(struct transaction *transaction, int64_t parent, const char *name, bool create)
 {
@@ -118,6 +118,8 @@ static struct column read_column(struct transaction *transaction, shore_arena *a
     column.kept_placements = field_number(row, 9);
     column.kept_bytes = field_number(row, 10);
     column.due = field_number(row, 11);
+    column.public.on_put = field_copy(transaction, arena, row, 12);
+    column.public.on_get = field_copy(transaction, arena, row, 13);
     return column;
 }
 

@@ -36,6 +36,7 @@ static void put_column(struct transaction *transaction, const shore_put_record *
     if (put->dimensions)
         name_dimensions(transaction, &column.public, put->dimensions);
     growth_keep_backend(transaction, &column, put->backend);
+    growth_keep_steps(transaction, &column, put->on_put, put->on_get);
     provenance_add(transaction, column.public.id, put->provenance);
     provenance_note_landing(transaction, column.public.id, put->landing, put->durable);
 

@@ -66,7 +66,7 @@ static void place_again(const struct renumbering *renumbering, struct column *co
     uint64_t row_size = 0;
 
     if (kept < old->run.rows) {
-        row_size = (uint64_t)sql_integer(transaction, "SELECT size / rows FROM extents WHERE id = ?1",
+        row_size = (uint64_t)sql_integer(transaction, "SELECT raw_size / rows FROM extents WHERE id = ?1",
                                          VALUES(INTEGER(old->extent)));
         growth_count_dead(column, (old->run.rows - kept) * row_size);
         extents_add_placed_rows(transaction, old->extent, -(int64_t)(old->run.rows - kept));

@@ -24,7 +24,8 @@ static revision_text revision_of(struct transaction *transaction, int64_t id)
         transaction,
         WITH_TREE
         "SELECT json_array(id, iif(id = ?1, 0, parent || '/' || name), reserved) FROM objects WHERE id IN tree"
-        " UNION ALL SELECT json_array(id, iif(id = ?1, 0, object || '/' || name), dimensions, rows, (SELECT "
+        " UNION ALL SELECT json_array(id, iif(id = ?1, 0, object || '/' || name), dimensions, on_put, on_get, rows,"
+        " (SELECT "
         "json_array(max(sequence),"
         "  total(row), total(placements.rows)) FROM placements WHERE column = id)) FROM columns WHERE id IN owned"
         " UNION ALL SELECT json_array(owner, name, value, type) FROM attributes"

@@ -30,7 +30,7 @@ static const char schema[] =
     "CREATE TABLE columns (id INTEGER PRIMARY KEY, object INT, name TEXT, datatype INT, shape BLOB, dimensions TEXT,"
     " backend TEXT, rows INT DEFAULT 0, levels INT DEFAULT 0, overwritten INT DEFAULT 0, fragments INT DEFAULT 0,"
     " kept_placements INT DEFAULT 0, kept_bytes INT DEFAULT 0, cursor INT, due INT DEFAULT 0, last_put TEXT,"
-    " UNIQUE (object, name));"
+    " on_put TEXT, on_get TEXT, UNIQUE (object, name));"
     "CREATE INDEX due_columns ON columns (id) WHERE due;"
 
     "CREATE TABLE attributes (id INTEGER PRIMARY KEY, owner INT, name TEXT, value TEXT, type TEXT,"
@@ -41,7 +41,8 @@ static const char schema[] =
 
     "CREATE TABLE extents (id INTEGER PRIMARY KEY, put INT, written INT, durable INT, backend TEXT, writer INT,"
     " file INT, offset INT, span INT, rows INT, placed_rows INT, size INT, variable INT, identity INT, block_size INT,"
-    " box BLOB, encoding TEXT, statistics BLOB, copy INT, original INT, checksums BLOB);"
+    " box BLOB, raw_size INT, steps TEXT, codec TEXT, lossy INT, tile_rows INT, index_size INT, copy INT,"
+    " original INT, tiling BLOB, checksums BLOB, statistics BLOB);"
     "CREATE INDEX extents_by_file ON extents (writer, file, offset);"
     "CREATE TABLE readings (extent INTEGER PRIMARY KEY, datatype INT, heat REAL, time INT);"
 

@@ -100,13 +100,15 @@ static void copy_rows(struct transaction *transaction, const shore_transfer *tra
         attributes_copy(transaction, id, target.public.id);
         provenance_copy(transaction, id, target.public.id);
         sql_run(transaction,
-                "UPDATE columns SET dimensions = (SELECT dimensions FROM columns WHERE id = ?1) WHERE id = ?2",
+                "UPDATE columns SET (dimensions, on_put, on_get) ="
+                " (SELECT dimensions, on_put, on_get FROM columns WHERE id = ?1) WHERE id = ?2",
                 VALUES(INTEGER(id), INTEGER(target.public.id)));
     }
     growth_keep_backend(transaction, &target, transfer->backend);
+    growth_keep_steps(transaction, &target, transfer->on_put, transfer->on_get);
     provenance_add(transaction, target.public.id, transfer->provenance);
 
-    outcome->row = growth_claim(transaction, &target, transfer->to_row, run.rows);
+    outcome->row = growth_claim(transaction, &target, transfer->to_row, transfer->layout ? transfer->rows : run.rows);
     if (transfer->layout)
         growth_add(transaction, &target, &transfer->written, outcome->row);
     else if (run.rows > 0)

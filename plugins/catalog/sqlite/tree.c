@@ -20,7 +20,8 @@ static int64_t copy_column(struct transaction *transaction, int64_t from, int64_
     transaction->named = true;
     sql_run(transaction,
             "INSERT INTO columns SELECT ?2, ?3, ?4, datatype, shape, dimensions, backend, rows, levels, overwritten,"
-            " fragments, kept_placements, kept_bytes, NULL, due AND ?5, last_put FROM columns WHERE id = ?1",
+            " fragments, kept_placements, kept_bytes, NULL, due AND ?5, last_put, on_put, on_get FROM columns"
+            " WHERE id = ?1",
             VALUES(INTEGER(from), INTEGER(to), INTEGER(object), TEXT(name), INTEGER(sharing == SHARE_BY_COPY)));
     attributes_copy(transaction, from, to);
     provenance_copy(transaction, from, to);

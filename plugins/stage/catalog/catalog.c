@@ -59,7 +59,9 @@ static shore_status find_copied(void *instance, shore_task *task)
 {
     const shore_request *request = task->request;
 
-    return request->name.column && (request->sliced || request->backend) ? find_source(instance, task) : SHORE_OK;
+    return request->name.column && (request->sliced || request->reworked || request->backend)
+               ? find_source(instance, task)
+               : SHORE_OK;
 }
 
 /* Refuses cells that do not fit before they are written. The commit checks again, for a column made meanwhile. */
@@ -97,7 +99,10 @@ static shore_status find_target(void *instance, shore_task *task)
     json_t *expect = json_object_get(task->dictionary, "expect");
 
     (void)instance;
-    shore_status status = task->cells ? fit_cells(task) : SHORE_OK;
+    if (!task->cells && !json_object_get(task->dictionary, "on_put") && !json_object_get(task->dictionary, "on_get"))
+        return SHORE_OK;
+
+    shore_status status = task->cells ? fit_cells(task) : find(task, NULL, (shore_run){0});
     if (status == SHORE_OK || !expect)
         return status;
 

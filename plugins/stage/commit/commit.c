@@ -14,8 +14,9 @@ static json_t *digest_ranges(const shore_request *request)
  * connection, whatever that changes. */
 static shore_status scope_receipt(shore_task *task, shore_receipt *receipt)
 {
-    static const char *const keys[] = {"request_id", "operation", "doid",    "column",    "row",    "rows", "slice",
-                                       "as_of",      "draft",     "to_doid", "to_column", "to_row", "name", "to_draft"};
+    static const char *const keys[] = {"request_id", "operation", "doid",  "column",  "row",       "rows",
+                                       "slice",      "as_of",     "draft", "to_doid", "to_column", "to_row",
+                                       "name",       "to_draft",  "where", "level"};
 
     *receipt = task->request->receipt;
     if (!receipt->id || json_object_get(task->dictionary, "request_serial"))
@@ -88,6 +89,8 @@ static shore_status put(void *instance, shore_task *task)
         .expect = json_object_get(task->dictionary, "expect"),
         .only_gaps = shore_flag(task, "only_gaps"),
         .landing = landing_of(task),
+        .on_put = json_object_get(task->dictionary, "on_put"),
+        .on_get = json_object_get(task->dictionary, "on_get"),
     };
 
     (void)instance;
@@ -130,6 +133,9 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .written = task->writing ? task->writing->written : (shore_written){0},
         .expect = json_object_get(task->dictionary, "expect"),
         .to_revision = shore_text(task, "to_revision"),
+        .rows = request->copied_rows,
+        .on_put = json_object_get(task->dictionary, "on_put"),
+        .on_get = json_object_get(task->dictionary, "on_get"),
     };
 
     /* What replaces an object must be as durable as that may have been. */
@@ -143,7 +149,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         status = scope_receipt(task, &record.receipt);
     if (status == SHORE_OK)
         status = callback(core->catalog_instance, &record, &outcome);
-    if (request->relocated)
+    if (request->relocated || request->draft_session)
         outcome.urgency = MAX(outcome.urgency, SHORE_MAINTAIN_SOON);
     return conclude(task, status, &outcome);
 }

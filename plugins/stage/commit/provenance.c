@@ -1,6 +1,10 @@
 /* What a change adds to the provenance of the columns that it writes. */
 #include "provenance.h"
 
+enum {
+    LONGEST_WHERE = 4096
+};
+
 /* A draft is gone with its handle, so its name would tell nothing. */
 static json_t *copied_source(const shore_task *task)
 {
@@ -10,11 +14,27 @@ static json_t *copied_source(const shore_task *task)
                      "as_of", shore_text(task, "as_of"));
 }
 
-static json_t *copy_steps(const shore_task *task)
+/* A list of thousands of values to look for would be kept with every copy. */
+static json_t *abridged(json_t *where)
 {
-    json_t *slice = json_object_get(task->dictionary, "slice");
+    return json_string_length(where) > LONGEST_WHERE ? json_string("...") : json_incref(where);
+}
 
-    return task->request->sliced ? json_pack("[{s:s, s:O}]", "op", "slice", "slice", slice) : NULL;
+/* NULL if there are none. */
+static json_t *steps_of(const shore_task *task, bool copying)
+{
+    json_t *where = json_object_get(task->dictionary, "where");
+    json_auto_t *steps = json_array();
+
+    if (copying && task->request->sliced)
+        json_array_append_new(
+            steps, json_pack("{s:s, s:O}", "op", "slice", "slice", json_object_get(task->dictionary, "slice")));
+    if (task->request->level > 0)
+        json_array_append_new(steps, json_pack("{s:s, s:i}", "op", "level", "level", (int)task->request->level));
+    if (where)
+        json_array_append_new(steps, json_pack("{s:s, s:o}", "op", "where", "where", abridged(where)));
+    json_array_extend(steps, json_object_get(task->dictionary, "process"));
+    return json_array_size(steps) > 0 ? json_incref(steps) : NULL;
 }
 
 shore_status provenance_of(shore_task *task, json_t **entry)
@@ -28,10 +48,10 @@ shore_status provenance_of(shore_task *task, json_t **entry)
     if (!task->cells && !copying && !given)
         return SHORE_OK;
 
-    *entry = json_pack("{s:s, s:O*, s:O*, s:O*, s:s*, s:s, s:o*, s:o*}", "operation", operation, "user",
-                       json_object_get(sender, "user"), "host", json_object_get(sender, "host"), "program",
-                       json_object_get(sender, "program"), "client", task->client ? task->client->name : NULL,
-                       "workflow", task->workflow, "source", copying ? copied_source(task) : NULL, "steps",
-                       copying ? copy_steps(task) : NULL);
+    *entry =
+        json_pack("{s:s, s:O*, s:O*, s:O*, s:s*, s:s, s:o*, s:o*}", "operation", operation, "user",
+                  json_object_get(sender, "user"), "host", json_object_get(sender, "host"), "program",
+                  json_object_get(sender, "program"), "client", task->client ? task->client->name : NULL, "workflow",
+                  task->workflow, "source", copying ? copied_source(task) : NULL, "steps", steps_of(task, copying));
     return *entry && (!given || json_object_update(*entry, given) == 0) ? SHORE_OK : shore_out_of_memory(task);
 }

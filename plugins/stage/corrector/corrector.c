@@ -1,6 +1,7 @@
 /* The corrector stage: refuses a task that makes no sense, and gives later stages its request in typed form. */
 #include "annotations.h"
 #include "arguments.h"
+#include "processing.h"
 #include "ranges.h"
 
 static shore_status read_draft(shore_task *task, const char *key, uint64_t *session)
@@ -52,6 +53,8 @@ static shore_status read_request(shore_task *task)
         status = check_expect(task);
     if (status == SHORE_OK)
         status = check_provenance(task);
+    if (status == SHORE_OK)
+        status = read_processing(task, request);
     if (status == SHORE_OK && request->name.column && !request->name.doid)
         return task->host->fail(SHORE_INVALID, "a column is named, but no doid");
     return status;
@@ -81,6 +84,7 @@ static shore_status correct_delete(void *instance, shore_task *task)
 
 static shore_status correct_query(void *instance, shore_task *task)
 {
+    bool looks_at_cells = json_object_get(task->dictionary, "where") || shore_flag(task, "statistics");
     bool written = false;
 
     shore_status status = correct_any(instance, task);
@@ -88,7 +92,7 @@ static shore_status correct_query(void *instance, shore_task *task)
         status = read_flag(task, "written", &written);
     if (status == SHORE_OK)
         status = read_omission(task, &task->request->omitted);
-    if (status == SHORE_OK && (task->patient || written))
+    if (status == SHORE_OK && (task->patient || written || looks_at_cells))
         status = read_run(task, &task->request->run);
     if (status == SHORE_OK && written && (!task->request->name.column || task->request->run.row == SHORE_APPEND))
         return task->host->fail(SHORE_INVALID, "the option \"written\" needs a column, and a numbered row");
@@ -334,20 +338,27 @@ static const shore_option options[] = {
     {"expect", "put get move delete remove_rows"},
     {"extend", "put"},
     {"if_revision", "delete"},
+    {"level", "get copy"},
     {"local"},
     {"name", "snapshot drop_snapshot"},
     {"omit", "query"},
+    {"on_get", "put copy"},
+    {"on_put", "put copy"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},
     {"partition", "put"},
+    {"process", "put get copy"},
     {"provenance", "put copy move"},
     {"ranges", "remove_rows"},
     {"remove_attributes", "put"},
     {"request_id", "put delete copy move snapshot drop_snapshot remove_rows"},
     {"request_serial", "put delete copy move snapshot drop_snapshot remove_rows"},
+    {"row_numbers", "get"},
     {"slice", "put get copy"},
     {"to_draft", "copy"},
     {"to_revision", "move"},
+    {"verbatim", "put get"},
+    {"where", "get query copy"},
     {"written", "query"},
     {NULL},
 };

@@ -141,7 +141,9 @@ static shore_status read_partial(struct digester *digester, const shore_view *vi
     digester->partial.rows = 0;
     if (run.rows == 0)
         return SHORE_OK;
-    return digester->core->scan(digester->core, view, run, digester->bounds, &fill, add_partial, digester);
+    return digester->core->scan(digester->core,
+                                &(shore_excerpt){view, shore_range_of(run), digester->bounds, .fill = &fill},
+                                add_partial, digester);
 }
 
 static void widen_partial(struct digester *digester, shore_run run, const shore_range *box)
@@ -181,7 +183,8 @@ static shore_status add_written(void *context, const shore_view *view, shore_run
     if (status != SHORE_OK)
         return status;
     if (shore_box_elements(box, digester->layout->ndim) == digester->per_row)
-        return digester->core->scan(digester->core, view, run, box, NULL, add_complete, digester);
+        return digester->core->scan(digester->core, &(shore_excerpt){view, shore_range_of(run), box}, add_complete,
+                                    digester);
     widen_partial(digester, run, box);
     return SHORE_OK;
 }

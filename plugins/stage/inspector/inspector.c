@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "digest.h"
+#include "selection.h"
 
 struct inspection {
     const shore_name *name;
@@ -153,6 +154,12 @@ static shore_status inspect(void *instance, shore_task *task)
         status = check_flag(task, "boundaries", name->column, "a column");
     if (status == SHORE_OK)
         status = check_flag(task, "revision", name->snapshot ? NULL : name->doid, "a doid, and no snapshot");
+    if (status == SHORE_OK)
+        status = check_flag(task, "statistics", name->column, "a column");
+    if (status == SHORE_OK)
+        status = check_flag(task, "ranges", shore_text(task, "where"), "\"where\"");
+    if (status == SHORE_OK && (shore_text(task, "where") || shore_flag(task, "statistics")))
+        status = shore_while_pinned(task, selection_describe, NULL);
     if (status == SHORE_OK && shore_flag(task, "revision"))
         status = task->core->catalog->describe_revision(task->core->catalog_instance, name, task->reply);
     if (status == SHORE_OK && shore_flag(task, "boxes"))
@@ -164,8 +171,13 @@ static shore_status inspect(void *instance, shore_task *task)
 
 static const shore_role roles[] = {{"query", "request result", NULL, inspect}, {NULL}};
 
-static const shore_option options[] = {
-    {"boundaries", "query"}, {"boxes", "query"}, {"digest", "query"}, {"revision", "query"}, {NULL}};
+static const shore_option options[] = {{"boundaries", "query"},
+                                       {"boxes", "query"},
+                                       {"digest", "query"},
+                                       {"ranges", "query"},
+                                       {"revision", "query"},
+                                       {"statistics", "query"},
+                                       {NULL}};
 
 SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(stage, "inspector")},

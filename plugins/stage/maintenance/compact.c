@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "round.h"
+#include "stunted.h"
 
 /* Fewer tiny neighbours than this are not worth merging. */
 enum {
@@ -14,6 +15,9 @@ enum {
 
 /* Below this size, a second copy of an extent takes less room than a second record of it. */
 #define NEGLIGIBLE_SIZE SHORE_KIB(1)
+
+/* A scalar extent of this size has statistics. */
+#define SUMMARIZED_SIZE SHORE_KIB(64)
 
 /* No more is rewritten between two looks at the clock. */
 #define LARGEST_GROUP SHORE_MIB(64)
@@ -25,7 +29,11 @@ struct window {
     shore_view view;
     shore_range cell[SHORE_MAX_DIMS];
     shore_plan plan;
-    uint64_t *shown;   /* for each placement, the rows in which it shows */
+    uint64_t *shown;      /* for each placement, the rows in which it shows */
+    bool *carried;        /* and whether its extent has been taken to the destination as it is */
+    size_t carried_count; /* their twins come first in the writing */
+    shore_run *stunted;   /* rows whose tiles would be better made again */
+    size_t stunted_count;
     shore_run *merged; /* rows that are rewritten as whole cells */
     size_t merged_count;
     shore_writing writing;
@@ -43,12 +51,20 @@ struct loose {
 
 static uint64_t size_of_rows(const shore_extent *extent, uint64_t rows)
 {
-    return extent->size / extent->rows * rows;
+    return extent->raw_size / extent->rows * rows;
 }
 
 static bool is_own(const struct window *window, const shore_placement *placement)
 {
     return placement->row >= window->rows.row && placement->row - window->rows.row < window->rows.rows;
+}
+
+static bool is_astray(const struct window *window, const shore_placement *placement)
+{
+    const char *destination = window->round->destination;
+
+    return destination && strcmp(placement->extent->backend, destination) != 0 &&
+           !window->carried[placement - window->view.placements];
 }
 
 static shore_status look(struct window *window, const shore_view *view)
@@ -71,6 +87,7 @@ struct edge {
     double elements; /* of a cell, in those pieces */
     int64_t gaps;
     int64_t buried;
+    int64_t stunted;
 };
 
 static int compare_edges(const void *one, const void *other)
@@ -83,19 +100,19 @@ static int compare_edges(const void *one, const void *other)
 
 static struct edge *add_edges(struct edge *next, shore_run run, struct edge edge)
 {
-    next[0] = (struct edge){run.row, edge.loose, edge.elements, edge.gaps, edge.buried};
-    next[1] = (struct edge){run.row + run.rows, -edge.loose, -edge.elements, -edge.gaps, -edge.buried};
+    next[0] = (struct edge){run.row, edge.loose, edge.elements, edge.gaps, edge.buried, edge.stunted};
+    next[1] = (struct edge){run.row + run.rows, -edge.loose, -edge.elements, -edge.gaps, -edge.buried, -edge.stunted};
     return next + 2;
 }
 
-/* Lists, in order, the rows to rewrite as whole cells: those that are buried, and complete ones that consist mostly of
- * many loose slices. */
+/* Lists, in order, the rows to rewrite as whole cells: those that are buried, and complete ones that are stunted or
+ * consist mostly of many loose slices. */
 static shore_status list_merged(struct window *window, const struct loose *list, size_t count)
 {
     const shore_host *host = window->round->task->host;
     const shore_plan *plan = &window->plan;
     double cell_elements = (double)shore_box_elements(window->cell, window->view.column.layout.ndim);
-    size_t runs = count + plan->gap_count + plan->buried_count;
+    size_t runs = count + plan->gap_count + plan->buried_count + window->stunted_count;
 
     struct edge *edges = host->allocate(window->arena, 2 * runs * sizeof *edges);
     window->merged = host->allocate(window->arena, runs * sizeof *window->merged);
@@ -111,21 +128,27 @@ static shore_status list_merged(struct window *window, const struct loose *list,
         end = add_edges(end, plan->gaps[i], (struct edge){.gaps = 1});
     for (size_t i = 0; i < plan->buried_count; i++)
         end = add_edges(end, plan->buried[i], (struct edge){.buried = 1});
+    for (size_t i = 0; i < window->stunted_count; i++)
+        end = add_edges(end, window->stunted[i], (struct edge){.stunted = 1});
     qsort(edges, 2 * runs, sizeof *edges, compare_edges);
 
     struct edge sum = {0};
     shore_run *last = NULL;
     for (const struct edge *edge = edges; edge < end; edge++) {
-        bool sliced = sum.gaps == 0 && sum.loose >= LEAST_MERGED && 2 * sum.elements >= cell_elements;
-        if (edge->row > sum.row && (sliced || sum.buried > 0)) {
+        bool sliced = sum.loose >= LEAST_MERGED && 2 * sum.elements >= cell_elements;
+        if (edge->row > sum.row && sum.gaps == 0 && (sliced || sum.buried > 0 || sum.stunted > 0)) {
             if (!last || last->row + last->rows != sum.row) {
                 last = &window->merged[window->merged_count++];
                 last->row = sum.row;
             }
             last->rows = edge->row - last->row;
         }
-        sum = (struct edge){edge->row, sum.loose + edge->loose, sum.elements + edge->elements, sum.gaps + edge->gaps,
-                            sum.buried + edge->buried};
+        sum = (struct edge){edge->row,
+                            sum.loose + edge->loose,
+                            sum.elements + edge->elements,
+                            sum.gaps + edge->gaps,
+                            sum.buried + edge->buried,
+                            sum.stunted + edge->stunted};
     }
     return SHORE_OK;
 }
@@ -167,10 +190,26 @@ static int compare_loose(const void *one, const void *other)
     return order != 0 ? order : (first->run.row > second->run.row) - (first->run.row < second->run.row);
 }
 
-/* Lists them by box, then by row. An extent that a copy or a snapshot shares would only be stored twice. */
+/* Lossy cells can only be written again without loss, which takes more room. */
+static bool is_wasteful(const shore_extent *extent, uint64_t hidden_rows)
+{
+    uint64_t rows = extent->placed_rows - hidden_rows;
+
+    return 2 * rows <= extent->rows && (!extent->lossy || size_of_rows(extent, rows) < extent->size);
+}
+
+/* An extent that a copy or a snapshot shares would only be stored twice. Scalars need some length for statistics. */
+static bool is_tiny(const shore_extent *extent, uint64_t size)
+{
+    if (extent->placed_rows > extent->rows || extent->lossy)
+        return size < NEGLIGIBLE_SIZE;
+    return size < (extent->ndim == 0 && !extent->variable && extent->statistics.size == 0 ? SUMMARIZED_SIZE
+                                                                                          : SHORE_SMALL_EXTENT);
+}
+
+/* Lists them by box, then by row. */
 static size_t list_loose(const struct window *window, struct loose *list)
 {
-    const char *destination = window->round->destination;
     size_t count = 0;
 
     for (size_t i = 0; i < window->plan.piece_count; i++) {
@@ -180,14 +219,35 @@ static size_t list_loose(const struct window *window, struct loose *list)
         uint64_t hidden = placement->rows - window->shown[placement - window->view.placements];
         uint64_t size = size_of_rows(extent, piece->run.rows);
 
-        bool wasteful = 2 * (extent->placed_rows - hidden) <= extent->rows;
-        bool tiny = size < (extent->placed_rows > extent->rows ? NEGLIGIBLE_SIZE : SHORE_SMALL_EXTENT);
-        bool astray = destination && strcmp(extent->backend, destination) != 0;
-        if (is_own(window, placement) && (destination ? astray : wasteful || tiny))
+        bool wasteful = is_wasteful(extent, hidden);
+        bool astray = is_astray(window, placement);
+        if (is_own(window, placement) && (window->round->destination ? astray : wasteful || is_tiny(extent, size)))
             list[count++] = (struct loose){extent->box, extent->ndim, piece->run, size, astray || wasteful};
     }
     qsort(list, count, sizeof *list, compare_loose);
     return count;
+}
+
+/* Each window gets something done, however late it begins. */
+static bool is_out_of_time(struct window *window)
+{
+    window->unfinished |= window->writing.written.count > 0 && round_is_over(window->round);
+    return window->unfinished;
+}
+
+/* The cells are stored as the column's steps say, or else as they were. */
+static shore_status prepare_writing(struct window *window)
+{
+    const shore_core *core = window->round->core;
+    shore_writing *writing = &window->writing;
+
+    if (writing->steps)
+        return SHORE_OK;
+    writing->column = window->view.column.id;
+    writing->steps = json_array();
+    shore_status status = writing->steps ? core->inherit_steps(core, &window->view, writing->steps)
+                                         : shore_out_of_memory(window->round->task);
+    return status == SHORE_OK ? core->check_steps(core, writing, &window->view.column.layout) : status;
 }
 
 /* Damaged rows stay where they are, for `shore check` to report. */
@@ -195,13 +255,23 @@ static shore_status rewrite(struct window *window, shore_run run, const shore_ra
 {
     struct round *round = window->round;
     const shore_host *host = round->task->host;
+    const shore_core *core = round->core;
+    SHORE_SCRATCH(scratch, round->task);
+    shore_range whole[SHORE_COLUMN_AXES];
+    const shore_source *source = NULL;
 
-    /* Each window gets something done, however late it begins. */
-    window->unfinished |= window->writing.written.count > 0 && round_is_over(round);
-    if (window->unfinished)
+    if (is_out_of_time(window))
         return SHORE_OK;
 
-    shore_status status = round->core->rewrite(round->core, &window->writing, &window->view, run, box, run.row, box);
+    shore_status status = prepare_writing(window);
+    if (status == SHORE_OK)
+        status = core->open_excerpt(core, &scratch.arena, &(shore_excerpt){&window->view, shore_range_of(run), box},
+                                    &source);
+    if (status != SHORE_OK)
+        return status;
+
+    shore_whole_region(source, whole);
+    status = core->write_source(core, &window->writing, source, whole, box, &run);
     if (status != SHORE_DAMAGED || round->destination)
         return status;
     host->log(host, SHORE_LOG_WARNING, "compaction passes over damage; run `shore check`: %s", host->error());
@@ -215,7 +285,12 @@ static shore_status rewrite_loose(struct window *window)
         return SHORE_NO_MEMORY;
     size_t count = list_loose(window, list);
 
-    shore_status status = list_merged(window, list, count);
+    shore_status status = window->round->destination
+                              ? SHORE_OK
+                              : stunted_list(window->round->task->host, window->arena, &window->plan, window->rows,
+                                             &window->stunted, &window->stunted_count);
+    if (status == SHORE_OK)
+        status = list_merged(window, list, count);
     if (status != SHORE_OK)
         return status;
     count = leave_out_merged(window, list, count);
@@ -238,10 +313,12 @@ static shore_status rewrite_loose(struct window *window)
     return status;
 }
 
-/* Plans again, with the new placements on top. */
+/* Plans again, with the new placements on top. A carried extent's twin shows exactly where that does. */
 static shore_status look_again(struct window *window)
 {
-    const shore_written *added = &window->writing.written;
+    const shore_written *written = &window->writing.written;
+    const shore_written *added =
+        &(shore_written){0, written->placements + window->carried_count, written->count - window->carried_count};
     shore_view both = window->view;
 
     both.count += added->count;
@@ -272,7 +349,7 @@ static shore_status exchange(struct window *window, shore_visit *visit)
         return SHORE_NO_MEMORY;
     for (size_t i = 0; i < window->view.count; i++) {
         const shore_placement *placement = &window->view.placements[i];
-        if (is_own(window, placement) && window->shown[i] == 0)
+        if (is_own(window, placement) && (window->shown[i] == 0 || window->carried[i]))
             hidden[count++] = *placement;
         else if (is_own(window, placement))
             count_kept(visit, placement);
@@ -310,11 +387,37 @@ static shore_status verify_written(const struct window *window)
     return status;
 }
 
+/* Encoded extents that are placed whole go as they are: that is quicker, and keeps lossy ones small. */
+static shore_status carry_encoded(struct window *window)
+{
+    const shore_core *core = window->round->core;
+    shore_written *written = &window->writing.written;
+
+    for (size_t i = 0; i < window->view.count; i++) {
+        const shore_placement *placement = &window->view.placements[i];
+        const shore_extent *extent = placement->extent;
+
+        if (!is_own(window, placement) || !is_astray(window, placement) || shore_is_plain(extent) ||
+            placement->rows < extent->rows || window->shown[i] == 0 || is_out_of_time(window))
+            continue;
+        shore_status status = core->carry(core, &window->writing, extent, window->view.column.layout.datatype);
+        if (status != SHORE_OK)
+            return status;
+
+        written->placements[window->carried_count].row = placement->row;
+        written->placements[window->carried_count++].sequence = placement->sequence;
+        window->carried[i] = true;
+    }
+    return SHORE_OK;
+}
+
 static shore_status relocate_view(struct window *window)
 {
     window->writing.backend = window->round->destination;
 
-    shore_status status = rewrite_loose(window);
+    shore_status status = carry_encoded(window);
+    if (status == SHORE_OK)
+        status = rewrite_loose(window);
     return status == SHORE_OK ? verify_written(window) : status;
 }
 
@@ -383,7 +486,8 @@ static shore_status compact_view(struct window *window, shore_visit *visit)
 {
     shore_whole_box(&window->view.column.layout, window->cell);
 
-    shore_status status = look(window, &window->view);
+    window->carried = window->round->task->host->allocate(window->arena, window->view.count * sizeof *window->carried);
+    shore_status status = window->carried ? look(window, &window->view) : SHORE_NO_MEMORY;
     if (status == SHORE_OK)
         status = window->round->destination ? relocate_view(window) : tidy_view(window);
     if (status == SHORE_OK && window->writing.written.count > 0)
@@ -414,6 +518,7 @@ static shore_status compact_window(shore_task *task, void *context)
     if (status == SHORE_OK && window.view.count > 0)
         status = compact_view(&window, &visit);
     round->core->end_writing(round->core, &window.writing, status);
+    json_decref(window.writing.steps);
 
     uint64_t end = window.rows.row + window.rows.rows;
     visit.row = status == SHORE_NOT_FOUND || end == SHORE_ROW_LIMIT ? SHORE_ALL_ROWS : end;

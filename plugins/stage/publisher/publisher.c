@@ -82,6 +82,8 @@ static json_t *find_obstacle(const struct publication *publication, const shore_
 
     for (size_t i = 0; i < column->count; i++) {
         const char *holder = column->mappings[i].extent->backend;
+        if (!shore_is_plain(column->mappings[i].extent))
+            return json_string("its cells are compressed, tiled or indexed");
         if (backend ? strcmp(holder, backend) != 0 : !publishes(publication->task->core, holder))
             return json_sprintf("it has cells on the backend \"%s\"", holder);
         backend = holder;

@@ -127,7 +127,8 @@ static shore_status move(void *instance, shore_task *task)
     return status == SHORE_OK && task->request->relocated ? relocate(task) : status;
 }
 
-/* The storage stage does the copy of a column. That of an object is made in a draft, which becomes the task's source.
+/* The storage stage does the copy of a column, and any with steps. That of an object is made in a draft, which becomes
+ * the task's source.
  */
 static shore_status copy(void *instance, shore_task *task)
 {
@@ -137,7 +138,7 @@ static shore_status copy(void *instance, shore_task *task)
     bool needed = false;
 
     (void)instance;
-    shore_status status = request->name.column ? SHORE_OK : is_needed(task, &needed);
+    shore_status status = request->name.column || request->reworked ? SHORE_OK : is_needed(task, &needed);
     if (status == SHORE_OK && needed)
         status = core->catalog->begin_session(core->catalog_instance, &drafting.to.session);
     if (status != SHORE_OK || !needed)

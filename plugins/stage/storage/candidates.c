@@ -16,19 +16,22 @@ static shore_status add_only_candidate(shore_task *task)
     return task->candidates ? SHORE_OK : SHORE_NO_MEMORY;
 }
 
-static shore_status try_candidate(shore_task *task, shore_candidate *candidate, cell_writer *write)
+static shore_status try_candidate(shore_task *task, shore_candidate *candidate, const shore_writing *model,
+                                  cell_writer *write, void *context)
 {
     const shore_host *host = task->host;
     shore_writing *writing = task->writing;
     double start = host->now();
 
-    *writing = (shore_writing){task->arena, candidate->backend, task->request->durable || task->request->overwrite};
+    *writing = *model;
+    writing->backend = candidate->backend;
+    writing->durable = task->request->durable || task->request->overwrite;
     json_object_del(task->reply, "volatile");
 
     shore_status status = candidate->drained ? SHORE_OK : shore_choose_backend(task, candidate->backend);
     writing->refused = status != SHORE_OK;
     if (status == SHORE_OK)
-        status = write(task);
+        status = write(context);
     candidate->seconds = host->now() - start;
     if (status == SHORE_OK || !writing->refused)
         return status;
@@ -41,7 +44,7 @@ static shore_status try_candidate(shore_task *task, shore_candidate *candidate, 
     return status;
 }
 
-shore_status candidates_write(shore_task *task, cell_writer *write)
+shore_status candidates_write(shore_task *task, const shore_writing *model, cell_writer *write, void *context)
 {
     shore_status status = task->candidates ? SHORE_OK : add_only_candidate(task);
     if (status != SHORE_OK)
@@ -52,7 +55,7 @@ shore_status candidates_write(shore_task *task, cell_writer *write)
 
     shore_candidates *candidates = task->candidates;
     for (shore_candidate *candidate = candidates->all; candidate < candidates->all + candidates->count; candidate++) {
-        status = try_candidate(task, candidate, write);
+        status = try_candidate(task, candidate, model, write, context);
         if (status == SHORE_OK) {
             candidates->taken = candidate;
             return SHORE_OK;

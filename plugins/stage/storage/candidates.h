@@ -5,9 +5,10 @@
 #include <shore/stage.h>
 
 /* Writes all the cells into task->writing. */
-typedef shore_status cell_writer(shore_task *task);
+typedef shore_status cell_writer(void *context);
 
-/* Without candidates from a placer, there is one: the task's backend, else the column's, else the default. */
-shore_status candidates_write(shore_task *task, cell_writer *write);
+/* Without candidates from a placer, there is one: the task's backend, else the column's, else the default.
+ * The writing for each is like `model`. */
+shore_status candidates_write(shore_task *task, const shore_writing *model, cell_writer *write, void *context);
 
 #endif

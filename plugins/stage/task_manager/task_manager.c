@@ -29,7 +29,7 @@ static shore_status join_get(void *instance, shore_task *task)
     double size = (double)view->run.rows * (double)shore_box_elements(task->request->box, view->column.layout.ndim) *
                   (double)(element_size ? element_size : sizeof(uint64_t));
     for (size_t i = 0; !element_size && i < view->count; i++)
-        size += (double)view->placements[i].extent->size;
+        size += (double)view->placements[i].extent->raw_size;
     return join(task, size < (double)SHORE_ROW_LIMIT ? (uint64_t)size : SHORE_ROW_LIMIT);
 }
 

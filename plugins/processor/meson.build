@@ -1,0 +1,58 @@
+# The processors' sources and libraries, by name. ../meson.build builds them, so that they lie beside the other plugins.
+#
+# Their loops are written to be vectorized, which GCC does in earnest only at -O3. With FMA, what a lossy codec decodes
+# would differ from host to host.
+vectorized = {
+  'override_options': get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
+  'c_args': ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-Wno-unknown-pragmas'],
+}
+
+zstd = dependency('libzstd', include_type: 'system', required: false, disabler: true)
+lz4 = dependency('liblz4', include_type: 'system', required: false, disabler: true)
+zfp = compiler.find_library('zfp', has_headers: 'zfp.h', required: false, disabler: true)
+roaring = compiler.find_library('roaring', has_headers: 'roaring/roaring.h', required: false, disabler: true)
+
+processing = declare_dependency(
+  link_with: static_library(
+    'processing',
+    'common/numbers.c',
+    'common/planes.c',
+    'common/shuffle.c',
+    'expression/build.c',
+    'expression/evaluate.c',
+    'expression/operations.c',
+    'expression/parse.c',
+    'expression/tokens.c',
+    dependencies: plugin_api,
+    kwargs: part_settings + vectorized,
+  ),
+  dependencies: [plugin_api, threads, libm],
+)
+with_zstd = declare_dependency(
+  link_with: static_library(
+    'with_zstd',
+    'common/lossy.c',
+    'common/tape.c',
+    'common/zstd_packer.c',
+    dependencies: [plugin_api, zstd],
+    kwargs: part_settings + vectorized,
+  ),
+  dependencies: zstd,
+)
+
+processors = {
+  'bits': {},
+  'compute': {},
+  'index': {'needs': roaring},
+  'isabela': {'needs': with_zstd},
+  'levels': {},
+  'lz4': {'needs': lz4},
+  'statistics': {'more': files('statistics/describe.c', 'statistics/tally.c')},
+  'tile': {'more': files('tile/hilbert.c')},
+  'where': {
+    'more': files('where/chosen.c', 'where/examine.c', 'where/judge.c', 'where/lookup.c', 'where/sift.c', 'where/spans.c'),
+    'needs': roaring,
+  },
+  'zfp': {'needs': [with_zstd, zfp]},
+  'zstd': {'needs': with_zstd},
+}

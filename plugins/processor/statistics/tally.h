@@ -1,0 +1,28 @@
+/* Characteristics of values that come a few at a time. */
+#ifndef SHORE_PROCESSOR_TALLY_H
+#define SHORE_PROCESSOR_TALLY_H
+
+#include "../common/summary.h"
+
+enum {
+    MOST_MARKS = 16
+};
+
+struct tally {
+    shore_datatype datatype;
+    enum kind kind; /* of `low` and `high` */
+    number marks[MOST_MARKS];
+    size_t mark_count;
+    struct characteristics of;
+    uint64_t count; /* that are not missing */
+};
+
+/* The marks are elements of the datatype, which is no string. */
+struct tally tally_new(shore_datatype datatype, const void *marks, size_t mark_count);
+
+void tally_add(struct tally *tally, const void *elements, uint64_t count);
+
+/* Adds values of which only the characteristics are known. */
+void tally_merge(struct tally *tally, const struct characteristics *more, uint64_t count);
+
+#endif

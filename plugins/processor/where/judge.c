@@ -1,0 +1,46 @@
+/* Decides a test for all the values between two bounds. */
+#include "judge.h"
+
+const struct node *judge_subject(const struct node *node)
+{
+    const struct node *subject = node->form == FORM_MEMBERSHIP ? node->arguments[0] : node;
+
+    return subject->form == FORM_OPERAND && subject->kind <= KIND_REAL ? subject : node->test.subject;
+}
+
+static enum judgement judge_orders(unsigned accepted, enum order low, enum order high)
+{
+    unsigned possible = low | high | (low == ORDER_LESS && high == ORDER_GREATER ? ORDER_EQUAL : 0);
+
+    return (possible & accepted ? ALL_PASS : 0) | (possible & ~accepted ? ALL_FAIL : 0);
+}
+
+static enum judgement judge_members(const struct node *node, uint64_t low, uint64_t high)
+{
+    const uint64_t *keys = node->members;
+    size_t first = 0;
+
+    for (size_t end = node->member_count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (keys[middle] < low)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    if (first == node->member_count || keys[first] > high)
+        return ALL_FAIL;
+    return low == high ? ALL_PASS : UNDECIDED;
+}
+
+enum judgement judge(const struct node *node, number low, number high)
+{
+    enum kind kind = judge_subject(node)->kind;
+    const struct node *constant = node->test.constant;
+
+    if (node->form == FORM_MEMBERSHIP)
+        return judge_members(node, number_key(kind, low), number_key(kind, high));
+    if (node->form == FORM_OPERAND)
+        return (high.whole ? ALL_PASS : 0) | (low.whole ? 0 : ALL_FAIL);
+    return judge_orders(node->test.accepted, number_order(kind, low, constant->kind, constant->value[0]),
+                        number_order(kind, high, constant->kind, constant->value[0]));
+}

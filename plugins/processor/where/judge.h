@@ -1,0 +1,20 @@
+/* Decides a test for all the values between two bounds. */
+#ifndef SHORE_WHERE_JUDGE_H
+#define SHORE_WHERE_JUDGE_H
+
+#include "../expression/expression.h"
+
+/* They are bits, so that the judgement of two sets of values is their union. */
+enum judgement {
+    ALL_FAIL = 1,
+    ALL_PASS = 2,
+    UNDECIDED = ALL_FAIL | ALL_PASS
+};
+
+/* The operand that a node tests, if bounds on its values can decide that; else NULL. */
+const struct node *judge_subject(const struct node *node);
+
+/* The bounds are of the subject's kind. They are both NaN, or neither is. */
+enum judgement judge(const struct node *node, number low, number high);
+
+#endif

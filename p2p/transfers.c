@@ -84,10 +84,12 @@ static shore_status route_partitioned(const struct transfer *transfer, bool into
     struct visit *visit = transfer->visit;
     shore_task *task = visit->task;
     bool whole = !transfer->of_column && same_text(transfer->to, transfer->to_unit);
+    bool reworked =
+        json_object_get(task->dictionary, "where") || json_array_size(json_object_get(task->dictionary, "process")) > 0;
 
     if (into_fragments && same_text(transfer->to, visit->doid) && !visit->from_snapshot && visit_needs_map(visit))
         return visit_send_map(visit);
-    if (!whole || shore_flag(task, "draft"))
+    if (!whole || reworked || shore_flag(task, "draft"))
         return leave_to_client(transfer, into_fragments);
     if (!visit->target.here)
         return task->host->fail(SHORE_UNSUPPORTED,

@@ -10,6 +10,7 @@ import pytest
 import daemons
 import shore
 from arrays import MIB, assert_same, sample
+from steps import compress, compute, stored
 from stores import PATHS, add_plugin, add_workflow, configure
 from workers import DEADLINE_SECONDS, Child, in_new_interpreter, in_thread, wait_until
 
@@ -292,3 +293,35 @@ def test_a_delete_at_a_revision_fails_after_any_change(store):
     store.put("other", "C", [1])
     store.delete("o", if_revision=revision)
     assert store.query()["objects"] == ["other"]
+
+
+def test_steps_go_along_and_are_not_run_again(store, far, far_path):
+    cells = np.linspace(1, 2, 40_000).reshape(-1, 4)
+    store.put("o", "C", cells, on_put=[compute("value + 1"), compress("zfp", tolerance=0.01)], on_get=[compute("-value")])
+    store.put("o", "N", np.arange(10_000) % 5, process=[compress()])
+    before = store.get("o", "C")
+    store.move("o", "o", to_url=str(far_path))
+
+    assert_same(far.get("o", "C"), before)
+    assert stored(far, "o", "N") < 8000
+    far.put("o", "C", cells[:1], 0)
+    assert far.get("o", "C", 0, 1) == pytest.approx(-cells[:1] - 1, abs=0.01)
+
+
+def test_a_copy_chooses_and_processes(store, far, far_path):
+    store.put("o", "N", np.arange(10))
+    store.put("o", "C", CELLS[:4])
+    store.put("o", "C", CELLS[6:], 6)
+    store.put("o/sub", "N", [0, 1])
+    across = {"to_url": str(far_path)}
+
+    store.copy("o", "odd", where="N % 2 == 1", **across)
+    assert far.get("odd", "N").tolist() == [1, 3, 5, 7, 9]
+    assert far.query("odd", "C", written=True)["ranges"] == [[0, 2], [3, 2]]
+    assert_same(far.get("odd", "C", 3), CELLS[7::2])
+    assert far.get("odd/sub", "N").tolist() == [0, 1]
+
+    store.copy("o", "odd", "N", row=2, rows=6, to_row=None, where="N > 4", process=[compute("value * 10")], **across)
+    assert far.get("odd", "N", 5).tolist() == [50, 60, 70]
+    store.copy("o", "coarse", "C", rows=4, level=1, **across)
+    assert_same(far.get("coarse", "C"), CELLS[:4:2, ::2, ::2])

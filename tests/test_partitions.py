@@ -9,6 +9,7 @@ import pytest
 import shore
 from arrays import MIB, assert_same, sample
 from daemons import keygen
+from steps import compress, compute
 from workers import in_thread, in_threads, wait_until
 
 ROWS = np.arange(40)
@@ -382,3 +383,48 @@ def test_what_cannot_be_done_is_refused_by_name(cluster, tmp_path):
             call()
     assert store.query()["objects"] == ["plain", "table"]
     assert_same(store.get("table", "A"), ROWS)
+
+
+@pytest.mark.parametrize("partition", [{"rows": 4}, BY_KEY], ids=str)
+def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partition):
+    store = cluster.handles_on(3)[1]
+    cells = (ROWS * 100.0).repeat(512).reshape(40, 512)
+    where = "KEY != 3 and C[0] > 500"
+
+    def fill(store, partition):
+        store.put("o", "KEY", ROWS[25:] % 7, 25, partition=partition)
+        store.put("o", "KEY", ROWS[:25] % 7, 0)
+        store.put("o", "C", cells[:9], 0, on_put=[compute("value + 1"), compress()], on_get=[compute("-value")])
+        store.put("o", "C", cells[9:], 9)
+        store.put("o", "T", sample((30,), "string"), 0)
+        store.put("o", "FEW", [1], 0)
+        store.copy("o", "o", "C", "D", process=[compute("value", datatype="int32")], on_get=[])
+        store.copy("o", "o", "C", "E", where=where)
+        store.copy("o", "p", where=where)
+
+    calls = [
+        *[lambda store, name=name: store.get("o", name) for name in "CD"],
+        lambda store: store.get("o", "E", verbatim=True),
+        lambda store: store.get("p", "C"),
+        lambda store: store.get("o", "C", 3, 30, where=where, process=[compute("value", datatype="int64")]),
+        lambda store: store.get("o", "C", where=where, row_numbers=True),
+        lambda store: store.get("o", "T", where=where),
+        lambda store: store.get("o", "FEW", 0, 40, where=where, fill=0),
+        lambda store: store.get("o", "C", where="NONE > 1"),
+        lambda store: store.query("o", None, 3, 30, where=where)["ranges"],
+        lambda store: store.query("o", where="FEW == 1", ranges=False)["count"],
+        *[lambda store: store.get("o", "C", 1, 37, level=1)] * ("rows" in partition),
+    ]
+    with shore.open(tmp_path / "reference") as reference:
+        fill(reference, None)
+        fill(store, partition)
+        for call in calls:
+            assert outcome(lambda call=call: call(store)) == outcome(lambda call=call: call(reference))
+        for options in ({}, {"row": 5, "rows": 22}, {"where": where}):
+            expected = reference.query("o", "C", statistics=True, **options)["statistics"]
+            assert store.query("o", "C", statistics=True, **options)["statistics"] == pytest.approx(expected)
+
+    [encoding] = store.query("o", "C")["encodings"]
+    assert encoding["stored_bytes"] * 10 < encoding["raw_bytes"] == cells.nbytes
+    with pytest.raises(shore.UnsupportedError, match="multiple of 8 rows"):
+        store.get("o", "C", level=3)

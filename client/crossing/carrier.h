@@ -11,6 +11,7 @@ struct carrier {
     shore_t *target;
     json_t *state;   /* the options that select what is read */
     json_t *backend; /* at the target, or NULL */
+    json_t *where;   /* chooses rows, which then close up; or NULL */
 
     /* For a partitioned target, which has no drafts. */
     bool publicly;

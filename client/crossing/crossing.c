@@ -16,12 +16,17 @@ static shore_status check_options(json_t *options, const char *operation)
         {"ack"},
         {"as_of", "copy"},
         {"backend"},
+        {"level", "copy"},
+        {"on_get", "copy"},
+        {"on_put", "copy"},
         {"overwrite"},
+        {"process", "copy"},
         {"slice", "copy"},
         {"timeout"},
         {"to_key"},
         {"to_server_key"},
         {"to_url"},
+        {"where", "copy"},
         {"local"},
         {"provenance"},
         {"request_id", "copy"},
@@ -51,6 +56,8 @@ static shore_status check_names(bool moving, const shore_ref *from, const shore_
         return fail(SHORE_INVALID, "the doids of the source and the target are needed");
     if (!from->column && (to->column || json_object_get(options, "slice")))
         return fail(SHORE_INVALID, "the source is a whole object, so it takes no slice and no target column");
+    if (json_object_get(options, "where") && json_integer_value(json_object_get(options, "level")) > 0)
+        return fail(SHORE_INVALID, "the options \"where\" and \"level\" do not go together");
     if (from->column && from->row == SHORE_APPEND)
         return fail(SHORE_INVALID, "SHORE_APPEND is not a row to copy from");
     if (moving && from->column && (from->row != 0 || from->rows != SHORE_ALL_ROWS || to->row != 0))
@@ -149,6 +156,10 @@ static shore_status copy_into_fragments(struct crossing *crossing, const shore_r
 
     if (to->row == SHORE_APPEND || json_object_get(crossing->options, "slice"))
         return fail(SHORE_UNSUPPORTED, "a copy into a partitioned object takes whole cells to a numbered row");
+    if (crossing_reworks(crossing))
+        return fail(SHORE_UNSUPPORTED,
+                    "rows that are copied into a partitioned object take no steps and no level; copy "
+                    "them first, and then the whole column within the object");
     carrier->publicly = true;
     carrier->bare = !crossing_is_whole(from, to);
     carrier->shift = to->row - from->row;
@@ -159,6 +170,14 @@ static shore_status copy_into_fragments(struct crossing *crossing, const shore_r
     if (status == SHORE_OK && !carrier->bare && require_vacancy(crossing, to) != SHORE_OK)
         return crossing->overwrite ? replace_in_fragments(crossing, from) : SHORE_EXISTS;
     return status == SHORE_OK ? draft_make(crossing, from) : status;
+}
+
+/* Provenance has no room for a list of thousands of values. */
+static json_t *shown_where(json_t *options)
+{
+    json_t *where = json_object_get(options, "where");
+
+    return json_string_length(where) <= SHORE_KIB(4) ? where : NULL;
 }
 
 typedef shore_status crossing_function(struct crossing *crossing, const shore_ref *from);
@@ -177,11 +196,13 @@ static shore_status cross(const shore_t *store, crossing_function *function, con
     if (status != SHORE_OK)
         return status;
 
-    json_auto_t *source = json_pack("{so ss ss* sO*}", "url", error_to_json(store->address.url), "doid", from->doid,
-                                    "column", from->column, "as_of", json_object_get(options, "as_of"));
+    json_auto_t *source =
+        json_pack("{so ss ss* sO* sO*}", "url", error_to_json(store->address.url), "doid", from->doid, "column",
+                  from->column, "as_of", json_object_get(options, "as_of"), "where", shown_where(options));
     struct crossing crossing = {
         .source = source,
         .carrier.backend = options_say(options, "backend", "auto") ? NULL : json_object_get(options, "backend"),
+        .carrier.where = json_object_get(options, "where"),
         .options = options,
         .moving = moving,
         .to = {to->doid, to->column ? to->column : from->column, to->row, to->rows},
@@ -213,8 +234,9 @@ shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *fr
 shore_status crossing_run_within(const shore_t *store, const shore_ref *from, const shore_ref *to, json_t *task,
                                  bool into)
 {
-    static const char *const keys[] = {"ack",   "as_of",   "backend",    "overwrite",     "provenance",
-                                       "slice", "timeout", "request_id", "request_serial"};
+    static const char *const keys[] = {"ack",   "as_of",   "backend",    "overwrite",      "provenance",
+                                       "slice", "timeout", "request_id", "request_serial", "where",
+                                       "level", "process", "on_put",     "on_get"};
     json_auto_t *options = json_pack("{so}", "to_url", json_string_nocheck(store->address.url));
     int failed = !options;
 

@@ -7,6 +7,17 @@
 
 #define SNAPSHOT "crossing"
 
+static const char *const reworking[] = {"slice", "level", "process", "on_put", "on_get"};
+
+bool crossing_reworks(const struct crossing *crossing)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < SHORE_COUNT(reworking); i++)
+        found |= json_object_get(crossing->options, reworking[i]) != NULL;
+    return found;
+}
+
 static shore_status digest(shore_t *store, const shore_ref *at, json_t *state, json_t **digest)
 {
     json_auto_t *options = json_pack("{sb ss}", "digest", true, "omit", "columns");
@@ -82,15 +93,23 @@ shore_status draft_make(struct crossing *crossing, const shore_ref *from)
 
 shore_status draft_publish(const struct crossing *crossing)
 {
-    json_t *slice = json_object_get(crossing->options, "slice");
-    bool whole = crossing_is_whole(&crossing->draft, &crossing->to) && !slice;
+    bool whole = crossing_is_whole(&crossing->draft, &crossing->to) && !crossing_reworks(crossing);
     json_t *given = json_object_get(crossing->options, "provenance");
+    json_t *options =
+        json_pack("{so sO* sO* sb sb ss sO*}", "provenance",
+                  given ? json_incref(given) : json_pack("{sO}", "source", crossing->source), "request_id",
+                  json_object_get(crossing->options, "request_id"), "request_serial",
+                  json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite", crossing->overwrite,
+                  "ack", crossing->durable ? "durable" : "committed", "backend", crossing->carrier.backend);
 
+    for (size_t i = 0; i < SHORE_COUNT(reworking); i++) {
+        json_t *value = json_object_get(crossing->options, reworking[i]);
+
+        if (value && json_object_set(options, reworking[i], value) != 0) {
+            json_decref(options);
+            return fail_memory();
+        }
+    }
     return library_transfer(whole ? shore_move : shore_copy, crossing->carrier.target, &crossing->draft, &crossing->to,
-                            json_pack("{so sO* sO* sb sb ss sO* sO*}", "provenance",
-                                      given ? json_incref(given) : json_pack("{sO}", "source", crossing->source),
-                                      "request_id", json_object_get(crossing->options, "request_id"), "request_serial",
-                                      json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite",
-                                      crossing->overwrite, "ack", crossing->durable ? "durable" : "committed", "slice",
-                                      slice, "backend", crossing->carrier.backend));
+                            options);
 }

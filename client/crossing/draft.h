@@ -21,6 +21,9 @@ static inline bool crossing_is_whole(const shore_ref *from, const shore_ref *to)
     return !from->column || (from->row == 0 && from->rows == SHORE_ALL_ROWS && to->row == 0);
 }
 
+/* Whether the target is to do more with the cells than to keep them. */
+bool crossing_reworks(const struct crossing *crossing);
+
 /* Carries one state of the source into the draft. For a move it also verifies that, and makes it durable. */
 shore_status draft_make(struct crossing *crossing, const shore_ref *from);
 

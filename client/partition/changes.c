@@ -74,9 +74,9 @@ shore_status spread_delete(struct spread *spread)
 
 static json_t *transfer_to(const struct spread *spread, const char *operation, json_t *column)
 {
-    return spread_extend(
-        SPREAD_TASK(spread, operation, "column", "row", "rows", "to_doid", "to_row", "ack", "backend", "slice"),
-        json_pack("{s:O, s:b}", "to_column", column, "overwrite", true));
+    return spread_extend(SPREAD_TASK(spread, operation, "column", "row", "rows", "to_doid", "to_row", "ack", "backend",
+                                     "slice", "process", "on_put"),
+                         json_pack("{s:O, s:b}", "to_column", column, "overwrite", true));
 }
 
 /* A fragment that lacks the source must lose the target too. */
@@ -142,7 +142,8 @@ shore_status spread_transfer(struct spread *spread)
     json_t *column = spread_option(spread, "column");
     json_t *to = spread_option(spread, "to_column") ? spread_option(spread, "to_column") : column;
 
-    if (!moving && !is_whole(spread)) {
+    if (!moving &&
+        (!is_whole(spread) || spread_option(spread, "where") || count_of(spread->job->dictionary, "level") > 0)) {
         spread->job->reply = json_pack("{s:s}", "carry", "into");
         return spread->job->reply ? SHORE_ELSEWHERE : fail_memory();
     }

@@ -1,9 +1,10 @@
-/* Adds to the reply to a query where the rows of a partitioned object lie, and which are written. */
+/* Adds to the reply to a query where the rows of a partitioned object lie, and what their fragments know of them. */
 #include "coverage.h"
 
 #include <sys/param.h>
 
 #include "chunks.h"
+#include "totals.h"
 
 shore_status coverage_add_chunks(const struct spread *spread, shore_run run)
 {
@@ -23,15 +24,12 @@ shore_status coverage_add_chunks(const struct spread *spread, shore_run run)
 
 struct coverage {
     const struct spread *spread;
-    bool boxes;
+    json_t *query;
+    const char *list;
+    json_t *answer;
     pthread_mutex_t mutex;
     json_t *entries; /* [row, rows, slice], in no order */
 };
-
-static uint64_t number_at(json_t *entry, size_t index)
-{
-    return (uint64_t)json_integer_value(json_array_get(entry, index));
-}
 
 static int by_local_row(const void *one, const void *other)
 {
@@ -50,14 +48,15 @@ static int by_first_row(const void *one, const void *other)
 }
 
 /* The fragment's entries and the share's chunks are both in order of the fragment's rows. */
-static shore_status translate(struct coverage *coverage, const struct share *share, json_t *entries)
+static shore_status translate(struct coverage *coverage, const struct share *share, json_t *reply)
 {
+    json_t *entries = json_object_get(reply, coverage->list);
     size_t first = 0;
-    int failed = 0;
     size_t index;
     json_t *entry;
     SHORE_LOCKED(&coverage->mutex);
 
+    int failed = totals_add_selection(coverage->answer, reply);
     json_array_foreach(entries, index, entry) {
         uint64_t start = number_at(entry, 0);
         uint64_t end = start + number_at(entry, 1);
@@ -77,28 +76,40 @@ static shore_status translate(struct coverage *coverage, const struct share *sha
     return failed ? fail_memory() : SHORE_OK;
 }
 
-static shore_status ask_fragment(void *context, const struct share *share)
+/* The share's chunks follow each other in the fragment. One that lacks a column has none of its rows written. */
+static shore_status ask_about(struct coverage *coverage, const struct share *share)
 {
-    struct coverage *coverage = context;
-    struct job job = {0};
-
-    if (share->fragment == OWNER)
-        return SHORE_OK;
-    qsort((void *)share->chunks, share->count, sizeof(struct chunk *), by_local_row);
-
     const struct chunk *last = share->chunks[share->count - 1];
     uint64_t first = share->chunks[0]->local;
-    shore_status status = spread_send(
-        coverage->spread, share->fragment,
-        spread_extend(SPREAD_TASK(coverage->spread, "query", "column"),
-                      json_pack("{s:b, s:s, s:I, s:I}", coverage->boxes ? "boxes" : "written", true, "omit", "storage",
-                                "row", (json_int_t)first, "rows", (json_int_t)(last->local + last->run.rows - first))),
-        &job);
+    struct job job = {0};
+
+    shore_status status =
+        spread_send(coverage->spread, share->fragment,
+                    spread_extend(json_copy(coverage->query),
+                                  json_pack("{s:s, s:I, s:I}", "omit", "storage", "row", (json_int_t)first, "rows",
+                                            (json_int_t)(last->local + last->run.rows - first))),
+                    &job);
     json_auto_t *reply = job.reply;
     if (status == SHORE_NOT_FOUND)
         return spread_confirm(coverage->spread, share->fragment);
-    return status == SHORE_OK ? translate(coverage, share, json_object_get(reply, coverage->boxes ? "boxes" : "ranges"))
-                              : status;
+    return status == SHORE_OK ? translate(coverage, share, reply) : status;
+}
+
+static shore_status ask_fragment(void *context, const struct share *share)
+{
+    const struct chunk **chunks = share->chunks;
+    shore_status status = SHORE_OK;
+
+    if (share->fragment == OWNER)
+        return SHORE_OK;
+    qsort((void *)chunks, share->count, sizeof(struct chunk *), by_local_row);
+
+    for (size_t first = 0, end = 1; status == SHORE_OK && first < share->count; first = end++) {
+        while (end < share->count && chunks[end]->local == chunks[end - 1]->local + chunks[end - 1]->run.rows)
+            end++;
+        status = ask_about(context, &(struct share){share->fragment, chunks + first, end - first});
+    }
+    return status;
 }
 
 static bool continues(json_t *last, json_t *entry)
@@ -129,17 +140,17 @@ static shore_status merge(json_t *entries, json_t *merged)
     return SHORE_OK;
 }
 
-shore_status coverage_add_written(const struct spread *spread, shore_run run, bool boxes)
+shore_status coverage_ask(const struct spread *spread, shore_run run, json_t *query, const char *list, json_t *answer)
 {
+    json_auto_t *owned = query;
     json_auto_t *entries = json_array();
-    json_t *merged = json_array();
     SCOPED_CHUNKS chunks = {0};
 
-    if (json_object_set_new(spread->job->reply, boxes ? "boxes" : "ranges", merged) != 0)
+    if (!owned || (list && json_object_set_new(answer, list, json_array()) != 0))
         return fail_memory();
     shore_status status = chunks_find(spread, 0, &run, 1, &chunks);
     if (status == SHORE_OK)
         status = chunks_share_out(spread, &chunks, ask_fragment,
-                                  &(struct coverage){spread, boxes, PTHREAD_MUTEX_INITIALIZER, entries});
-    return status == SHORE_OK ? merge(entries, merged) : status;
+                                  &(struct coverage){spread, owned, list, answer, PTHREAD_MUTEX_INITIALIZER, entries});
+    return status == SHORE_OK ? merge(entries, json_object_get(answer, list)) : status;
 }

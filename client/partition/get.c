@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "chunks.h"
 #include "core/cells.h"
+#include "selection.h"
 
 /* Strings and bytes of one chunk, which are put together once all sizes are known. */
 struct text {
@@ -23,38 +23,49 @@ struct get {
     uint64_t per_row;  /* elements */
     uint64_t row_size; /* 0 for strings and bytes */
     const struct chunks *chunks;
+    json_t *steps;      /* that the owner would have run; or NULL */
     struct text *texts; /* for each chunk */
     _Atomic uint64_t bytes_read;
 };
 
-static shore_status read_from(struct get *get, uint32_t fragment, shore_run run, shore_cells *cells)
+/* With a level, the run counts only the rows that are at it. */
+static shore_status read_from(struct get *get, uint32_t fragment, shore_run run, json_t *where, shore_cells *cells)
 {
+    uint32_t level = selection_level(get->spread);
     struct job job = {.cells = cells};
 
     shore_status status =
         spread_send(get->spread, fragment,
-                    spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait"),
-                                  json_pack("{s:I, s:I}", "row", (json_int_t)run.row, "rows", (json_int_t)run.rows)),
+                    spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait", "level"),
+                                  json_pack("{s:I, s:I, s:b, s:O*, s:O*}", "row", (json_int_t)(run.row << level),
+                                            "rows", (json_int_t)(((run.rows - 1) << level) + 1), "verbatim", true,
+                                            "process", get->steps, "where", where)),
                     &job);
     get->bytes_read += count_of(job.reply, "bytes_read");
     json_decref(job.reply);
     return status;
 }
 
+static bool is_as_described(const struct get *get, const shore_cells *cells)
+{
+    shore_layout found = shore_layout_of(cells);
+    shore_layout wanted = shore_layout_of(get->cells);
+
+    return shore_same_layout(&found, &wanted);
+}
+
 /* A fragment that has none of the column's rows lacks the column. The owner's has no cells, and so fills or refuses. */
 static shore_status read_rows(struct get *get, uint32_t fragment, shore_run run, shore_cells *cells)
 {
-    shore_status status = read_from(get, fragment, run, cells);
+    shore_status status = read_from(get, fragment, run, NULL, cells);
 
     if (status == SHORE_NOT_FOUND && fragment != OWNER) {
         status = spread_confirm(get->spread, fragment);
         if (status == SHORE_OK)
-            status = read_from(get, OWNER, run, cells);
+            status = read_from(get, OWNER, run, NULL, cells);
     }
 
-    shore_layout found = shore_layout_of(cells);
-    shore_layout wanted = shore_layout_of(get->cells);
-    if (status == SHORE_OK && !shore_same_layout(&found, &wanted)) {
+    if (status == SHORE_OK && !is_as_described(get, cells)) {
         free(cells->offsets);
         cells->offsets = NULL;
         return fail(SHORE_CHANGED, "the column was replaced meanwhile");
@@ -99,15 +110,60 @@ static shore_status read_group(struct get *get, uint32_t fragment, const struct 
     return status;
 }
 
-static shore_status read_share(void *context, const struct share *share)
+/* Reads scattered chunks at once, by having the fragment choose them again. That comes to nothing if it has other
+ * chosen rows between them, as it may with a key. */
+static bool read_chosen(struct get *get, uint32_t fragment, const struct chunk *const *chunks, size_t count,
+                        uint64_t rows)
+{
+    const struct chunk *last = chunks[count - 1];
+    shore_run span = {chunks[0]->local, last->local + last->run.rows - chunks[0]->local};
+    shore_cells cells = {0};
+
+    for (size_t i = 1; i < count; i++) {
+        if (chunks[i]->local < chunks[i - 1]->local)
+            return false;
+    }
+    bool found = read_from(get, fragment, span, spread_option(get->spread, "where"), &cells) == SHORE_OK &&
+                 cells.rows == rows && is_as_described(get, &cells);
+    if (found)
+        hand_out(get, chunks, count, &cells);
+    if (!found || !get->texts) {
+        free(cells.data);
+        free(cells.offsets);
+    }
+    return found;
+}
+
+static uint64_t usual_row_size(const struct get *get)
+{
+    return get->texts ? get->per_row * USUAL_STRING : get->row_size;
+}
+
+static shore_status read_runs(void *context, const struct share *share)
 {
     struct get *get = context;
     shore_status status = SHORE_OK;
     uint64_t rows = 0;
 
     for (size_t first = 0, count; status == SHORE_OK && first < share->count; first += count) {
-        count = share_group(share, first, get->texts ? get->per_row * USUAL_STRING : get->row_size, 1, &rows);
+        count = share_group(share, first, usual_row_size(get), 1, &rows);
         status = read_group(get, share->fragment, share->chunks + first, count, rows);
+    }
+    return status;
+}
+
+static shore_status read_share(void *context, const struct share *share)
+{
+    struct get *get = context;
+    shore_status status = SHORE_OK;
+    uint64_t rows = 0;
+
+    if (!spread_option(get->spread, "where"))
+        return read_runs(get, share);
+    for (size_t first = 0, count; status == SHORE_OK && first < share->count; first += count) {
+        count = share_group(share, first, usual_row_size(get), SIZE_MAX, &rows);
+        if (count == 1 || !read_chosen(get, share->fragment, share->chunks + first, count, rows))
+            status = read_runs(get, &(struct share){share->fragment, share->chunks + first, count});
     }
     return status;
 }
@@ -157,25 +213,51 @@ static shore_status read_texts(struct get *get)
     return status;
 }
 
+static void list_rows(const struct get *get)
+{
+    uint64_t *next = get->cells->data;
+
+    for (const struct chunk *chunk = get->chunks->all; chunk < get->chunks->all + get->chunks->count; chunk++) {
+        for (uint64_t row = 0; row < chunk->run.rows; row++)
+            *next++ = chunk->run.row + row;
+    }
+}
+
+static shore_status make_room(const struct get *get, uint64_t rows)
+{
+    size_t element_size = shore_datatype_size(get->cells->datatype);
+    uint64_t size = 0;
+
+    get->cells->rows = rows;
+    if (__builtin_mul_overflow(rows, get->per_row * MAX(element_size, sizeof *get->cells->offsets), &size) ||
+        size >= SHORE_ROW_LIMIT)
+        return fail(SHORE_TOO_LARGE, "the size of so many cells overflows");
+    return element_size ? cells_reserve(get->cells, rows * get->row_size) : SHORE_OK;
+}
+
 static shore_status read_cells(struct spread *spread, shore_run run)
 {
     shore_cells *cells = spread->job->cells;
     size_t element_size = shore_datatype_size(cells->datatype);
+    bool selective = spread_option(spread, "where") || selection_level(spread) > 0;
+    json_auto_t *steps = spread_take(spread, "for_fragments");
     SCOPED_CHUNKS chunks = {0};
-    struct get get = {spread, cells, cells_per_row(cells), cells_per_row(cells) * element_size, &chunks};
-    uint64_t size = 0;
+    struct get get = {spread, cells, cells_per_row(cells), cells_per_row(cells) * element_size, &chunks, steps};
 
-    cells->rows = run.rows;
-    if (__builtin_mul_overflow(run.rows, get.per_row * MAX(element_size, sizeof *cells->offsets), &size) ||
-        size >= SHORE_ROW_LIMIT)
-        return fail(SHORE_TOO_LARGE, "the size of so many cells overflows");
-
-    shore_status status = element_size ? cells_reserve(cells, run.rows * get.row_size) : SHORE_OK;
-    if (status == SHORE_OK && get.per_row > 0)
-        status = chunks_find(spread, 0, &run, 1, &chunks);
+    shore_status status = selective ? selection_find(spread, run, &chunks) : SHORE_OK;
     if (status == SHORE_OK)
+        status = make_room(&get, selective ? chunks.rows : run.rows);
+    if (status == SHORE_OK && get.per_row == 0)
+        chunks_clear(&chunks);
+    else if (status == SHORE_OK && !selective)
+        status = chunks_find(spread, 0, &run, 1, &chunks);
+
+    if (status == SHORE_OK && json_is_true(spread_option(spread, "row_numbers")))
+        list_rows(&get);
+    else if (status == SHORE_OK)
         status = element_size ? chunks_share_out(spread, &chunks, read_share, &get) : read_texts(&get);
-    json_object_set_new(spread->job->reply, "bytes_read", json_integer((json_int_t)get.bytes_read));
+    json_object_set_new(spread->job->reply, "bytes_read",
+                        json_integer((json_int_t)(get.bytes_read + count_of(spread->job->reply, "bytes_read"))));
     return status;
 }
 
@@ -188,7 +270,8 @@ static shore_status describe(struct spread *spread)
 
     shore_status status =
         spread_conclude(spread,
-                        spread_extend(SPREAD_TASK(spread, "get", "column", "slice", "fill", "wait", "expect"),
+                        spread_extend(SPREAD_TASK(spread, "get", "column", "slice", "fill", "wait", "expect", "where",
+                                                  "row_numbers", "level", "process", "verbatim"),
                                       json_pack("{s:i, s:i}", "row", 0, "rows", 0)),
                         &job);
     free(none.data);

@@ -14,6 +14,7 @@ struct put {
     size_t run_count;
     uint64_t per_row; /* elements */
     json_t *cell_shape;
+    json_t *instructions; /* options from the owner */
 };
 
 /* Where a row starts in the cells' data. */
@@ -75,9 +76,10 @@ static size_t list_runs(const struct chunk *const *chunks, size_t count, shore_r
 static json_t *task_for(const struct put *put, uint32_t fragment, size_t first, uint64_t rows)
 {
     const char *request = json_string_value(spread_option(put->spread, "request_id"));
+    json_t *task = SPREAD_TASK(put->spread, "put", "column", "datatype", "shape", "ack", "backend", "slice",
+                               "only_gaps", "request_serial", "process", "verbatim");
 
-    return spread_extend(SPREAD_TASK(put->spread, "put", "column", "datatype", "shape", "ack", "backend", "slice",
-                                     "only_gaps", "request_serial"),
+    return spread_extend(put->instructions ? spread_extend(task, json_incref(put->instructions)) : task,
                          json_pack("{s:i, s:I, s:O*, s:o*}", "row", 0, "rows", (json_int_t)rows, "cell_shape",
                                    put->cell_shape, "request_id",
                                    request ? json_sprintf("%s/%u/%zu/%" PRIu64, request, fragment, first,
@@ -134,8 +136,8 @@ static shore_status take_rows(struct put *put)
                                           spread_extend(json_copy(spread->job->dictionary),
                                                         json_pack("{s:i, s:I}", "rows", 0, "extend", (json_int_t)span)),
                                           &(struct job){.cells = &none});
-    put->cell_shape = json_incref(json_object_get(spread->job->reply, "cell_shape"));
-    json_object_del(spread->job->reply, "cell_shape");
+    put->cell_shape = spread_take(spread, "cell_shape");
+    put->instructions = spread_take(spread, "for_fragments");
     return status;
 }
 
@@ -226,5 +228,6 @@ shore_status spread_put(struct spread *spread)
     if (status == SHORE_OK && put.per_row > 0)
         status = chunks_share_out(spread, &chunks, send_share, &put);
     json_decref(put.cell_shape);
+    json_decref(put.instructions);
     return status;
 }

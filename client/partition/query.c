@@ -3,6 +3,7 @@
 
 #include "core/pool.h"
 #include "coverage.h"
+#include "totals.h"
 
 struct survey {
     const struct spread *spread;
@@ -20,25 +21,6 @@ static shore_status ask_fragment(void *context, size_t fragment)
     return status;
 }
 
-static int add_count(json_t *sum, json_t *part, const char *key)
-{
-    uint64_t total = count_of(sum, key) + count_of(part, key);
-
-    return json_object_set_new(sum, key, json_integer((json_int_t)total));
-}
-
-static int add_storage(json_t *column, json_t *part)
-{
-    json_t *backends = json_object_get(part, "backends");
-    const char *name;
-    json_t *bytes;
-
-    int failed = column && (add_count(column, part, "stored_bytes") || add_count(column, part, "extents"));
-    json_object_foreach(column ? backends : NULL, name, bytes)
-        failed |= add_count(json_object_get(column, "backends"), backends, name);
-    return failed;
-}
-
 static int add_fragment(const struct spread *spread, json_t *report, json_t *locations)
 {
     json_t *reply = spread->job->reply;
@@ -48,9 +30,9 @@ static int add_fragment(const struct spread *spread, json_t *report, json_t *loc
 
     int failed = json_array_append(locations, json_object_get(report, "location"));
     if (spread->column)
-        return failed | add_storage(reply, json_object_get(parts, spread->column));
+        return failed | totals_add_storage(reply, json_object_get(parts, spread->column));
     json_object_foreach(parts, name, part)
-        failed |= add_storage(json_object_get(json_object_get(reply, "columns"), name), part);
+        failed |= totals_add_storage(json_object_get(json_object_get(reply, "columns"), name), part);
     return failed;
 }
 
@@ -76,9 +58,22 @@ static bool asks_for(const struct spread *spread, const char *key)
     return json_is_true(spread_option(spread, key));
 }
 
+/* The owner has no cells, so its answer is that for no rows. */
+static shore_status add_selection(const struct spread *spread, shore_run run)
+{
+    json_t *reply = spread->job->reply;
+    json_t *query = asks_for(spread, "statistics")
+                        ? SPREAD_TASK(spread, "query", "where", "ranges", "statistics", "column")
+                        : SPREAD_TASK(spread, "query", "where", "ranges");
+    bool listing = spread_option(spread, "where") && json_object_get(reply, "ranges");
+
+    return coverage_ask(spread, run, query, listing ? "ranges" : NULL, reply);
+}
+
 static shore_status add_rows(const struct spread *spread)
 {
-    uint64_t length = count_of(spread->job->reply, "rows");
+    json_t *reply = spread->job->reply;
+    uint64_t length = count_of(reply, "rows");
     shore_run run = spread_run(spread);
 
     run.row = run.row == SHORE_APPEND ? 0 : MIN(run.row, SHORE_ROW_LIMIT);
@@ -88,9 +83,13 @@ static shore_status add_rows(const struct spread *spread)
     shore_status status = asks_for(spread, "chunks") ? coverage_add_chunks(spread, run) : SHORE_OK;
     run.rows = MIN(run.rows, present);
     if (status == SHORE_OK && asks_for(spread, "written"))
-        status = coverage_add_written(spread, run, false);
-    return status == SHORE_OK && asks_for(spread, "boxes") ? coverage_add_written(spread, (shore_run){0, length}, true)
-                                                           : status;
+        status = coverage_ask(spread, run, SPREAD_TASK(spread, "query", "column", "written"), "ranges", reply);
+    if (status == SHORE_OK && (spread_option(spread, "where") || asks_for(spread, "statistics")))
+        status = add_selection(spread, (shore_run){run.row, run.rows ? run.rows : present});
+    if (status == SHORE_OK && asks_for(spread, "boxes"))
+        status = coverage_ask(spread, (shore_run){0, length}, SPREAD_TASK(spread, "query", "column", "boxes"), "boxes",
+                              reply);
+    return status;
 }
 
 shore_status spread_query(struct spread *spread)

@@ -76,6 +76,14 @@ shore_status spread_conclude(const struct spread *spread, json_t *task, struct j
     return status;
 }
 
+json_t *spread_take(const struct spread *spread, const char *key)
+{
+    json_t *value = json_incref(json_object_get(spread->job->reply, key));
+
+    json_object_del(spread->job->reply, key);
+    return value;
+}
+
 shore_status spread_confirm(const struct spread *spread, uint32_t fragment)
 {
     return spread_send(spread, fragment,

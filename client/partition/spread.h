@@ -49,6 +49,9 @@ shore_status spread_send(const struct spread *spread, uint32_t fragment, json_t 
 /* Has the owner do a task whose reply is the job's. */
 shore_status spread_conclude(const struct spread *spread, json_t *task, struct job *job);
 
+/* Takes out of the job's reply what the owner has told the client alone. NULL if the key is absent. */
+json_t *spread_take(const struct spread *spread, const char *key);
+
 /* Fails unless the fragment is there in the state that is read, as it must be for the lack of a column to mean that
  * none of its rows are written. With OWNER it checks the map. */
 shore_status spread_confirm(const struct spread *spread, uint32_t fragment);
@@ -64,6 +67,11 @@ static inline json_t *spread_option(const struct spread *spread, const char *key
 static inline uint64_t count_of(json_t *object, const char *key)
 {
     return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+static inline uint64_t number_at(json_t *list, size_t index)
+{
+    return (uint64_t)json_integer_value(json_array_get(list, index));
 }
 
 #endif

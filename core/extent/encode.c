@@ -193,16 +193,18 @@ static uint64_t join_lanes(const struct encoder *encoder, uint64_t *places)
     return offset;
 }
 
+/* With levels, the coarsest tiles come first and may be far smaller than the rest. */
 static uint64_t choose_block_size(const struct encoder *encoder, uint64_t size)
 {
     uint64_t tile = encoder->slots[0].size;
-    bool even = true;
+    uint64_t usual = encoder->tiling.levels > 0 ? MIN(tile, size / encoder->count) : size / encoder->count;
+    bool aligned = true;
 
     for (size_t i = 0; i < encoder->count; i++)
-        even &= encoder->slots[i].size == tile;
+        aligned &= encoder->slots[i].size % tile == 0;
     while (tile > CHECKSUM_BLOCK_SIZE && tile % 2 == 0)
         tile /= 2;
-    return MIN(MAX(even ? tile : size / encoder->count / BLOCKS_PER_TILE, LEAST_BLOCK), CHECKSUM_BLOCK_SIZE);
+    return MIN(MAX(aligned ? tile : usual / BLOCKS_PER_TILE, LEAST_BLOCK), CHECKSUM_BLOCK_SIZE);
 }
 
 static shore_status encode_tiles(struct encoder *encoder, struct pool *crew, shore_extent *extent,

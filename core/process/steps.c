@@ -78,6 +78,17 @@ static shore_status check_step(struct processors *processors, json_t *step, shor
     return check_keys(step, processor);
 }
 
+/* Before there are cells, only what would suit none is refused. */
+static shore_status check_values(json_t *step, const shore_worker *worker)
+{
+    if (!worker->processor || !worker->processor->check || is_off(step))
+        return SHORE_OK;
+
+    shore_status status =
+        worker->processor->check(worker->instance, step, &(shore_layout){SHORE_FLOAT64}, &(shore_arrangement){0});
+    return status == SHORE_MISMATCH ? SHORE_OK : status;
+}
+
 static bool matches(json_t *patterns, const char *column)
 {
     bool found = json_is_string(patterns) && fnmatch(json_string_value(patterns), column, 0) == 0;
@@ -120,6 +131,8 @@ shore_status steps_sort(struct processors *processors, json_t *given, const char
         shore_worker worker;
 
         shore_status status = check_step(processors, step, &worker);
+        if (status == SHORE_OK && !steps)
+            status = check_values(step, &worker);
         if (status == SHORE_OK && steps && (!columns || !column || matches(columns, column)))
             status = add_step(step, worker.processor, manner, steps);
         if (status != SHORE_OK)
@@ -145,6 +158,7 @@ static const char *steps_of_largest(const shore_view *view)
     return largest ? largest->steps : NULL;
 }
 
+/* A view has no name, so a step for only some columns is inherited from the extents that it has made. */
 shore_status steps_inherit(struct processors *processors, const shore_view *view, json_t *storing)
 {
     const char *texts[] = {view->column.on_put, steps_of_largest(view)};
@@ -154,7 +168,7 @@ shore_status steps_inherit(struct processors *processors, const shore_view *view
         json_auto_t *steps = texts[i] ? json_loads(texts[i], JSON_ALLOW_NUL, NULL) : NULL;
 
         status = texts[i] && !steps ? fail_memory()
-                                    : steps_sort(processors, steps, NULL, SHORE_STEPS_LENIENT | SHORE_STEPS_VERBATIM,
+                                    : steps_sort(processors, steps, "", SHORE_STEPS_LENIENT | SHORE_STEPS_VERBATIM,
                                                  &(shore_steps){NULL, storing});
     }
     return status;

@@ -68,6 +68,15 @@ static bool is_marked(const struct component *component, const shore_setting *se
     return false;
 }
 
+/* A complex number with one such part is kept whole. */
+static bool is_finite_at(const struct component *component, size_t index)
+{
+    const char *element = (const char *)component->tile->data + index * component->stride * component->size;
+
+    return isfinite(load(element, component->size)) &&
+           isfinite(load(element + (component->stride - 1) * component->size, component->size));
+}
+
 /* A value that is kept exactly takes that of its neighbour, which costs the method least. */
 static void load_ordinary(const struct component *component, const shore_setting *setting)
 {
@@ -78,7 +87,7 @@ static void load_ordinary(const struct component *component, const shore_setting
     for (size_t i = 0; i < count; i++) {
         double value = load(place_of(component, i), component->size);
 
-        component->exact[i] = !isfinite(value) || value == 0 || is_marked(component, setting, value);
+        component->exact[i] = !is_finite_at(component, i) || value == 0 || is_marked(component, setting, value);
         if (!component->exact[i] && first == count)
             first = i;
         values[i] = component->exact[i] && i > 0 ? values[i - 1] : value;

@@ -35,7 +35,7 @@ struct differences {
 
 struct coder {
     uint64_t step;
-    uint8_t *places;
+    uint8_t *places; /* of the sorted values, each less the one before: in smooth data they are neighbours */
     struct differences controls;
     struct differences errors;
 };
@@ -129,7 +129,7 @@ static int compare_keys(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-static void encode_window(struct coder *coder, const double *values, size_t count, uint8_t *places)
+static void encode_window(struct coder *coder, const double *values, size_t count, uint8_t *steps)
 {
     double controls[CONTROL_POINTS];
     int64_t keys[WINDOW];
@@ -140,8 +140,8 @@ static void encode_window(struct coder *coder, const double *values, size_t coun
         keys[i] = level_of(coder, values[i]) * WINDOW + (int64_t)i;
     qsort(keys, count, sizeof *keys, compare_keys);
     for (size_t rank = 0; rank < count; rank++) {
-        places[rank] = (uint8_t)keys[rank];
-        levels[rank] = (uint64_t)((keys[rank] - places[rank]) / WINDOW);
+        steps[rank] = (uint8_t)((uint8_t)keys[rank] - (rank > 0 ? (uint8_t)keys[rank - 1] : 0));
+        levels[rank] = (uint64_t)((keys[rank] - (uint8_t)keys[rank]) / WINDOW);
     }
 
     for (size_t i = 0; i < count_controls(count); i++) {
@@ -153,17 +153,20 @@ static void encode_window(struct coder *coder, const double *values, size_t coun
         put_number(&coder->errors, &last, levels[rank] - fit(coder, controls, count, rank));
 }
 
-static void decode_window(struct coder *coder, double *values, size_t count, const uint8_t *places)
+static void decode_window(struct coder *coder, double *values, size_t count, const uint8_t *steps)
 {
+    uint8_t place = 0;
     double controls[CONTROL_POINTS];
     uint64_t last = 0;
 
     for (size_t i = 0; i < count_controls(count); i++)
         controls[i] = value_of(coder, get_number(&coder->controls, &last));
     last = 0;
-    for (size_t rank = 0; rank < count; rank++)
-        values[MIN(places[rank], count - 1)] =
+    for (size_t rank = 0; rank < count; rank++) {
+        place += steps[rank];
+        values[MIN(place, count - 1)] =
             value_of(coder, fit(coder, controls, count, rank) + get_number(&coder->errors, &last));
+    }
 }
 
 static void encode_values(struct tape *tape, const shore_block *values, double tolerance)

@@ -158,10 +158,12 @@ shore_status copy_column(shore_task *task, const shore_row_set *chosen, bool of_
         return status;
 
     bool has_steps = json_array_size(steps.transforming) + json_array_size(steps.storing) > 0;
-    if (chosen || has_steps || request->sliced || (request->reworked && !of_object))
+    if (chosen || has_steps || request->sliced || request->level > 0)
         return rewrite(task, chosen, &steps);
-    if (is_all_on(view, request->backend))
-        return SHORE_OK;
+
+    status = steps_check_recorded(task, request->to.column, &view->column.layout);
+    if (status != SHORE_OK || is_all_on(view, request->backend))
+        return status;
     if (!is_best_carried(view))
         return rewrite(task, NULL, &steps);
 

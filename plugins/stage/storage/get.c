@@ -59,6 +59,15 @@ static shore_status choose(shore_task *task, shore_row_set **chosen)
         task->view->run, task->view, chosen);
 }
 
+/* The owner of a partitioned object has the steps, and its fragments have the cells. */
+static shore_status instruct_fragments(shore_task *task, const shore_steps *steps, const shore_source *source)
+{
+    if (!source->pointwise)
+        return task->host->fail(SHORE_UNSUPPORTED,
+                                "the steps of a get from a partitioned object must work value by value");
+    return shore_answer(task, "for_fragments", json_incref(steps->transforming));
+}
+
 static shore_status deliver(shore_task *task, const shore_steps *steps, const shore_element *fill,
                             _Atomic uint64_t *bytes_read)
 {
@@ -81,6 +90,8 @@ static shore_status deliver(shore_task *task, const shore_steps *steps, const sh
     const shore_source *source = first;
     if (status == SHORE_OK && (!chosen || !shore_flag(task, "row_numbers")))
         status = steps_transform(task, steps, &source);
+    if (status == SHORE_OK && source != first && json_object_get(task->dictionary, "fragment"))
+        status = instruct_fragments(task, steps, source);
     if (status == SHORE_OK && (source != first || chosen || task->request->level > 0))
         status = shore_answer(task, "processed", json_true());
     return status == SHORE_OK ? core->deliver(core, source, task->cells, task->stream) : status;

@@ -64,6 +64,31 @@ json_t *parse_object(const char *text)
     return NULL;
 }
 
+json_t *parse_steps(const char *text)
+{
+    json_error_t error;
+    json_t *steps = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+
+    if (!steps)
+        fail(SHORE_INVALID, "\"%s\" is not a step such as {\"op\": \"index\"}, or a list of them: %s", text,
+             error.text);
+    return json_is_object(steps) ? json_pack("[o]", steps) : steps;
+}
+
+json_t *parse_steps_for_all(const char *text)
+{
+    json_auto_t *steps = parse_steps(text);
+    size_t index;
+    json_t *step;
+
+    json_array_foreach(steps, index, step) {
+        if (json_is_object(step) && !json_object_get(step, "columns") &&
+            json_object_set_new(step, "columns", json_string("*")) != 0)
+            return NULL;
+    }
+    return json_incref(steps);
+}
+
 json_t *parse_assignment(const char *text)
 {
     const char *equals = strchr(text, '=');

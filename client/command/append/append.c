@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "assembly.h"
+#include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "readers.h"
@@ -79,12 +80,14 @@ static shore_status attempt(const struct invocation *invocation, struct parts *p
                             json_t **report)
 {
     bool replaces = flag_value(invocation, "overwrite");
+    json_auto_t *steps = PICK_STEPS(invocation);
     json_auto_t *revision = NULL;
 
     shore_status status = replaces ? SHORE_OK : draft_object(invocation, parts, &revision);
     parts->first = revision ? 0 : 1;
     if (status == SHORE_OK)
-        status = assembly_run(invocation->store, parts, flag_text(invocation, "along"), report);
+        status = steps ? assembly_run(invocation->store, parts, flag_text(invocation, "along"), steps, report)
+                       : fail_memory();
     if (status != SHORE_OK)
         return status;
     return importer_publish(invocation->store, whole, parts->doid,

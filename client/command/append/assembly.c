@@ -219,11 +219,12 @@ static shore_status join_object(struct assembly *assembly, const char *object)
     return status;
 }
 
-shore_status assembly_run(shore_t *store, const struct parts *parts, const char *dimension, json_t **report)
+shore_status assembly_run(shore_t *store, const struct parts *parts, const char *dimension, json_t *steps,
+                          json_t **report)
 {
     json_auto_t *differing = json_object();
     json_auto_t *dimensions = json_object();
-    struct assembly assembly = {{store, parts, dimension, differing}};
+    struct assembly assembly = {{store, parts, dimension, steps, differing}};
     bool names_rows = false;
 
     shore_status status = list_dimensions(&assembly.series, "", dimensions, &names_rows);

@@ -9,6 +9,7 @@
 
 /* Without a dimension, it is the one that netCDF had as unlimited, else `time`, else rows. Returns a new report with
  * the keys `along` and `columns`. */
-shore_status assembly_run(shore_t *store, const struct parts *parts, const char *dimension, json_t **report);
+shore_status assembly_run(shore_t *store, const struct parts *parts, const char *dimension, json_t *steps,
+                          json_t **report);
 
 #endif

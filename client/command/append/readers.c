@@ -45,7 +45,7 @@ static shore_status read_part(const struct readers *readers, size_t part, FILE *
     if (status == SHORE_OK && source.format->descriptor.import_directory)
         return fail(SHORE_UNSUPPORTED, "a table cannot be appended");
     if (status == SHORE_OK)
-        status = doid ? importer_run(&source, &(struct sink){.relay = relay}, doid, &(size_t){0}) : fail_memory();
+        status = doid ? importer_run(&source, &(struct sink){.relay = relay}, doid, NULL, &(size_t){0}) : fail_memory();
     return status;
 }
 

@@ -62,6 +62,12 @@ static shore_status rewrite_box(void *context, const shore_box *box)
     return status == SHORE_OK ? window_put(&rewriting->target, box, rewriting->unpacks ? &values : &stored) : status;
 }
 
+/* A file's cells go through the steps of the command and of the column. What the object held has been through them. */
+static bool is_processed(const struct series *series, size_t part)
+{
+    return part > 0 && (json_object_size(series->steps) > 0 || json_object_get(series->first, "on_put"));
+}
+
 /* Moves *offset past the part. */
 static shore_status add_part(const struct plan *plan, size_t number, const struct piece *whole, uint64_t *offset)
 {
@@ -76,21 +82,14 @@ static shore_status add_part(const struct plan *plan, size_t number, const struc
     rewriting.target.box.start[plan->axis] = *offset;
     rewriting.target.sliced = plan->axis > 0;
     *offset += part.window.box.count[plan->axis];
-    if (plan->axis == 0 && !rewriting.unpacks)
+    if (plan->axis == 0 && !rewriting.unpacks && !is_processed(plan->series, number))
         return share(&part, whole->doid, rewriting.target.box.start[0], false);
+
+    json_auto_t *options = json_pack("{sb sb}", "draft", true, "verbatim", number == 0);
+    if (json_object_update(options, plan->series->steps) != 0)
+        return fail_memory();
+    rewriting.target.options = options;
     return window_visit(&part.window, rewrite_box, &rewriting);
-}
-
-static shore_status create_column(const struct piece *whole)
-{
-    json_auto_t *options =
-        json_pack("{sb sO* sO* sO*}", "draft", true, "attributes", json_object_get(whole->description, "attributes"),
-                  "attribute_types", json_object_get(whole->description, "attribute_types"), "dimensions",
-                  json_object_get(whole->description, "dimensions"));
-    struct window window = whole->window;
-
-    window.options = options;
-    return options ? window_create(&window) : fail_memory();
 }
 
 static shore_status check_order(void *context, const shore_box *box)
@@ -116,12 +115,14 @@ static shore_status check_order(void *context, const shore_box *box)
 static shore_status build(const struct plan *plan, struct piece *whole)
 {
     const struct series *series = plan->series;
-    bool extends_first = plan->axis == 0 && packing_is_same(whole->description, plan->first.description);
+    bool extends_first = plan->axis == 0 && packing_is_same(whole->description, plan->first.description) &&
+                         !is_processed(series, series->parts->first);
     uint64_t offset = extends_first ? plan->first.window.box.count[0] : 0;
 
     window_cover(&whole->window, whole->description);
     whole->window.box.count[plan->axis] = plan->length;
-    shore_status status = extends_first ? share(&plan->first, whole->doid, 0, true) : create_column(whole);
+    shore_status status = extends_first ? share(&plan->first, whole->doid, 0, true)
+                                        : window_create_like(&whole->window, whole->description);
     for (size_t part = series->parts->first + extends_first; status == SHORE_OK && part <= series->parts->last; part++)
         status = add_part(plan, part, whole, &offset);
 

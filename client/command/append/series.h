@@ -11,6 +11,7 @@ struct series {
     shore_t *store;
     const struct parts *parts;
     const char *dimension; /* NULL for rows */
+    json_t *steps;         /* the options `process`, `on_put` and `on_get`, for the columns that are joined */
     json_t *differing;     /* gains the names of the attributes in which a part differs from the first, as keys */
     const char *object;
     const char *column;

@@ -45,7 +45,8 @@ static shore_status transfer(struct invocation *invocation, library_transfer_fun
     shore_ref to = {operand(invocation, of_column ? 2 : 1),
                     operand(invocation, 3) ? operand(invocation, 3) : from.column, flag_count(invocation, "to_row", 0),
                     SHORE_ALL_ROWS};
-    json_auto_t *options = PICK_FLAGS(invocation, "overwrite", "as_of", "backend", "to_url", "to_key", "to_server_key");
+    json_auto_t *options = PICK_FLAGS(invocation, "overwrite", "as_of", "backend", "to_url", "to_key", "to_server_key",
+                                      "where", "level", "process", "on_put", "on_get");
     json_auto_t *part = PICK_FLAGS(invocation, "row", "rows", "to_row", "slice");
 
     if (!of_column && json_object_size(part) > 0)
@@ -78,11 +79,17 @@ const struct command cp_command = {
     .most_operands = 4,
     .summary = "copy an object, a column or rows",
     .description = "Copies an object with its sub-objects, a column, or rows of one. The copy is independent of its\n"
-                   "source, and takes no space unless --slice, --backend or --to-url has its cells written anew.",
+                   "source, and takes no space unless its cells are written anew: for --slice, --where, --level,\n"
+                   "steps, --backend or --to-url.",
     .flags = (const struct flag[]){{FLAG_ROW},
                                    {FLAG_ROWS},
                                    {"to-row", "N|append", "where the rows go (default 0)", parse_target_row},
                                    {FLAG_SLICE},
+                                   {FLAG_WHERE},
+                                   {FLAG_LEVEL},
+                                   {FLAG_PROCESS, parse_steps},
+                                   {FLAG_ON_PUT, parse_steps},
+                                   {FLAG_ON_GET, parse_steps},
                                    {FLAG_AS_OF},
                                    {FLAG_OVERWRITE},
                                    {FLAG_BACKEND},

@@ -16,6 +16,19 @@ static shore_status open_source(struct invocation *invocation, struct table *tab
     return invocation->store ? SHORE_OK : tables_explain(library_open(invocation, STORE_EXISTING), name);
 }
 
+/* The chosen rows are copied to a draft of the same name, which *options then leads to. */
+static shore_status choose_rows(const struct invocation *invocation, const char *doid, json_t **options)
+{
+    json_auto_t *copying = json_pack("{sb sO}", "to_draft", true, "where", flag_value(invocation, "where"));
+
+    if (json_object_update(copying, *options) != 0)
+        return fail_memory();
+    json_decref(*options);
+    *options = json_pack("{sb}", "draft", true);
+    return library_transfer(shore_copy, invocation->store, &(shore_ref){doid}, &(shore_ref){doid},
+                            json_incref(copying));
+}
+
 static shore_status run(struct invocation *invocation)
 {
     const char *path = operand(invocation, 1);
@@ -35,6 +48,8 @@ static shore_status run(struct invocation *invocation)
             tables_explain(library_query(invocation->store, doid, NULL, NULL, PICK_FLAGS(invocation, "as_of")), doid);
     if (!options && status == SHORE_OK)
         status = frozen_options(invocation, doid, &options);
+    if (status == SHORE_OK && flag_value(invocation, "where"))
+        status = choose_rows(invocation, doid, &options);
     if (status == SHORE_OK)
         status = exporter_run(
             invocation,
@@ -55,6 +70,8 @@ const struct command export_command = {
     .description = "Writes an object and its sub-objects, as they are at one moment, in the format that the suffix\n"
                    "names. The file, or the directory of a casacore table, appears whole or not at all. In place of\n"
                    "a DOID it takes the directory of a casacore table in SHORE.",
-    .flags = (const struct flag[]){{FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_AS_OF}, {FLAG_FILL}, {FLAG_LIVE}, {0}},
+    .flags =
+        (const struct flag[]){
+            {FLAG_OVERWRITE}, {FLAG_FORMAT}, {FLAG_AS_OF}, {FLAG_WHERE}, {FLAG_FILL}, {FLAG_LIVE}, {0}},
     .run = run,
 };

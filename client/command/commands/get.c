@@ -11,6 +11,7 @@
 #include "transfer/exporter.h"
 #include "transfer/frozen.h"
 #include "transfer/printer.h"
+#include "transfer/processed.h"
 #include "transfer/record.h"
 
 /* Waits until the column reaches the last row that is asked for. The gets have the time that is left, for gaps. */
@@ -26,28 +27,88 @@ static shore_status await_rows(const struct invocation *invocation, json_t *opti
     return status;
 }
 
-static shore_status deliver(const struct invocation *invocation, const struct window *window)
+static const char *path_of(const struct invocation *invocation)
 {
-    const char *path = operand(invocation, 2) ? operand(invocation, 2) : "-";
-    bool as_json = flag_value(invocation, "json");
+    return operand(invocation, 2) ? operand(invocation, 2) : "-";
+}
 
-    if (strcmp(path, "-") == 0 && (as_json || flag_value(invocation, "text") || isatty(STDOUT_FILENO)))
-        return printer_run(window, as_json);
-    if (flag_value(invocation, "text"))
-        return fail(SHORE_INVALID, "--text prints on standard output, and takes no FILE");
+static bool prints(const struct invocation *invocation)
+{
+    return strcmp(path_of(invocation), "-") == 0 &&
+           (flag_value(invocation, "json") || flag_value(invocation, "text") || isatty(STDOUT_FILENO));
+}
 
-    shore_status status = exporter_run(invocation, window, path);
+/* The numbers of the chosen rows take a get of their own. */
+static bool lists_rows(const struct invocation *invocation)
+{
+    return flag_value(invocation, "where") && prints(invocation) && !flag_value(invocation, "json");
+}
+
+static shore_status deliver(const struct invocation *invocation, const struct window *window, struct row_labels labels)
+{
+    if (prints(invocation))
+        return printer_run(window, flag_value(invocation, "json"), labels);
+
+    shore_status status = exporter_run(invocation, window, path_of(invocation));
     if (status != SHORE_OK)
         return status;
     return output_report(invocation, window_report(window));
 }
 
+/* Rows keep the numbers that they have in the column, unless steps have made more or fewer of them. */
+static struct row_labels label_rows(const struct invocation *invocation, const struct window *stored,
+                                    const shore_cells *numbers, uint64_t rows)
+{
+    const struct row_labels counted = {0, 1};
+    uint64_t step = UINT64_C(1) << flag_count(invocation, "level", 0);
+    uint64_t first = howmany(stored->box.start[0], step);
+    uint64_t end = howmany(stored->box.start[0] + stored->box.count[0], step);
+
+    if (numbers->data)
+        return numbers->rows == rows ? (struct row_labels){.listed = numbers->data} : counted;
+    return end - first == rows ? (struct row_labels){first * step, step} : counted;
+}
+
+static shore_status deliver_processed(const struct invocation *invocation, const struct window *stored, json_t *options)
+{
+    json_auto_t *numbering = json_pack("{sO* sb}", "where", flag_value(invocation, "where"), "row_numbers", true);
+    AUTO_PROCESSED numbers = {0};
+    AUTO_PROCESSED result = {0};
+
+    shore_status status = processed_get(&result, stored, options);
+    if (status == SHORE_OK && lists_rows(invocation))
+        status = processed_get(&numbers, stored, numbering);
+    if (status != SHORE_OK)
+        return status;
+    return deliver(invocation, &result.window, label_rows(invocation, stored, &numbers.cells, result.cells.rows));
+}
+
+static bool is_reworked(const struct window *window, json_t *processing)
+{
+    if (json_object_get(processing, "verbatim"))
+        return json_object_size(processing) > 1;
+    return json_object_size(processing) > 0 || processed_by_default(window);
+}
+
+static bool takes_several_gets(const struct invocation *invocation, const struct window *window, bool is_processed)
+{
+    if (is_processed)
+        return lists_rows(invocation);
+    return is_variable(window->datatype) || box_records(&window->box) > BOX_BYTES / TEXT_COST;
+}
+
 static shore_status run(struct invocation *invocation)
 {
     json_auto_t *given = PICK_FLAGS(invocation, "as_of", "wait");
+    json_auto_t *processing = PICK_FLAGS(invocation, "where", "row_numbers", "level", "process", "verbatim");
     bool waits = flag_value(invocation, "wait");
     json_auto_t *frozen = NULL;
     struct window window;
+
+    if (!processing)
+        return fail_memory();
+    if (flag_value(invocation, "text") && !prints(invocation))
+        return fail(SHORE_INVALID, "--text prints on standard output, and takes no FILE");
 
     shore_status status = library_open(invocation, waits ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK && waits)
@@ -58,13 +119,16 @@ static shore_status run(struct invocation *invocation)
         return fail(status, "the wait ran out: %s", error_message());
 
     /* What one get reads is consistent without a snapshot, and rows that are awaited would never reach one. */
-    if (status == SHORE_OK && !waits &&
-        (is_variable(window.datatype) || box_records(&window.box) > BOX_BYTES / TEXT_COST)) {
+    bool is_processed = status == SHORE_OK && is_reworked(&window, processing);
+    if (status == SHORE_OK && !waits && takes_several_gets(invocation, &window, is_processed)) {
         status = frozen_options(invocation, window.doid, &frozen);
         if (status == SHORE_OK)
             status = window_select(&window, invocation, frozen, NULL);
     }
-    return status == SHORE_OK ? deliver(invocation, &window) : tables_explain(status, operand(invocation, 0));
+    if (status != SHORE_OK)
+        return tables_explain(status, operand(invocation, 0));
+    return is_processed ? deliver_processed(invocation, &window, processing)
+                        : deliver(invocation, &window, (struct row_labels){window.box.start[0], 1});
 }
 
 const struct command get_command = {
@@ -76,16 +140,22 @@ const struct command get_command = {
     .description = "Writes rows to FILE, in the format that its suffix names. Without FILE it prints their values on\n"
                    "a terminal or with --text or --json, and else sends a .npy file to standard output. --wait\n"
                    "implies --live.",
-    .flags = (const struct flag[]){{FLAG_ROW},
-                                   {FLAG_ROWS},
-                                   {FLAG_SLICE},
-                                   {FLAG_FILL},
-                                   {FLAG_AS_OF},
-                                   {FLAG_WAIT},
-                                   {"text", NULL, "print values, even into a pipe"},
-                                   {FLAG_OVERWRITE},
-                                   {FLAG_FORMAT},
-                                   {FLAG_LIVE},
-                                   {0}},
+    .flags =
+        (const struct flag[]){{FLAG_ROW},
+                              {FLAG_ROWS},
+                              {FLAG_SLICE},
+                              {FLAG_WHERE},
+                              {"row-numbers", NULL, "with --where: the numbers of those rows, in place of their cells"},
+                              {FLAG_LEVEL},
+                              {FLAG_PROCESS, parse_steps},
+                              {"verbatim", NULL, "without the steps of the column and the workflow"},
+                              {FLAG_FILL},
+                              {FLAG_AS_OF},
+                              {FLAG_WAIT},
+                              {"text", NULL, "print values, even into a pipe"},
+                              {FLAG_OVERWRITE},
+                              {FLAG_FORMAT},
+                              {FLAG_LIVE},
+                              {0}},
     .run = run,
 };

@@ -15,9 +15,12 @@ struct put {
 
 static json_t *metadata_options(const struct invocation *invocation)
 {
-    return json_pack("{sO* sO* sO* sO*}", "attributes", flag_value(invocation, "attribute"), "remove_attributes",
-                     flag_value(invocation, "remove_attribute"), "dimensions", flag_value(invocation, "dimensions"),
-                     "partition", flag_value(invocation, "partition"));
+    json_auto_t *options = json_pack("{sO* sO*}", "attributes", flag_value(invocation, "attribute"),
+                                     "remove_attributes", flag_value(invocation, "remove_attribute"));
+
+    if (json_object_update_new(options, PICK_FLAGS(invocation, "dimensions", "partition", "on_put", "on_get")) != 0)
+        return NULL;
+    return json_incref(options);
 }
 
 static shore_status put_metadata(const struct invocation *invocation)
@@ -65,18 +68,36 @@ static shore_status place(struct put *put, shore_datatype datatype, const shore_
     return status;
 }
 
+/* A put heeds its column's steps, and the attributes that name missing values, so the draft needs them too. */
+static shore_status model_draft(struct window draft)
+{
+    json_auto_t *column = NULL;
+
+    shore_status status =
+        library_query(draft.store, draft.doid, draft.column, &column, json_pack("{ss}", "omit", "storage"));
+    if (status != SHORE_OK)
+        return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+
+    window_cover(&draft, column);
+    return window_create_like(&draft, column);
+}
+
 /* The boxes gather in a draft, and one copy, which moves no cells, makes them a single atomic put. */
-static shore_status put_through_draft(struct put *put, struct pump *pump)
+static shore_status put_through_draft(struct put *put, const struct pump *pump)
 {
     struct window *window = &put->window;
-    json_auto_t *options = metadata_options(put->invocation);
+    json_auto_t *options = json_copy(window->options);
     struct window draft = {window->store, window->doid, window->column, options, .box = window_whole(window)};
 
     if (json_object_set(options, "draft", json_true()) != 0 ||
         json_object_set_new(options, "cell_shape", shape_to_json(draft.box.count + 1, draft.box.rank - 1)) != 0)
         return fail_memory();
-    pump->windows = &draft;
-    shore_status status = pump_in(pump);
+
+    struct pump drafting = *pump;
+    drafting.windows = &draft;
+    shore_status status = model_draft(draft);
+    if (status == SHORE_OK)
+        status = pump_in(&drafting);
     if (status != SHORE_OK)
         return status;
 
@@ -88,7 +109,9 @@ static shore_status put_through_draft(struct put *put, struct pump *pump)
 
     json_auto_t *reply = json_loads(shore_reply(), 0, NULL);
     window->box.start[0] = (uint64_t)json_integer_value(json_object_get(reply, "row"));
-    return json_object_size(window->options) > 0 ? put_metadata(put->invocation) : SHORE_OK;
+
+    json_auto_t *metadata = metadata_options(put->invocation);
+    return !metadata || json_object_size(metadata) > 0 ? put_metadata(put->invocation) : SHORE_OK;
 }
 
 static bool is_partitioned(const struct window *window)
@@ -208,7 +231,7 @@ static shore_status put_rows(struct invocation *invocation)
     struct put put = {.invocation = invocation,
                       .window = {NULL, operand(invocation, 0), operand(invocation, 1), options}};
 
-    if (json_object_update_new(options, PICK_FLAGS(invocation, "cell_shape")) != 0)
+    if (json_object_update_new(options, PICK_FLAGS(invocation, "cell_shape", "process", "verbatim")) != 0)
         return fail_memory();
 
     shore_status status = flag_value(invocation, "values") ? put_values(&put, invocation) : put_file(&put, invocation);
@@ -218,12 +241,12 @@ static shore_status put_rows(struct invocation *invocation)
 /* What the flags and operands contradict each other in, or NULL. */
 static const char *conflict(const struct invocation *invocation, bool has_rows)
 {
-    json_auto_t *placement = PICK_FLAGS(invocation, "row", "slice");
+    json_auto_t *placement = PICK_FLAGS(invocation, "row", "slice", "process", "verbatim");
 
     if (has_rows && !operand(invocation, 1))
         return "put needs a COLUMN for rows, or --attribute";
     if (!has_rows && json_object_size(placement) > 0)
-        return "--row and --slice need a FILE, - or --values";
+        return "--row, --slice, --process and --verbatim need a FILE, - or --values";
     if (flag_value(invocation, "values") && operand(invocation, 2))
         return "put takes a FILE or --values, not both";
     if (flag_value(invocation, "datatype") && !flag_value(invocation, "values"))
@@ -259,8 +282,8 @@ const struct command put_command = {
     .most_operands = 3,
     .summary = "write rows of a column, or attributes",
     .description = "Appends the array in a .npy FILE, or on standard input, to a column; its first axis is rows.\n"
-                   "Creates whatever is missing. With attributes, dimensions or a partition and no FILE or --values,\n"
-                   "it only sets those; the FILE - then stands for standard input.",
+                   "Creates whatever is missing. With attributes, dimensions, steps to record or a partition, and no\n"
+                   "FILE or --values, it only sets those; the FILE - then stands for standard input.",
     .flags =
         (const struct flag[]){
             {"row", "N", "write from this row on, and do not append", parse_count},
@@ -272,6 +295,10 @@ const struct command put_command = {
             {"remove-attribute", "KEY", "may be repeated", parse_name},
             {"dimensions", "NAME,...", "name each axis of the column, rows first", parse_names},
             {"partition", "JSON", "spread a new object over the daemons: {\"rows\": 1000}", parse_object},
+            {FLAG_PROCESS, parse_steps},
+            {FLAG_ON_PUT, parse_steps},
+            {FLAG_ON_GET, parse_steps},
+            {"verbatim", NULL, "store the values exactly, whatever the steps"},
             {FLAG_BACKEND},
             {FLAG_ACK},
             {0}},

@@ -1,12 +1,22 @@
 /* `shore query`: prints all that is known of the store, an object, a column, or the table in a directory. */
+#include "description.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "tables.h"
 
+static json_t *options_of(const struct invocation *invocation)
+{
+    json_auto_t *options = PICK_FLAGS(invocation, "as_of", "wait", "digest", "where", "statistics");
+
+    if (flag_value(invocation, "count") && json_object_set(options, "ranges", json_false()) != 0)
+        return NULL;
+    return json_incref(options);
+}
+
 static shore_status query_directory(struct invocation *invocation, json_t **report)
 {
-    json_auto_t *options = PICK_FLAGS(invocation, "as_of", "wait", "digest");
+    json_auto_t *options = options_of(invocation);
     AUTO_TABLE table = {0};
 
     shore_status status = tables_open(invocation, operand(invocation, 0), &table.pointer);
@@ -36,8 +46,7 @@ static shore_status query_object(struct invocation *invocation, json_t **report)
     if (!invocation->store)
         status = library_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK)
-        status = library_query(invocation->store, doid, operand(invocation, 1), report,
-                               PICK_FLAGS(invocation, "as_of", "wait", "digest"));
+        status = library_query(invocation->store, doid, operand(invocation, 1), report, options_of(invocation));
     return tables_explain(status, doid);
 }
 
@@ -45,9 +54,16 @@ static shore_status run(struct invocation *invocation)
 {
     json_auto_t *report = NULL;
 
+    if (flag_value(invocation, "count") && !flag_value(invocation, "where"))
+        return misused(invocation, "--count needs --where");
+    if (flag_value(invocation, "text") && flag_value(invocation, "json"))
+        return misused(invocation, "query prints --text or --json, not both");
+
     shore_status status = tables_is_meant(invocation, operand(invocation, 0)) ? query_directory(invocation, &report)
                                                                               : query_object(invocation, &report);
-    return status == SHORE_OK ? output_json(report) : status;
+    if (status != SHORE_OK)
+        return status;
+    return flag_value(invocation, "text") ? description_print(report, operand(invocation, 1)) : output_json(report);
 }
 
 const struct command query_command = {
@@ -55,10 +71,15 @@ const struct command query_command = {
     .operands = "[DOID [COLUMN]]",
     .most_operands = 2,
     .summary = "describe the store, an object or a column",
-    .description = "Prints datatypes, shapes, rows, attributes and stored bytes, always as JSON. In place of a DOID\n"
+    .description = "Prints datatypes, shapes, rows, attributes, steps and stored bytes, as JSON. In place of a DOID\n"
                    "it takes the directory of a casacore table in SHORE, and then adds its `doid` and `url`.",
-    .flags =
-        (const struct flag[]){
-            {FLAG_AS_OF}, {FLAG_WAIT}, {"digest", NULL, "read all cells, and add a digest of them"}, {0}},
+    .flags = (const struct flag[]){{FLAG_AS_OF},
+                                   {FLAG_WAIT},
+                                   {"digest", NULL, "read all cells, and add a digest of them"},
+                                   {FLAG_WHERE},
+                                   {"count", NULL, "with --where: only count those rows, and list no ranges"},
+                                   {"statistics", NULL, "add a column's count, missing, min, max, mean and std"},
+                                   {"text", NULL, "print a summary for people, with compression ratios"},
+                                   {0}},
     .run = run,
 };

@@ -14,8 +14,9 @@ struct import {
     shore_importer table; /* first, so that the plugin's pointer leads here */
     struct sink *sink;
     const char *doid;
-    json_t *draft; /* the options of every call */
-    json_t *names; /* for each doid an object, with its columns as keys */
+    json_t *draft;   /* the options of every call */
+    json_t *filling; /* those of every put to a column */
+    json_t *names;   /* for each doid an object, with its columns as keys */
     size_t columns;
 };
 
@@ -58,7 +59,7 @@ static json_t *column_options(const struct import *import, const shore_dataset *
     json_auto_t *origin = origin_describe(dataset, field);
     json_t *dimensions = json_object_get(options, "dimensions");
 
-    int failed = !origin || json_object_update(options, import->draft) != 0;
+    int failed = !origin || json_object_update(options, import->filling) != 0;
     for (uint32_t axis = 0; dimensions && !own && axis < field->rank; axis++)
         failed |= json_array_append(dimensions, json_null());
     if (json_object_size(origin) > 0) {
@@ -80,7 +81,7 @@ static shore_status create_column(const struct import *import, const shore_datas
     window->options = options;
 
     shore_status status = options ? window_create(window) : fail_memory();
-    window->options = import->draft;
+    window->options = import->filling;
     return status;
 }
 
@@ -129,20 +130,26 @@ static shore_status put_dataset(shore_importer *importer, const char *object, co
     return status == SHORE_OK ? fill_columns(import, &(struct pump){dataset, &record, windows, read, context}) : status;
 }
 
-shore_status importer_run(const struct source *source, struct sink *sink, const char *doid, size_t *columns)
+shore_status importer_run(const struct source *source, struct sink *sink, const char *doid, json_t *steps,
+                          size_t *columns)
 {
     if (source->format->descriptor.import_directory)
         return directories_import(source, sink->writeback.store, doid, columns);
 
     json_auto_t *draft = json_pack("{sb}", "draft", true);
+    json_auto_t *filling = json_copy(draft);
     json_auto_t *names = json_object();
     struct import import = {
         .table = {sizeof import.table, source->file, output_warning, put_object, put_dataset, attribute_add},
         .sink = sink,
         .doid = doid,
         .draft = draft,
+        .filling = filling,
         .names = names,
     };
+
+    if (steps && json_object_update(filling, steps) != 0)
+        return fail_memory();
 
     shore_status status = put_object(&import.table, "", NULL);
     if (status == SHORE_OK)

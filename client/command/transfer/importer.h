@@ -6,8 +6,10 @@
 #include "source.h"
 
 /* The caller publishes the draft `doid`. *columns is how many it has, with those of its sub-objects. A directory needs
- * a sink without a relay. */
-shore_status importer_run(const struct source *source, struct sink *sink, const char *doid, size_t *columns);
+ * a sink without a relay, and no steps. `steps` has the options `process`, `on_put` and `on_get` for all columns, or is
+ * NULL. */
+shore_status importer_run(const struct source *source, struct sink *sink, const char *doid, json_t *steps,
+                          size_t *columns);
 
 /* A new `source` for the provenance. */
 json_t *importer_source(const char *file);

@@ -13,6 +13,7 @@
 struct printer {
     const struct window *window;
     bool as_json;
+    struct row_labels labels;
     shore_box shape; /* the axes that hold anything; what follows them is printed as [] */
     uint64_t position[SHORE_MAX_AXES];
 };
@@ -57,6 +58,11 @@ static shore_status print_element(const struct printer *printer, const struct el
     return SHORE_OK;
 }
 
+static uint64_t label_of(const struct row_labels *labels, uint64_t row)
+{
+    return labels->listed ? labels->listed[row] : labels->first + row * labels->step;
+}
+
 static void begin_item(const struct printer *printer)
 {
     uint32_t axis = printer->shape.rank - 1;
@@ -68,7 +74,7 @@ static void begin_item(const struct printer *printer)
     else if (printer->as_json)
         fputs(printer->position[0] > 0 ? ",\n" : "\n", stdout);
     else
-        printf("%" PRIu64 ": ", printer->window->box.start[0] + printer->position[0]);
+        printf("%" PRIu64 ": ", label_of(&printer->labels, printer->position[0]));
     while (++axis < printer->shape.rank)
         putchar('[');
 }
@@ -119,9 +125,9 @@ static shore_status print_header(const struct window *window)
     return SHORE_OK;
 }
 
-shore_status printer_run(const struct window *window, bool as_json)
+shore_status printer_run(const struct window *window, bool as_json, struct row_labels labels)
 {
-    struct printer printer = {window, as_json, window_whole(window)};
+    struct printer printer = {window, as_json, labels, window_whole(window)};
 
     printer.shape.rank = 1;
     while (printer.shape.rank < window->box.rank && window->box.count[printer.shape.rank] > 0)

@@ -51,19 +51,28 @@ const char *source_temporary_directory(void)
     return directory && *directory ? directory : "/var/tmp";
 }
 
+shore_status source_temporary_file(int *descriptor)
+{
+    SHORE_AUTO_FREE char *path = join(source_temporary_directory(), "/", "shore-XXXXXX");
+
+    *descriptor = path ? mkostemp(path, O_CLOEXEC) : -1;
+    if (*descriptor < 0)
+        return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", source_temporary_directory());
+    unlink(path);
+    return SHORE_OK;
+}
+
 /* Formats seek, and a stream that breaks off must not have put anything, so it goes to an unnamed file first. */
 static shore_status spool(struct source *source)
 {
-    const char *directory = source_temporary_directory();
+    int copy = -1;
 
-    SHORE_AUTO_FREE char *path = join(directory, "/", "shore-XXXXXX");
-    int copy = path ? mkostemp(path, O_CLOEXEC) : -1;
-    if (copy < 0)
-        return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
-    unlink(path);
+    shore_status status = source_temporary_file(&copy);
+    if (status != SHORE_OK)
+        return status;
 
     gzFile stream = gzdopen(source->file.descriptor, "rb");
-    shore_status status = stream ? copy_to_end(stream, copy, directory) : fail_memory();
+    status = stream ? copy_to_end(stream, copy, source_temporary_directory()) : fail_memory();
     gzclose(stream);
     source->file.descriptor = copy;
     return status;

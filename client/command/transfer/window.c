@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "boxes.h"
+#include "cutout.h"
 #include "library.h"
 #include "values.h"
 
@@ -148,10 +149,11 @@ json_t *window_slice(const struct window *window, const shore_box *box)
     return json_incref(slice);
 }
 
-static json_t *options_for(const struct window *window, const shore_box *box, json_t *fill)
+static json_t *options_for(const struct window *window, const shore_box *box, bool getting, json_t *fill)
 {
     json_auto_t *slice = window_slice(window, box);
-    json_auto_t *options = json_pack("{sO* sO*}", "slice", json_is_null(slice) ? NULL : slice, "fill", fill);
+    json_auto_t *options = json_pack("{sO* sO* sO*}", "slice", json_is_null(slice) ? NULL : slice, "fill", fill,
+                                     "verbatim", getting ? json_true() : NULL);
 
     if (!slice || json_object_update(options, window->options) != 0)
         return NULL;
@@ -173,9 +175,9 @@ shore_status window_put(struct window *window, const shore_box *box, const struc
 
     memcpy(cells.shape, box->count + 1, cells.ndim * sizeof *cells.shape);
     if (window->sink)
-        return sink_put(window->sink, &at, &cells, options_for(window, box, NULL));
+        return sink_put(window->sink, &at, &cells, options_for(window, box, false, NULL));
     return library_put(window->store, &at, &cells, at.row == SHORE_APPEND ? &window->box.start[0] : NULL,
-                       options_for(window, box, NULL));
+                       options_for(window, box, false, NULL));
 }
 
 shore_status window_create(struct window *window)
@@ -186,6 +188,21 @@ shore_status window_create(struct window *window)
 
     none.count[0] = 0;
     return window_put(window, &none, &nothing);
+}
+
+shore_status window_create_like(const struct window *window, json_t *column)
+{
+    static const char *const keys[] = {"attributes", "attribute_types", "dimensions", "on_put", "on_get"};
+    json_auto_t *options = json_pack("{sb}", "draft", true);
+    struct window draft = *window;
+
+    for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
+        json_t *value = json_object_get(column, keys[i]);
+        if (value && json_object_set(options, keys[i], value) != 0)
+            return fail_memory();
+    }
+    draft.options = options;
+    return options ? window_create(&draft) : fail_memory();
 }
 
 /* A new value. 0 suits every datatype, so that an object with gaps in columns of several can be exported. */
@@ -199,25 +216,27 @@ static json_t *fill_of(const struct window *window)
 }
 
 /* One `fill` serves all columns of an export, so it goes only to those that need it: it may not suit the others. */
-static shore_status get_cells(const struct window *window, const shore_box *box, shore_cells *cells)
+shore_status window_get_cells(const struct window *window, const shore_box *box, shore_cells *cells)
 {
     const shore_cells empty = *cells;
     shore_ref at = ref_for(window, box);
 
-    shore_status status = library_get(window->store, &at, cells, options_for(window, box, NULL));
+    shore_status status = library_get(window->store, &at, cells, options_for(window, box, true, NULL));
     if (status != SHORE_UNWRITTEN)
         return status;
     if (!window->fill)
         return fail(status, "%s (--fill VALUE)", error_message());
     json_auto_t *fill = fill_of(window);
     *cells = empty;
-    return library_get(window->store, &at, cells, options_for(window, box, fill));
+    return library_get(window->store, &at, cells, options_for(window, box, true, fill));
 }
 
 shore_status window_get(const struct window *window, const shore_box *box, void *buffer, size_t limit,
                         struct elements *elements)
 {
     *elements = (struct elements){window->datatype, box_records(box)};
+    if (window->held)
+        return cutout_copy(window->held, box, buffer, limit, elements);
 
     size_t capacity = is_variable(window->datatype) ? limit : elements->count * shore_datatype_size(window->datatype);
     if (!buffer && capacity > 0) {
@@ -227,7 +246,7 @@ shore_status window_get(const struct window *window, const shore_box *box, void 
     }
 
     shore_cells cells = {.data = buffer, .capacity = capacity};
-    shore_status status = get_cells(window, box, &cells);
+    shore_status status = window_get_cells(window, box, &cells);
     if (status != SHORE_OK)
         return status;
 

@@ -20,6 +20,7 @@ struct window {
     uint64_t step[SHORE_MAX_AXES]; /* if sliced */
     json_t *fill;                  /* or NULL */
     struct sink *sink;             /* takes the puts in place of the store; or NULL */
+    const shore_cells *held;       /* serves the gets in place of the store; or NULL */
 };
 
 /* Makes it show all of the column that a query has described. */
@@ -48,8 +49,14 @@ json_t *window_slice(const struct window *window, const shore_box *box);
 /* Puts no rows, which gives the column its datatype, its shape and what the options say. */
 shore_status window_create(struct window *window);
 
+/* The same for a draft, which gets the attributes, dimensions and steps of the column that a query has described. */
+shore_status window_create_like(const struct window *window, json_t *column);
+
 /* After an append, the window lies on the rows that it took. */
 shore_status window_put(struct window *window, const shore_box *box, const struct elements *elements);
+
+/* One get of the store. It is verbatim, unless the window's options say otherwise. */
+shore_status window_get_cells(const struct window *window, const shore_box *box, shore_cells *cells);
 
 /* Reads into `buffer`, which fits the box, or else into memory of the elements' own. SHORE_TOO_SMALL if strings or
  * bytes take more than `limit` bytes, unless that is 0. */

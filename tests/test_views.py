@@ -104,3 +104,26 @@ def test_reprs_tell_what_is_there_and_never_fail(store, url, column):
     assert repr(store) == f"<shore.Store {url!r}>\n  obs/"
     store.close()
     assert all("closed" in repr(each) for each in (store, table, column))
+
+
+def test_a_column_shows_what_is_stored_while_calls_run_its_steps(store, url):
+    cells = np.arange(24).reshape(6, 4)
+    doubled = {"op": "compute", "expression": "value * 2"}
+    store.put("obs", "A", cells, on_put=[doubled], on_get=[doubled | {"datatype": "float32"}])
+    assert store.get("obs", "A", level=1, slice=np.s_[-3:]).tolist() == (cells[::2, 2::2] * 4).tolist()
+
+    with shore.open(url, process=[doubled], level=1) as coarse:
+        assert coarse.get("obs", "A", slice=np.s_[-3:]).tolist() == (cells[::2, 2::2] * 8).tolist()
+        column = coarse["obs"]["A"]
+        column[:] += 1
+        assert (column[:].dtype, column[:].tolist()) == (column.dtype, (cells * 2 + 1).tolist())
+
+    out = np.empty((3, 2), "float32")
+    assert store.get("obs", "A", level=1, out=out, wait=1).tolist() == (cells[::2, ::2] * 4 + 2).tolist()
+
+
+def test_statistics_are_numbers_where_json_has_none(store):
+    for name, values in {"wide": np.array([3, 2**64 - 1], "uint64"), "endless": np.array([-np.inf, 1])}.items():
+        store.put("obs", name, values)
+        statistics = store.query("obs", name, statistics=True)["statistics"]
+        assert [statistics["min"], statistics["max"]] == values.tolist()

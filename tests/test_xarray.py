@@ -9,6 +9,7 @@ import pytest
 import xarray
 
 import shore
+import shore.dask
 import shore.xarray
 from formats import MIB, NETCDF_FILES, pattern
 
@@ -130,3 +131,19 @@ def test_mistakes_are_named_and_create_nothing(store, tmp_path):
     with pytest.raises(shore.NotFoundError, match="no store"):
         xarray.open_dataset(tmp_path / "typo", engine="shore", group="obs")
     assert not (tmp_path / "typo").exists()
+
+
+def test_steps_store_the_variables_that_they_suit_and_change_no_value_that_is_read(store):
+    cells = np.arange(600).reshape(100, 6)
+    dataset = xarray.Dataset({"a": (("y", "x"), cells), "name": ("x", list("abcdef"))})
+    steps = [{"op": "tile", "shape": [50, 3]}, {"op": "compress", "codec": "zstd"}]
+    halved = [{"op": "compute", "expression": "value / 2"}]
+    shore.xarray.write(store, "o", dataset.chunk(y=50), process=steps, on_get=halved)
+
+    assert [encoding["steps"] for encoding in store.query("o", "a")["encodings"]] == [steps]
+    with xarray.open_dataset(store, engine="shore", group="o") as found:
+        xarray.testing.assert_identical(found, dataset)
+    assert np.array_equal(shore.dask.read(store, "o", "a").compute(), cells)
+    assert np.array_equal(shore.dask.read(store, "o", "a", verbatim=False).compute(), cells / 2)
+    with pytest.raises(shore.InvalidError, match="where and level"):
+        shore.dask.read(store, "o", "a", level=1)

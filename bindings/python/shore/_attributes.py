@@ -104,6 +104,14 @@ def _decode_value(spelled: Any, dtype_name: str, shape: list[int]) -> object:
     return array.reshape(shape) if shape else array[0]
 
 
+def decode_statistics(description: dict[str, Any]) -> None:
+    """Reads the numbers that the statistics in the result of a query have as text."""
+    statistics = description.get("statistics", {})
+    for key, value in statistics.items():
+        if isinstance(value, str):
+            statistics[key] = int(value) if value.isdigit() else float(value)
+
+
 def decode_attributes(description: dict[str, Any]) -> None:
     """Gives the typed attributes in the result of a query, those of its columns too, their NumPy types."""
     attributes = description.get("attributes", {})

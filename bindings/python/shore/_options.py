@@ -14,6 +14,10 @@ from ._library import encode_text, integer
 
 Options = dict[str, Any]
 
+# A get with these gives the cells as a query describes them, whatever the steps and the store's defaults.
+AS_STORED: Options = {"verbatim": True, "process": (), "level": 0}
+STEP_LISTS = ("process", "on_put", "on_get")
+
 
 def encode_options(options: Options) -> bytes | None:
     """An option that is None counts as not given."""

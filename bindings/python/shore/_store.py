@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._address import anchored
-from ._attributes import confirm_fill_type, decode_attributes
+from ._attributes import confirm_fill_type, decode_attributes, decode_statistics
 from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
 from ._errors import Error, InvalidError, NotFoundError
 from ._handle import Handle
 from ._library import ALL_ROWS, APPEND, Cells, Ref, library, reference, row_number
-from ._options import Options, encode_options, pack_ranges, resolve_slice
+from ._options import AS_STORED, Options, encode_options, pack_ranges, resolve_slice
 from ._views import Object, listing
 from ._waiting import patiently
 
@@ -114,7 +114,7 @@ class Store:
             options = _with_defaults(options, wait=self._wait, fill=self._fill)
         if options.get("wait") is None:
             return self._get(at, out, options)
-        if rows is None and out is not None and np.ndim(out):
+        if rows is None and out is not None and np.ndim(out) and not (options.get("where") or options.get("level")):
             at.rows = len(out)
         return patiently(lambda step: self._get(at, out, step), options, lambda array: rows is None and not len(array))
 
@@ -126,7 +126,7 @@ class Store:
         rows: SupportsIndex | None = None,
         **options: object,
     ) -> Report:
-        """Describes a column, an object or the store. The rows are those that `written` lists and `wait` waits for."""
+        """Describes a column, an object or the store. The rows are for `written`, `wait`, `where` and `statistics`."""
         at = _rows_reference(doid, column, row, rows)
         description = patiently(
             lambda step: self._report(library.shore_query, at, options=step),
@@ -134,6 +134,7 @@ class Store:
             lambda report: column is not None and rows is not None and report["rows"] < at.row + at.rows,
         )
         decode_attributes(description)
+        decode_statistics(description)
         return description
 
     def copy(
@@ -280,7 +281,7 @@ class Store:
             return _check_shape(options["cell_shape"])
 
         # The empty slice overrides one that the handle may have as its default.
-        lookup = {key: options.get(key) for key in ("as_of", "draft", "timeout", "wait")} | {"slice": ()}
+        lookup = {key: options.get(key) for key in ("as_of", "draft", "timeout", "wait")} | AS_STORED | {"slice": ()}
         cells = Cells()
         self._handle.call(library.shore_get, Ref(at.doid, at.column, 0, 0), cells, encode_options(lookup))
         return take_array(cells).shape[1:]

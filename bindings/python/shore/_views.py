@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from ._cells import DTYPES, Array
 from ._errors import Error, NotFoundError
 from ._indexing import read_rows, select
+from ._options import AS_STORED
 
 if TYPE_CHECKING:
     from ._store import Store
@@ -21,7 +22,10 @@ _LISTED = 30
 
 
 class Column:
-    """A column as an array whose first axis is rows. Indexing it reads only what is selected."""
+    """A column as an array whose first axis is rows. Indexing it reads only what is selected.
+
+    It gets and puts the cells as they are stored: no step changes their values.
+    """
 
     __module__ = "shore"
 
@@ -61,7 +65,8 @@ class Column:
         selection = select(key, shape)
         cell = [] if _has_whole_cells(selection.ranges, shape) else selection.cell
         box = read_rows(
-            selection.axes[0], lambda row, rows: self._store.get(self.doid, self.name, row, rows, slice=cell)
+            selection.axes[0],
+            lambda row, rows: self._store.get(self.doid, self.name, row, rows, slice=cell, **AS_STORED),
         )
         return box[tuple(selection.rest)]
 
@@ -77,7 +82,7 @@ class Column:
         box[tuple(selection.rest)] = values
         part = {} if _has_whole_cells(selection.ranges, shape) else {"slice": selection.cell}
         if box.size:
-            self._store.put(self.doid, self.name, box, rows[0], **part)
+            self._store.put(self.doid, self.name, box, rows[0], verbatim=True, **part)
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> Array:
         if copy is False:

@@ -17,6 +17,7 @@ from dlg.meta import dlg_int_param, dlg_string_param
 
 from ._cells import Array
 from ._errors import InvalidError, NotFoundError
+from ._options import AS_STORED
 from ._store import Store
 
 __all__ = ["ShoreColumnIO", "ShoreDROP", "ShoreIO"]
@@ -82,7 +83,10 @@ class ShoreIO(DataIO):  # type: ignore[misc]
     def _read_pieces(self) -> Iterator[bytes]:
         size = self._measure()
         for start in range(0, size, _PIECE_BYTES):
-            yield self.store.get(self.doid, self.column, start, min(_PIECE_BYTES, size - start)).tobytes()
+            yield self._get(start, min(_PIECE_BYTES, size - start)).tobytes()
+
+    def _get(self, row: int, rows: int) -> Array:
+        return self.store.get(self.doid, self.column, row, rows, **AS_STORED)
 
     def _begin(self) -> None:
         self._take(b"")
@@ -91,7 +95,7 @@ class ShoreIO(DataIO):  # type: ignore[misc]
         self._append(np.frombuffer(data, np.uint8))
 
     def _append(self, cells: Array) -> None:
-        self.store.put(self._draft, self.column, cells, self._written, draft=True, ack="buffered")
+        self.store.put(self._draft, self.column, cells, self._written, draft=True, ack="buffered", verbatim=True)
         self._written += len(cells)
 
     def _publish(self) -> None:
@@ -114,7 +118,7 @@ class ShoreColumnIO(ShoreIO):
 
     def _describe(self) -> tuple[Array, int, bytes]:
         """An array of no rows, the number of rows, and the header of the file."""
-        none = self.store.get(self.doid, self.column, 0, 0)
+        none = self._get(0, 0)
         if none.dtype.hasobject:
             raise InvalidError(f"{self.doid}/{self.column} holds strings or bytes, which a .npy stream cannot")
 
@@ -133,7 +137,7 @@ class ShoreColumnIO(ShoreIO):
         step = max(_PIECE_BYTES // max(_row_bytes(none.dtype, none.shape), 1), 1)
         yield header
         for start in range(0, rows, step):
-            yield self.store.get(self.doid, self.column, self.row + start, min(step, rows - start)).tobytes()
+            yield self._get(self.row + start, min(step, rows - start)).tobytes()
 
     def _begin(self) -> None:
         self._file = io.BytesIO()

@@ -23,12 +23,21 @@ from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 
 from ._blocks import Block, blocks_of, chunks_of
 from ._cells import Array
-from ._errors import InvalidError
+from ._errors import InvalidError, MismatchError
 from ._store import Store
 
 __all__ = ["read", "write"]
 
-_FIRST_PUT_ONLY = ("partition", "attributes", "attribute_types", "remove_attributes", "dimensions", "expect")
+_FIRST_PUT_ONLY = (
+    "partition",
+    "attributes",
+    "attribute_types",
+    "remove_attributes",
+    "dimensions",
+    "expect",
+    "on_put",
+    "on_get",
+)
 
 # A task costs about a millisecond, so chunks are joined until a block has this size, wherever they lie.
 _LEAST_BLOCK_BYTES = 1 << 16
@@ -45,14 +54,23 @@ class _Column:
     options: dict[str, object]
 
     def get(self, block: Block) -> Array:
-        return _opened(self.layer, self.store).get(self.doid, self.name, block.row, block.rows, **self.options)  # type: ignore[arg-type]
+        cells = _opened(self.layer, self.store).get(self.doid, self.name, block.row, block.rows, **self.options)  # type: ignore[arg-type]
+        if len(cells) != block.rows:
+            raise MismatchError(f"a get makes {len(cells)} rows of {block.rows}, so it cannot be done in blocks")
+        return cells
 
     def put(self, block: Block, cells: Array) -> None:
         _opened(self.layer, self.store).put(self.doid, self.name, cells, block.row, **self.options)
 
 
 def read(store: Store, doid: str, column: str, **options: object) -> Any:
-    """The column as a lazy dask.array, in blocks that follow its chunk map. The options are those of a get."""
+    """The column as a lazy dask.array, in blocks that follow its chunk map. The options are those of a get.
+
+    Each block is a get of its own, so the column's steps run only with verbatim=False.
+    """
+    if options.get("where") is not None or options.get("level"):
+        raise InvalidError("where and level would change the rows of each block; copy with them, and read the copy")
+    options = {"verbatim": True, "level": 0} | {key: value for key, value in options.items() if value is not None}
     state = {key: options.get(key) for key in ("as_of", "timeout")}
     none = store.get(doid, column, 0, 0, **options)  # type: ignore[arg-type]
     rows = store.query(doid, column, omit="storage", **state)["rows"]  # type: ignore[arg-type]

@@ -10,6 +10,7 @@ import xarray
 from xarray import conventions
 
 from .._errors import ExistsError, InvalidError, NotFoundError, UnsupportedError
+from .._options import STEP_LISTS
 from .._store import Store
 from ._read import ORIGIN
 
@@ -19,7 +20,7 @@ def write(
 ) -> None:
     """The object appears whole and durable, or not at all. Dask arrays are computed block by block.
 
-    The options are those of each put, such as `backend`.
+    The options are those of each put, such as `backend`. A step without `columns` is for all that it suits.
     """
     if isinstance(dataset, xarray.DataArray):
         dataset = dataset.to_dataset(name="data" if dataset.name is None else dataset.name)
@@ -31,16 +32,17 @@ def write(
 
     # Drafts belong to one handle, which other processes do not have.
     draft = not lazy or _computes_here()
+    steps = {key: _for_all_columns(options.pop(key)) for key in STEP_LISTS if key in options}
     options |= {"draft": draft, "ack": "committed"}
     staged = f"{doid}{'/' if draft else '.'}writing-{uuid.uuid4().hex}"
     with _deleted_on_failure(store, staged, draft):
         store.put(staged, attributes=attributes | _object_origin(dataset), **options)
         for name, variable in variables.items():
-            _put(store, staged, _text(name), variable, name in lazy, options)
+            _put(store, staged, _text(name), variable, name in lazy, options | steps)
         if lazy:
             import dask.array
 
-            targets = [_Target(store, staged, _text(name), options) for name in lazy]
+            targets = [_Target(store, staged, _text(name), options | steps) for name in lazy]
             dask.array.store([variable.data for variable in lazy.values()], targets, lock=False)
         _publish(store, staged, doid, draft, overwrite)
 
@@ -51,6 +53,13 @@ class _Target:
 
     def __setitem__(self, key: tuple[slice, ...], values: Any) -> None:
         self._store.put(self._doid, self._name, values, key[0].start, slice=key[1:], **self._options)
+
+
+def _for_all_columns(steps: object) -> object:
+    """The library judges what is no list of steps."""
+    if not isinstance(steps, list | tuple):
+        return steps
+    return [{"columns": "*"} | step if isinstance(step, dict) else step for step in steps]
 
 
 def _as_stored(encoded: xarray.Variable, dtype: np.dtype[Any]) -> xarray.Variable:

@@ -1,6 +1,9 @@
 /* What the bindings for devices share. */
 #include "device_cells.h"
 
+#include <stdbool.h>
+#include <string.h>
+
 static shore_status check_elsewhere(const char *call, const shore_cells *cells)
 {
     if (!cells || cells->data)
@@ -23,6 +26,12 @@ shore_status check_device_put(const shore_cells *cells)
     return status == SHORE_OK ? check_fixed("put", cells->datatype) : status;
 }
 
+/* After `where`, a level or steps, the rows of the result do not tell how many the get has covered. */
+static bool was_processed(void)
+{
+    return strstr(shore_reply(), "\"processed\"");
+}
+
 shore_status prepare_device_get(shore_t *store, const shore_ref *at, shore_cells *cells, size_t room,
                                 const char *options, shore_ref *rows)
 {
@@ -39,7 +48,7 @@ shore_status prepare_device_get(shore_t *store, const shore_ref *at, shore_cells
     probe.data = probe.offsets = NULL;
     probe.capacity = cells->capacity;
     *cells = probe;
-    *rows = (shore_ref){at->doid, at->column, at->row, probe.rows};
+    *rows = (shore_ref){at->doid, at->column, at->row, was_processed() ? at->rows : probe.rows};
     status = check_fixed("get", cells->datatype);
     if (status == SHORE_OK && cells->size > room)
         return shore_fail(SHORE_TOO_SMALL, "get %s/%s: the cells take %zu bytes, but the device has room for %zu",

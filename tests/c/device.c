@@ -52,6 +52,20 @@ static void a_get_changes_only_the_bytes_of_its_cells(void **state)
     assert_memory_equal(found, expected, DEVICE_BYTES);
 }
 
+static void a_get_at_a_level_covers_all_its_rows(void **state)
+{
+    unsigned char found[DEVICE_BYTES];
+    shore_cells cells = {.capacity = DEVICE_BYTES};
+    shore_cells expected = {0};
+
+    assert_ok(shore_get(*state, &whole_column, &expected, "{\"level\": 1}"));
+    assert_ok(device_get(*state, &whole_column, &cells, 0, "{\"level\": 1}"));
+    assert_int_equal(cells.rows, (ROWS + 1) / 2);
+    device_read(found);
+    assert_memory_equal(found, expected.data, expected.size);
+    shore_free(expected.data);
+}
+
 static void a_get_that_is_refused_leaves_the_device_alone(void **state)
 {
     unsigned char expected[DEVICE_BYTES];
@@ -88,6 +102,7 @@ int run_device_tests(const char *url)
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_put_takes_cells_from_the_device),
         STORE_TEST(a_get_changes_only_the_bytes_of_its_cells),
+        STORE_TEST(a_get_at_a_level_covers_all_its_rows),
         STORE_TEST(a_get_that_is_refused_leaves_the_device_alone),
         STORE_TEST(only_numbers_that_are_on_the_device_are_taken),
     };

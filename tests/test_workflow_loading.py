@@ -202,12 +202,13 @@ def test_a_default_with_which_the_store_could_not_open_again_is_refused(prefix, 
 
 @pytest.mark.embedded
 def test_check_tells_which_workflows_would_be_refused(site, run_shore):
-    assert run_shore("workflow", "check").stdout.split() == ["ok", "default", "loads", "ok", "graph", "loads"]
+    shipped = [["ok", name, "loads"] for name in ("compressed", "default", "graph")]
+    assert [line.split() for line in run_shore("workflow", "check").stdout.splitlines()] == shipped
 
     add_faulty(site)
     result = run_shore("--json", "workflow", "check", check=False)
     assert result.returncode == 1
-    assert f"{len(FAULTY)} of {len(FAULTY) + 2} workflows would be refused" in result.stderr
+    assert f"{len(FAULTY)} of {len(FAULTY) + len(shipped)} workflows would be refused" in result.stderr
     checks = json.loads(result.stdout)["checks"]
     assert_each_fault_is_named({check["name"]: check["detail"] for check in checks if not check["ok"]})
     assert not (site / "store.json").exists(), "it opens no store"

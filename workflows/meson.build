@@ -1,3 +1,3 @@
-foreach file : ['default.json', 'graph.json']
+foreach file : ['compressed.json', 'default.json', 'graph.json']
   configure_file(input: file, output: file, copy: true, install_dir: home_dir / 'workflows')
 endforeach

@@ -18,6 +18,12 @@ std::string with_members(const std::string &options, const std::string &members)
     return "{" + members + "," + options.substr(1);
 }
 
+// Cells are cached, and put again with a part changed, so no step may alter them in either direction.
+Json verbatim(Json options)
+{
+    return options.set("verbatim", Json::share(json_true()));
+}
+
 const char *zero_of(shore_datatype datatype)
 {
     switch (datatype) {
@@ -58,9 +64,9 @@ void Object::expect_nothing_of(const std::string &attribute)
 
 void Object::compose_options()
 {
-    const std::string reading = options_.with({}).set("expect", for_reads_).dump();
+    const std::string reading = verbatim(options_.with({})).set("expect", for_reads_).dump();
 
-    put_options_ = change_options({}).set("ack", Json::of("buffered")).dump();
+    put_options_ = verbatim(change_options({})).set("ack", Json::of("buffered")).dump();
     for (int datatype = SHORE_BOOL; datatype <= SHORE_BYTES; datatype++)
         get_options_[datatype] = with_members(reading, std::string("\"fill\":") + zero_of(shore_datatype(datatype)));
 }
@@ -113,7 +119,7 @@ Row Object::put(const char *column, Row row, Row rows, const shore_cells *cells,
     const shore_ref at = {doid_.c_str(), column, row, rows};
     Row first = 0;
 
-    check_call(library_put(store_->handle, &at, cells, &first, change_options(more).give()), error_message());
+    check_call(library_put(store_->handle, &at, cells, &first, verbatim(change_options(more)).give()), error_message());
     return first;
 }
 

@@ -13,4 +13,5 @@ executable('correlate', 'correlator/correlate.c', dependencies: [shore, fftw], b
 executable('follow', 'correlator/follow.c', dependencies: [shore, libm], build_by_default: false)
 executable('one_table', 'mpi/one_table.c', dependencies: [shore, mpi], build_by_default: false)
 shared_module('stage_audit', 'stage/stage_audit.c', dependencies: plugin_api, build_by_default: false)
+shared_module('processor_clip', 'processor/processor_clip.c', dependencies: plugin_api, build_by_default: false)
 shared_module('backend_files', 'backend/backend_files.c', dependencies: plugin_api, build_by_default: false)

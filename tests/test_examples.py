@@ -114,3 +114,13 @@ def test_a_backend_built_outside_the_tree_conforms_and_holds_cells(prefix, tmp_p
 
     assert re.search(r'"mine": 16\b', backend.run(backend.usage))
     assert len(list((backend.directory / "my-store/mine").iterdir())) == 1
+
+
+def test_a_processor_built_outside_the_tree_runs_on_puts_and_gets(prefix, tmp_path):
+    processor = Example(prefix, "processor", tmp_path)
+    given = np.array([-3.5, 0.25, -1, 7.5])
+
+    printed = [float(line.split()[1]) for line in processor.run(processor.usage).splitlines()]
+    assert printed == given.clip(0, 5).tolist()
+    with shore.open(processor.directory / "my-store") as store:
+        assert store.get("obs", "POWER").tolist() == given.clip(0).tolist()

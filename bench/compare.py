@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import real_data
 from backends import Backends
 from report import report
 from runner import Runner
@@ -24,8 +25,11 @@ from workloads import (
     Interruption,
     Locations,
     Lookups,
+    Lossless,
+    Lossy,
     MeasurementSet,
     Opening,
+    Processing,
     Race,
     Switch,
     Workload,
@@ -77,6 +81,11 @@ def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str
     """Only a race or a drop-in means anything without all of its contenders."""
 
     def can_run(workload: Workload) -> bool:
+        if isinstance(workload, Lossless | Lossy) and not real_data.is_present():
+            print(
+                f"{workload.call} is left out: {real_data.DIRECTORY} is missing; set SHORE_TEST_DATA", file=sys.stderr
+            )
+            return False
         needed = {"shore", *(job.contender for job in workload.jobs())}
         if isinstance(workload, Choice | Switch):
             needed |= set(CHOICES) & set(CONTENDERS)
@@ -116,6 +125,8 @@ def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[
         run_alone(runner, workload)
     if any(isinstance(workload, Choice) for workload in workloads):
         runner.run_mix()
+    if calls := dict.fromkeys(workload.call for workload in workloads if isinstance(workload, Processing)):
+        runner.run_processing(calls)
 
 
 def main() -> None:

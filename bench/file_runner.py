@@ -3,11 +3,11 @@
 import os
 import shutil
 import subprocess
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
+
+from timing import run_script, warm
 
 PLANES = 500
 COPIERS = {"classic": "nccopy", "netcdf4": "nccopy", "fits": "fitscopy"}
@@ -45,7 +45,7 @@ class FileRunner:
         self._import(self._make("netcdf4"))
         self._make("zarr")
         for engine in ENGINES:
-            self._warm()
+            warm(self.directory, self.warm_size)
             self.seconds["xarray", engine].append(self._read(engine))
         shutil.rmtree(self.directory)
 
@@ -60,34 +60,14 @@ class FileRunner:
         return float(self._call("read", engine))
 
     def _call(self, action: str, name: str) -> str:
-        command = [
-            sys.executable,
-            Path(__file__).with_name("files.py"),
-            action,
-            name,
-            self.directory / name,
-            self.planes,
-        ]
-        package = next(Path(self.shore).parents[1].glob("lib/python3*/dist-packages"))
-        return subprocess.check_output(
-            list(map(str, command)), text=True, env=os.environ | {"PYTHONPATH": str(package)}
-        )
+        return run_script(self.shore, "files.py", action, name, self.directory / name, self.planes)
 
     def _time(self, *command: object) -> tuple[float, int]:
         """The seconds of a whole process, and its peak memory."""
-        self._warm()
+        warm(self.directory, self.warm_size)
         start = time.perf_counter()
         with subprocess.Popen(list(map(str, command))) as process:
             _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
         return time.perf_counter() - start, usage.ru_maxrss * 1024
-
-    def _warm(self) -> None:
-        if not self.warm_size:
-            return
-        os.sync()
-        block = bytes(1 << 20)
-        with tempfile.TemporaryFile(dir=self.directory) as scratch:
-            for _ in range(0, self.warm_size, len(block)):
-                scratch.write(block)

@@ -20,6 +20,8 @@ from workloads import (
     Interruption,
     Locations,
     Lookups,
+    Lossless,
+    Lossy,
     Memory,
     Opening,
     Profiling,
@@ -27,14 +29,19 @@ from workloads import (
     Ranks,
     Redirected,
     RoundTrip,
+    Split,
     Stream,
     Switch,
+    Where,
     Workload,
     Writers,
 )
 
 ABSENT = "-"
 MEBIBYTE = 1 << 20
+COMPRESSORS = ("shore", "zarr", "hdf5")
+SELECTORS = ("shore", "read", "numpy", "taql")
+SPLITTERS = ("shore", "casacore", "hdf5", "casacore tiled", "hdf5 tiled")
 LOOKUP_CALLS = ("create", "cold", "warm", "absent")
 
 
@@ -174,6 +181,33 @@ def engines_row(engines: Engines, runner: Runner) -> list[str]:
     return [*cells, f"{ratio:.2f}x {fastest}", *at_least(ratio, engines.target)]
 
 
+def lossless_row(lossless: Lossless, runner: Runner) -> list[str]:
+    speed = {name: runner.figures[lossless.call, name, lossless.action] for name in COMPRESSORS}
+    packing = {name: runner.figures[lossless.call, name, "ratio"][0] for name in COMPRESSORS}
+    fastest = max(COMPRESSORS[1:], key=lambda name: max(speed[name]))
+    ratio = max(speed["shore"]) / max(speed[fastest])
+
+    cells = [*map(speed_cell, speed.values()), " / ".join(f"{each:.3f}" for each in packing.values())]
+    met = ratio >= lossless.target and packing["shore"] >= packing[fastest]
+    return [*cells, f"{ratio:.2f}x {fastest}", *verdict(f"{lossless.target}x, no larger", met)]
+
+
+def lossy_row(lossy: Lossy, runner: Runner) -> list[str]:
+    return [*(f"{runner.figures[lossy.call, codec, 'ratio'][0]:.2f}" for codec in ("zstd", "isabela")), ABSENT, ABSENT]
+
+
+def gains_row(
+    call: str, contenders: tuple[str, ...], targets: dict[tuple[str, ...], float], runner: Runner
+) -> list[str]:
+    """Each target is for SHORE against the fastest of some contenders."""
+    times = {name: runner.figures[call, name, "ms"] for name in contenders}
+    gains = {names: min(min(times[name]) for name in names) / min(times["shore"]) for names in targets}
+
+    cells = [*(best_and_median(each, min, 1) for each in times.values()), *(f"{gain:.2f}x" for gain in gains.values())]
+    met = all(gains[names] >= target for names, target in targets.items())
+    return [*cells, *verdict(", ".join(f"{target}x" for target in targets.values()), met)]
+
+
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
@@ -213,6 +247,20 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("s, best (median)", "copy", "copy and sync", "shore", "ratio", "MiB"), import_row(workload, runner)
         case Engines():
             return ("s, best (median)", *ENGINES, "to the faster"), engines_row(workload, runner)
+        case Lossless():
+            return ("MB/s, best (median)", *COMPRESSORS, "compression", "to the faster"), lossless_row(workload, runner)
+        case Lossy():
+            return ("compression", "zstd", "isabela at 0.1%"), lossy_row(workload, runner)
+        case Where():
+            targets = {SELECTORS[1:2]: workload.target, SELECTORS[3:]: workload.taql_target}
+            return ("ms, best (median)", *SELECTORS, "to read", "to taql"), gains_row(
+                workload.call, SELECTORS, targets, runner
+            )
+        case Split():
+            targets = {SPLITTERS[1:3]: workload.target, SPLITTERS[3:]: workload.tiled_target}
+            return ("ms, best (median)", *SPLITTERS, "to default", "to tiled"), gains_row(
+                workload.call, SPLITTERS, targets, runner
+            )
         case Interruption():
             return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
 

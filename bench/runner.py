@@ -15,6 +15,7 @@ from file_runner import FileRunner
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import Server, clustered, processor_seconds, serving
+from timing import run_script
 from workloads import CHOICES, Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
@@ -56,6 +57,7 @@ class Runner:
         self.locations: tuple[int, float] = (0, 0)
         self.digests: dict[str, str] = {}
         self.files = FileRunner(self._shore(), directory, self.shrink, self.warm_size)
+        self.figures: dict[tuple[str, str, str], list[float]] = defaultdict(list)
         self.outcomes: dict[str, list[Counter[str]]] = {}
 
     def run_table(self, contender: str, table: Table, with_get: bool) -> None:
@@ -159,6 +161,13 @@ class Runner:
         for call, seconds, rounds in map(json.loads, lines.splitlines()):
             self.lookups[daemons, call].append((seconds, rounds))
         self.cluster_memory[daemons] = server.memory
+
+    def run_processing(self, calls: Collection[str]) -> None:
+        arguments = (self.directory / "processing", self.shrink, self.warm_size, *calls)
+        for call, contender, quantity, value in map(
+            json.loads, run_script(self._shore(), "processing.py", *arguments).splitlines()
+        ):
+            self.figures[call, contender, quantity].append(value)
 
     def run_locations(self, count: int) -> None:
         memory, kept = json.loads(self._call("lookups", count // self.shrink))

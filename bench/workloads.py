@@ -266,6 +266,45 @@ class Engines:
         return []
 
 
+@dataclass(frozen=True)
+class Processing:
+    """A workload that is measured by `call`, which names a function of processing.py and its arguments."""
+
+    call: str
+
+    def jobs(self) -> list[Job]:
+        return []
+
+
+@dataclass(frozen=True)
+class Lossless(Processing):
+    """The target is the least ratio to the faster of Zarr and HDF5, with stored cells that are no larger."""
+
+    action: str
+    target: float = 1.3
+
+
+@dataclass(frozen=True)
+class Lossy(Processing):
+    """ISABELA's ratio at a tolerance of 0.1%."""
+
+
+@dataclass(frozen=True)
+class Where(Processing):
+    """The targets are the least ratios of speed: to only reading the column into NumPy, and to TaQL."""
+
+    target: float
+    taql_target: float = 10
+
+
+@dataclass(frozen=True)
+class Split(Processing):
+    """The targets are the least ratios of speed to the faster peer: in its default layout, and tiled alike."""
+
+    target: float = 3
+    tiled_target: float = 1
+
+
 Workload = (
     Race
     | Writers
@@ -286,6 +325,10 @@ Workload = (
     | Locations
     | Import
     | Engines
+    | Lossless
+    | Lossy
+    | Where
+    | Split
 )
 
 
@@ -346,6 +389,17 @@ WORKLOADS: dict[str, Workload] = {
     "ranks-rows": Ranks("rows"),
     **{f"import-{kind}": Import(kind) for kind in ("classic", "netcdf4", "fits")},
     "xarray-read": Engines(),
+    **{
+        f"{codec}-{data}-{action}": Lossless(f"lossless {codec} {data}", action)
+        for codec in ("lz4", "zstd")
+        for data in ("visibilities", "temperature")
+        for action in ("put", "get")
+    },
+    **{f"isabela-{data}": Lossy(f"isabela {data}") for data in ("particles", "field", "temperature")},
+    "where-clustered": Where("where clustered", 20),
+    "where-indexed": Where("where indexed", 20),
+    "where-scanned": Where("where scanned", 1.5),
+    "split": Split("split"),
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

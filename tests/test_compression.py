@@ -16,7 +16,9 @@ SPECIAL = [np.nan, np.inf, -np.inf, 0.0, -0.0, FILL]
 
 
 def smooth(shape, datatype="float32"):
-    grid = sum(np.sin(np.linspace(0, 3 + axis, length)).reshape([-1] + [1] * axis) for axis, length in enumerate(shape[::-1]))
+    grid = sum(
+        np.sin(np.linspace(0, 3 + axis, length)).reshape([-1] + [1] * axis) for axis, length in enumerate(shape[::-1])
+    )
     return (grid * 100 + (1j * grid[::-1] if np.dtype(datatype).kind == "c" else 0)).astype(datatype)
 
 
@@ -46,7 +48,11 @@ def test_flags_are_packed_into_bits(store):
     assert stored(store) < flags.size / 7.99
 
 
-@pytest.mark.parametrize("step", [compress(), compress("lz4"), compress("zfp", tolerance=1e-30), compress("isabela", tolerance=1e-9)], ids=str)
+@pytest.mark.parametrize(
+    "step",
+    [compress(), compress("lz4"), compress("zfp", tolerance=1e-30), compress("isabela", tolerance=1e-9)],
+    ids=str,
+)
 def test_noise_does_not_grow(store, step):
     for rows in (1, 100, 30_000):
         noise = sample((rows, 4), "float32")

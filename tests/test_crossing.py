@@ -297,7 +297,9 @@ def test_a_delete_at_a_revision_fails_after_any_change(store):
 
 def test_steps_go_along_and_are_not_run_again(store, far, far_path):
     cells = np.linspace(1, 2, 40_000).reshape(-1, 4)
-    store.put("o", "C", cells, on_put=[compute("value + 1"), compress("zfp", tolerance=0.01)], on_get=[compute("-value")])
+    store.put(
+        "o", "C", cells, on_put=[compute("value + 1"), compress("zfp", tolerance=0.01)], on_get=[compute("-value")]
+    )
     store.put("o", "N", np.arange(10_000) % 5, process=[compress()])
     before = store.get("o", "C")
     store.move("o", "o", to_url=str(far_path))

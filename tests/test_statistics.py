@@ -78,4 +78,6 @@ def test_extremes_and_nothing(store):
 
     found = store.query("o", "U", statistics=True)["statistics"]
     assert (int(found["min"]), int(found["max"])) == (2**64 - 3, 2**64 - 1)
-    assert store.query("o", "F", statistics=True)["statistics"] == {"count": 0, "missing": 1} | dict.fromkeys(["min", "max", "mean", "std"])
+    assert store.query("o", "F", statistics=True)["statistics"] == {"count": 0, "missing": 1} | dict.fromkeys(
+        ["min", "max", "mean", "std"]
+    )

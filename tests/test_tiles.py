@@ -26,8 +26,15 @@ def test_a_split_a_plane_or_a_box_reads_little_more_than_it_returns(store):
     assert bytes_read() == visibilities.nbytes / 32
 
     store.put("o", "C", CUBE, on_put=[tile(16, 16, 16)])
-    for row, rows, cut, tiles in [(70, 1, (), 64), (0, 128, np.s_[70:71], 64), (0, 128, np.s_[:, 70:71], 64), (32, 32, np.s_[16:48, 64:96], 8)]:
-        assert_same(store.get("o", "C", row, rows, slice=cut), CUBE[row : row + rows][(slice(None), *np.index_exp[cut])])
+    for row, rows, cut, tiles in [
+        (70, 1, (), 64),
+        (0, 128, np.s_[70:71], 64),
+        (0, 128, np.s_[:, 70:71], 64),
+        (32, 32, np.s_[16:48, 64:96], 8),
+    ]:
+        assert_same(
+            store.get("o", "C", row, rows, slice=cut), CUBE[row : row + rows][(slice(None), *np.index_exp[cut])]
+        )
         assert bytes_read() <= 2 * tiles * 16**3 * 4
 
 
@@ -91,7 +98,11 @@ def test_random_puts_and_gets_agree_with_numpy_whatever_the_steps(store, seed):
     model = np.zeros(shape, datatype)
 
     def random_steps():
-        offered = [compress(chance.choice(["zstd", "lz4"])), tile(*(chance.randint(1, n) for n in shape)), levels(chance.randint(1, 3))]
+        offered = [
+            compress(chance.choice(["zstd", "lz4"])),
+            tile(*(chance.randint(1, n) for n in shape)),
+            levels(chance.randint(1, 3)),
+        ]
         return chance.sample(offered, chance.randint(0, 3))
 
     store.put("o", "C", model[:1], on_put=random_steps())

@@ -142,7 +142,8 @@ def test_strings_elements_complex_numbers_and_functions(store):
         "`source name` == 'Cyg A'": names == "Cyg A",
         '`source name` in ["naïve", ""]': (names == "naïve") | (names == ""),
         "hypot(UVW[0], UVW[1]) < 9 and UVW[-1] ** 2 > 4": (abs(gain) < 9) & (uvw[:, 2] ** 2 > 4),
-        "abs(G) > 7 and imag(G) < real(G) or angle(G) > 3": (abs(gain) > 7) & (gain.imag < gain.real) | (np.angle(gain) > 3),
+        "abs(G) > 7 and imag(G) < real(G) or angle(G) > 3": (abs(gain) > 7) & (gain.imag < gain.real)
+        | (np.angle(gain) > 3),
         "W == 0.3": weight == np.float32(0.3),
         "sin(UVW[0]) * exp(W) > log10(abs(UVW[2]))": np.sin(uvw[:, 0]) * np.exp(weight) > np.log10(abs(uvw[:, 2])),
     }.items():

@@ -50,7 +50,8 @@ processors = {
   'statistics': {'more': files('statistics/describe.c', 'statistics/tally.c')},
   'tile': {'more': files('tile/hilbert.c')},
   'where': {
-    'more': files('where/chosen.c', 'where/examine.c', 'where/judge.c', 'where/lookup.c', 'where/sift.c', 'where/spans.c'),
+    'more': files('where/chosen.c', 'where/examine.c', 'where/judge.c', 'where/lookup.c',
+      'where/screen.c', 'where/sift.c', 'where/spans.c'),
     'needs': roaring,
   },
   'zfp': {'needs': [with_zstd, zfp]},

@@ -203,7 +203,12 @@ static const struct node *build_logic(struct builder *builder, const char *where
 {
     if (!first->truth || (second && !second->truth))
         return build_failure(builder, SHORE_INVALID, where, "logic takes what is true or false, such as a comparison");
-    return apply(builder, (struct node){.truth = true, .natural = true, .logic = (enum logic)operation->detail},
+
+    const struct node *subject = subject_of(first);
+    const struct node *other = second ? subject_of(second) : subject;
+    struct test test = {subject && other && subject->operand == other->operand ? subject : NULL};
+    return apply(builder,
+                 (struct node){.truth = true, .natural = true, .logic = (enum logic)operation->detail, .test = test},
                  operation->kernels[KIND_SIGNED], first, second);
 }
 

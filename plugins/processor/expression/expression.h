@@ -32,7 +32,8 @@ enum logic {
 
 typedef void kernel(number *restrict result, const number *restrict first, const number *restrict second, size_t count);
 
-/* A comparison of an operand with a constant, which bounds on its values can decide. */
+/* A comparison of an operand with a constant, which bounds on its values can decide. Logic on tests of one operand has
+ * only the subject. */
 struct test {
     const struct node *subject; /* NULL if the node is none */
     const struct node *constant;
@@ -58,6 +59,14 @@ struct node {
     size_t cost;    /* the nodes that evaluating it visits */
     size_t vectors; /* that evaluating it holds at once */
 };
+
+/* The operand that a node tests, if bounds on its values can decide that; else NULL. */
+static inline const struct node *subject_of(const struct node *node)
+{
+    const struct node *subject = node->form == FORM_MEMBERSHIP ? node->arguments[0] : node;
+
+    return subject->form == FORM_OPERAND && subject->kind <= KIND_REAL ? subject : node->test.subject;
+}
 
 struct expression {
     const struct node *root;

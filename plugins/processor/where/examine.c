@@ -76,19 +76,32 @@ static shore_status read_input(const struct examiner *examiner, size_t operand, 
     return host->fail(status, "in the column \"%s\", %s", search->expression.operands[operand].name, host->error());
 }
 
+/* As long as the screen passes over nothing, ever more rows are evaluated at once. */
+static void evaluate_block(struct examiner *examiner, shore_run rows)
+{
+    uint32_t found[VECTOR + 1];
+
+    for (size_t done = 0, count = VECTOR;; done += count) {
+        size_t next = screen_skip(&examiner->search->screen, examiner->inputs, done, rows.rows);
+
+        count = MIN(next > done ? SCREEN_GROUP : MIN(2 * count, VECTOR), rows.rows - next);
+        done = next;
+        if (count == 0)
+            return;
+
+        const number *truths = evaluate(&examiner->evaluator, examiner->inputs, done, count);
+        roaring_bitmap_add_many(examiner->hits, list_true(truths, count, (uint32_t)(rows.row + done), found), found);
+    }
+}
+
 static shore_status examine_block(struct examiner *examiner, shore_run rows)
 {
     shore_status status = SHORE_OK;
-    uint32_t found[VECTOR + 1];
 
     for (size_t i = 0; status == SHORE_OK && i < examiner->search->expression.operand_count; i++)
         status = read_input(examiner, i, rows);
-    for (size_t done = 0; status == SHORE_OK && done < rows.rows; done += VECTOR) {
-        size_t count = MIN(rows.rows - done, VECTOR);
-        const number *truths = evaluate(&examiner->evaluator, examiner->inputs, done, count);
-
-        roaring_bitmap_add_many(examiner->hits, list_true(truths, count, (uint32_t)(rows.row + done), found), found);
-    }
+    if (status == SHORE_OK)
+        evaluate_block(examiner, rows);
     free_texts(examiner);
     return status;
 }

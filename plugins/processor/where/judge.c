@@ -1,13 +1,6 @@
 /* Decides a test for all the values between two bounds. */
 #include "judge.h"
 
-const struct node *judge_subject(const struct node *node)
-{
-    const struct node *subject = node->form == FORM_MEMBERSHIP ? node->arguments[0] : node;
-
-    return subject->form == FORM_OPERAND && subject->kind <= KIND_REAL ? subject : node->test.subject;
-}
-
 static enum judgement judge_orders(unsigned accepted, enum order low, enum order high)
 {
     unsigned possible = low | high | (low == ORDER_LESS && high == ORDER_GREATER ? ORDER_EQUAL : 0);
@@ -32,11 +25,25 @@ static enum judgement judge_members(const struct node *node, uint64_t low, uint6
     return low == high ? ALL_PASS : UNDECIDED;
 }
 
+static enum judgement judge_logic(const struct node *node, number low, number high)
+{
+    unsigned first = judge(node->arguments[0], low, high);
+
+    if (node->logic == LOGIC_NOT)
+        return first == UNDECIDED ? UNDECIDED : first ^ UNDECIDED;
+
+    unsigned decisive = node->logic == LOGIC_AND ? ALL_FAIL : ALL_PASS;
+    unsigned second = first == decisive ? decisive : judge(node->arguments[1], low, high);
+    return second == decisive ? decisive : first | second;
+}
+
 enum judgement judge(const struct node *node, number low, number high)
 {
-    enum kind kind = judge_subject(node)->kind;
+    enum kind kind = subject_of(node)->kind;
     const struct node *constant = node->test.constant;
 
+    if (node->logic != LOGIC_NONE)
+        return judge_logic(node, low, high);
     if (node->form == FORM_MEMBERSHIP)
         return judge_members(node, number_key(kind, low), number_key(kind, high));
     if (node->form == FORM_OPERAND)

@@ -11,9 +11,6 @@ enum judgement {
     UNDECIDED = ALL_FAIL | ALL_PASS
 };
 
-/* The operand that a node tests, if bounds on its values can decide that; else NULL. */
-const struct node *judge_subject(const struct node *node);
-
 /* The bounds are of the subject's kind. They are both NaN, or neither is. */
 enum judgement judge(const struct node *node, number low, number high);
 

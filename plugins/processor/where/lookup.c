@@ -27,6 +27,7 @@ struct refiner {
     uint64_t width;
     unsigned shift;
     uint8_t groups[GROUPS]; /* 0 until it is judged */
+    uint8_t lowest[GROUP];  /* those of the first group, which is all that a bin of few integers has */
 };
 
 static enum judgement judge_fingerprints(const struct refiner *refiner, uint64_t first, uint64_t count)
@@ -46,7 +47,13 @@ static enum judgement refine(struct refiner *refiner, const char *stored)
     uint8_t *group = &refiner->groups[fingerprint / GROUP];
     if (!*group)
         *group = (uint8_t)judge_fingerprints(refiner, fingerprint - fingerprint % GROUP, GROUP);
-    return *group == UNDECIDED ? judge_fingerprints(refiner, fingerprint, 1) : *group;
+    if (*group != UNDECIDED)
+        return *group;
+
+    uint8_t *own = fingerprint < GROUP ? &refiner->lowest[fingerprint] : &(uint8_t){0};
+    if (!*own)
+        *own = (uint8_t)judge_fingerprints(refiner, fingerprint, 1);
+    return *own;
 }
 
 /* False if memory ran out. */
@@ -62,7 +69,7 @@ static bool add_rows(roaring_bitmap_t *bitmap, const uint32_t *rows, size_t coun
 /* `rows` has the bin's, and room for as many again. `fingerprints` is NULL if they all pass. */
 static bool add_judged(const struct lookup *lookup, const struct bin *bin, uint32_t *rows, const char *fingerprints)
 {
-    enum kind kind = judge_subject(lookup->node)->kind;
+    enum kind kind = subject_of(lookup->node)->kind;
     uint64_t low = number_key(kind, bin->low);
     struct refiner refiner = {lookup->node, kind, low, number_key(kind, bin->high) - low, bin_shift(kind, bin)};
     uint32_t *sure = rows + bin->rows;

@@ -4,7 +4,7 @@
 #define SHORE_WHERE_SEARCH_H
 
 #include "../common/bins.h"
-#include "../expression/expression.h"
+#include "screen.h"
 
 /* Rows of a column that come from one extent. */
 struct span {
@@ -29,6 +29,7 @@ struct window {
 struct search {
     shore_task *task;
     struct expression expression;
+    struct screen screen;
     shore_run run;
     struct holding *holdings; /* for each operand */
     struct window *windows;

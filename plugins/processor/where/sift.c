@@ -23,7 +23,7 @@ static enum judgement judge_block(const struct node *node, const struct summary 
     const number nan = {.real = NAN};
     unsigned judgement = summary_present(summary, index) > 0 ? judge(node, block->low, block->high) : 0;
 
-    if (block->missing > 0 && judge_subject(node)->kind == KIND_REAL)
+    if (block->missing > 0 && subject_of(node)->kind == KIND_REAL)
         judgement |= judge(node, nan, nan);
     for (size_t i = 0; block->missing > 0 && i < summary->mark_count; i++) {
         /* A mark of 0 stands for both zeros, which no test tells apart. */
@@ -68,7 +68,7 @@ static uint64_t sift_blocks(const struct node *node, const struct span *span, ui
 static shore_status sift_span(struct search *search, const struct node *node, const struct span *span, uint32_t first,
                               uint64_t wanted, struct verdict *verdict)
 {
-    const struct operand *operand = &search->expression.operands[judge_subject(node)->operand];
+    const struct operand *operand = &search->expression.operands[subject_of(node)->operand];
     uint64_t undecided = span->extent->index_size > 0 ? MIN(sift_blocks(node, span, first, NULL), wanted) : 0;
     uint64_t budget = undecided * sizeof(number) / INDEX_HANDICAP;
     bool done = false;
@@ -86,7 +86,7 @@ static shore_status sift_span(struct search *search, const struct node *node, co
 static shore_status sift_test(struct search *search, shore_run window, const struct node *node,
                               const roaring_bitmap_t *among, struct verdict *verdict)
 {
-    const struct holding *holding = &search->holdings[judge_subject(node)->operand];
+    const struct holding *holding = &search->holdings[subject_of(node)->operand];
     shore_status status = SHORE_OK;
 
     for (struct span span = {0}; status == SHORE_OK && spans_next(holding, window, &span);) {
@@ -138,13 +138,13 @@ static shore_status sift_pair(struct search *search, shore_run window, const str
 shore_status sift(struct search *search, shore_run window, const struct node *node, const roaring_bitmap_t *among,
                   struct verdict *verdict)
 {
-    if (node->logic != LOGIC_NONE)
+    if (node->logic != LOGIC_NONE && !subject_of(node))
         return (node->logic == LOGIC_NOT ? sift_not : sift_pair)(search, window, node, among, verdict);
 
     *verdict = (struct verdict){roaring_bitmap_create(), roaring_bitmap_create()};
     if (!verdict->sure || !verdict->possible)
         return shore_out_of_memory(search->task);
-    if (judge_subject(node))
+    if (subject_of(node))
         return sift_test(search, window, node, among, verdict);
     add_run(verdict, UNDECIDED, 0, window.rows);
     return SHORE_OK;

@@ -33,6 +33,7 @@ static shore_status compile(struct search *search, const shore_name *name)
         return task->host->fail(SHORE_INVALID, "the expression must be true or false for each row, as a comparison is");
     if (expression->operand_count == 0)
         return task->host->fail(SHORE_INVALID, "the expression names no column");
+    search->screen = screen_of(expression);
     return SHORE_OK;
 }
 

@@ -1,0 +1,38 @@
+"""What the workloads that are written in Python share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+Timer = Callable[[Callable[[], Any]], tuple[float, Any]]
+Figures = Iterator[tuple[str, str, float]]  # contender, quantity, value
+
+
+def run_script(shore: str, name: str, *arguments: object) -> str:
+    """The output of one of these programs, with the Python package that belongs to the command `shore`."""
+    command = [sys.executable, Path(__file__).with_name(name), *arguments]
+    package = next(Path(shore).parents[1].glob("lib/python3*/dist-packages"))
+    return subprocess.check_output(list(map(str, command)), text=True, env=os.environ | {"PYTHONPATH": str(package)})
+
+
+def warm(directory: Path, size: int) -> None:
+    """Writes and removes a scratch file, since on a virtual machine the first touch of a page is slow."""
+    if not size:
+        return
+    os.sync()
+    block = bytes(1 << 20)
+    with tempfile.TemporaryFile(dir=directory) as scratch:
+        for _ in range(0, size, len(block)):
+            scratch.write(block)
+
+
+def time_warm(directory: Path, warm_size: int, call: Callable[[], Any]) -> tuple[float, Any]:
+    warm(directory, warm_size)
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result

@@ -17,19 +17,17 @@ import shore
 from timing import Figures, Timer
 
 SIZE = 256 << 20
-CHUNK_SIZE = {"zarr": 4 << 20, "hdf5": 1 << 20}
+CHUNK_SIZES = (1 << 20, 4 << 20)
 TOLERANCE = 0.001
 
 # Blosc's number among HDF5's filters, and its own numbers and levels for the codecs.
 BLOSC_FILTER = 32001
 BLOSC_CODECS = {"lz4": (1, 5), "zstd": (5, 1)}
 
-
-def chunks_of(cells: Any, contender: str) -> tuple[int, ...]:
-    return (min(CHUNK_SIZE[contender] // cells[0].nbytes, len(cells)), *cells.shape[1:])
+Shape = tuple[int, ...]
 
 
-def put_shore(path: Path, cells: Any, codec: str) -> None:
+def put_shore(path: Path, cells: Any, codec: str, _chunks: Shape) -> None:
     with shore.open(path) as store:
         store.put("table", "DATA", cells, process=[{"op": "compress", "codec": codec}])
 
@@ -44,9 +42,9 @@ def size_in_shore(path: Path) -> int:
         return int(store.query("table", "DATA")["stored_bytes"])
 
 
-def put_zarr(path: Path, cells: Any, codec: str) -> None:
+def put_zarr(path: Path, cells: Any, codec: str, chunks: Shape) -> None:
     compressor = numcodecs.Blosc(codec, BLOSC_CODECS[codec][1], numcodecs.Blosc.SHUFFLE)
-    zarr.save_array(str(path), cells, chunks=chunks_of(cells, "zarr"), compressor=compressor, fill_value=None)
+    zarr.save_array(str(path), cells, chunks=chunks, compressor=compressor, fill_value=None)
 
 
 def get_zarr(path: Path, out: Any) -> None:
@@ -57,13 +55,13 @@ def size_in_zarr(path: Path) -> int:
     return int(zarr.open_array(str(path), "r").nbytes_stored)
 
 
-def put_hdf5(path: Path, cells: Any, codec: str) -> None:
+def put_hdf5(path: Path, cells: Any, codec: str, chunks: Shape) -> None:
     number, level = BLOSC_CODECS[codec]
     options = {"compression": BLOSC_FILTER, "compression_opts": (0, 0, 0, 0, level, 1, number)}
 
     path.mkdir()
     with h5py.File(path / "table.h5", "w", rdcc_nbytes=0) as file:
-        file.create_dataset("DATA", data=cells, chunks=chunks_of(cells, "hdf5"), **options)
+        file.create_dataset("DATA", data=cells, chunks=chunks, **options)
 
 
 def get_hdf5(path: Path, out: Any) -> None:
@@ -84,20 +82,28 @@ CONTENDERS = {
 
 
 def lossless(directory: Path, shrink: int, timed: Timer, codec: str, data: str) -> Figures:
-    """The array is repeated, at a distance that is beyond any block that is compressed."""
+    """The array is repeated, at a distance that is beyond any block that is compressed. Each contender runs once
+    for each size of the peers' chunks, and the better counts."""
     [real] = real_data.arrays(data)
     cells = np.concatenate([real] * math.ceil(SIZE / shrink / real.nbytes))
     path = directory / "compressed"
     os.environ["BLOSC_NTHREADS"] = str(len(os.sched_getaffinity(0)))
 
     for contender, (put, get, size_in) in CONTENDERS.items():
-        out = np.ones_like(cells)
-        yield contender, "put", cells.nbytes / 1e6 / timed(partial(put, path, cells, codec))[0]
-        yield contender, "get", cells.nbytes / 1e6 / timed(partial(get, path, out))[0]
-        yield contender, "ratio", cells.nbytes / size_in(path)
-        if not np.array_equal(out.view("u1"), cells.view("u1")):
-            raise SystemExit(f"{contender} read other values")
-        shutil.rmtree(path)
+        puts, gets, sizes = [], [], []
+        for chunk_size in CHUNK_SIZES:
+            chunks = (chunk_size // cells[0].nbytes, *cells.shape[1:])
+            out = np.ones_like(cells)
+            puts.append(timed(partial(put, path, cells, codec, chunks))[0])
+            gets.append(timed(partial(get, path, out))[0])
+            sizes.append(size_in(path))
+            if not np.array_equal(out.view("u1"), cells.view("u1")):
+                raise SystemExit(f"{contender} read other values")
+            shutil.rmtree(path)
+
+        yield contender, "put", cells.nbytes / 1e6 / min(puts)
+        yield contender, "get", cells.nbytes / 1e6 / min(gets)
+        yield contender, "ratio", cells.nbytes / min(sizes)
 
 
 def isabela(directory: Path, _shrink: int, _timed: Timer, data: str) -> Figures:

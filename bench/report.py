@@ -252,8 +252,8 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Lossy():
             return ("compression", "zstd", "isabela at 0.1%"), lossy_row(workload, runner)
         case Where():
-            targets = {SELECTORS[1:2]: workload.target, SELECTORS[3:]: workload.taql_target}
-            return ("ms, best (median)", *SELECTORS, "to read", "to taql"), gains_row(
+            targets = {SELECTORS[2:3]: workload.target, SELECTORS[3:]: workload.taql_target}
+            return ("ms, best (median)", *SELECTORS, "to numpy", "to taql"), gains_row(
                 workload.call, SELECTORS, targets, runner
             )
         case Split():

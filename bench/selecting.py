@@ -1,5 +1,6 @@
 """Reading a small part of a large table: the rows that meet a condition, and a split of the channels."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from timing import Figures, Timer
 
 ROWS = 100_000_000
 SPLIT_TABLE = (16_384, 2048, 2)
-SPLIT = slice(512, 528)
+SPLIT_CHANNELS = 16
 TILE = (256, 16, 2)
 
 # What casacore chooses for a MeasurementSet: 1 MiB, in which a cell of this size is whole.
@@ -35,7 +36,9 @@ def make_casacore(path: Path, cells: Any, tile: tuple[int, ...] | None) -> None:
 
 
 def compare(timed: Timer, expected: Any, contenders: dict[str, Callable[[], Any]]) -> Figures:
+    """Each contender has loaded its libraries by the time that it is timed."""
     for contender, read in contenders.items():
+        read()
         seconds, found = timed(read)
         if not np.array_equal(found, expected):
             raise SystemExit(f"{contender} read other values")
@@ -81,10 +84,11 @@ def where(directory: Path, shrink: int, timed: Timer, kind: str) -> Figures:
     yield "read", "ms", 1e3 * timed(by_shore)[0]
 
 
-def split(directory: Path, shrink: int, timed: Timer) -> Figures:
-    """The tables are kept for the next run."""
+def split(directory: Path, shrink: int, timed: Timer, count: str) -> Figures:
+    """So many splits, one after another, between an open and a close. The tables are kept for the next run."""
     shape = (SPLIT_TABLE[0] // shrink, *SPLIT_TABLE[1:])
-    cells = np.random.default_rng(0).random(2 * np.prod(shape), "f4").view("c8").reshape(shape)
+    cells = np.random.default_rng(0).random(2 * math.prod(shape), "f4").view("c8").reshape(shape)
+    splits = [slice(first, first + SPLIT_CHANNELS) for first in range(0, shape[1], shape[1] // int(count))]
 
     if not (directory / "store").exists():
         with shore.open(directory / "store") as store:
@@ -92,23 +96,28 @@ def split(directory: Path, shrink: int, timed: Timer) -> Figures:
         for name, chunks, tile in (("", None, DEFAULT_TILE), (" tiled", TILE, TILE)):
             make_casacore(directory / f"casacore{name}", cells, tile)
             with h5py.File(directory / f"hdf5{name}", "w") as file:
-                file.create_dataset("C", data=cells, chunks=chunks)
-    expected = cells[:, SPLIT].copy()
+                file.create_dataset("C", data=cells, chunks=chunks and (min(chunks[0], shape[0]), *chunks[1:]))
+    expected = np.stack([cells[:, channels] for channels in splits])
     del cells
 
-    def by_shore(out: Any) -> Any:
+    def by_shore(outs: Any) -> Any:
         with shore.open(directory / "store") as store:
-            return store.get("table", "C", slice=SPLIT, out=out)
+            for channels, out in zip(splits, outs, strict=True):
+                store.get("table", "C", slice=channels, out=out)
+        return outs
 
-    def by_hdf5(name: str, out: Any) -> Any:
+    def by_hdf5(name: str, outs: Any) -> Any:
         with h5py.File(directory / name, rdcc_nbytes=0) as file:
-            file["C"].read_direct(out, np.s_[:, SPLIT])
-        return out
+            dataset = file["C"]
+            for channels, out in zip(splits, outs, strict=True):
+                dataset.read_direct(out, np.s_[:, channels])
+        return outs
 
-    def by_casacore(name: str, out: Any) -> Any:
+    def by_casacore(name: str, outs: Any) -> Any:
         with tables.table(str(directory / name), lockoptions="usernoread", ack=False) as table:
-            table.getcolslicenp("C", out, [SPLIT.start, 0], [SPLIT.stop - 1, shape[2] - 1])
-        return out
+            for channels, out in zip(splits, outs, strict=True):
+                table.getcolslicenp("C", out, [channels.start, 0], [channels.stop - 1, shape[2] - 1])
+        return outs
 
     readers: dict[str, Callable[[Any], Any]] = {"shore": by_shore}
     for name in ("", " tiled"):

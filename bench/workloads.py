@@ -291,7 +291,7 @@ class Lossy(Processing):
 
 @dataclass(frozen=True)
 class Where(Processing):
-    """The targets are the least ratios of speed: to only reading the column into NumPy, and to TaQL."""
+    """The targets are the least ratios of speed: to reading the column into NumPy and selecting there, and to TaQL."""
 
     target: float
     taql_target: float = 10
@@ -399,7 +399,8 @@ WORKLOADS: dict[str, Workload] = {
     "where-clustered": Where("where clustered", 20),
     "where-indexed": Where("where indexed", 20),
     "where-scanned": Where("where scanned", 1.5),
-    "split": Split("split"),
+    "split": Split("split 1"),
+    "split-16": Split("split 16"),
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

@@ -13,7 +13,7 @@
 
 /* Bytes of cells in a tile that was given no shape. A codec needs some length; strings are mostly read few at a time.
  */
-#define CODED_TILE SHORE_KIB(256)
+#define CODED_TILE SHORE_KIB(512)
 #define SMALL_TILE SHORE_KIB(64)
 
 /* A smaller tile costs more to find than to read. */

@@ -110,6 +110,18 @@ static shore_status paint_tile(struct tiler *tiler, const struct needed *tile, c
     return SHORE_OK;
 }
 
+/* Where in the result a tile goes just as it is stored, or NULL. */
+static char *find_straight_target(const struct tiler *tiler, const struct needed *tile)
+{
+    shore_block block = shore_block_of(tiler->decoder.datatype, tile->region, tiler->decoder.tiling.axes, NULL);
+    struct walk walk;
+
+    if (tiler->piece_count > 1 || place_size(tile->place) != block.size ||
+        !begin_walk(tiler, &walk, tiler->pieces, tile->region) || walk.stretch != block.count)
+        return NULL;
+    return (char *)tiler->painting->cells->data + walk.target * shore_datatype_size(block.datatype);
+}
+
 static uint64_t end_of(const struct needed *tile)
 {
     return place_offset(tile->place) + place_size(tile->place);
@@ -136,8 +148,14 @@ static shore_status paint_needed(struct tiler *tiler, const struct needed *first
     for (const struct needed *tile = first; status == SHORE_OK && tile < end;) {
         const struct needed *next = pass_neighbours(reader, tile, end);
         uint64_t start = place_offset(tile->place);
+        char *target =
+            next == tile + 1 && start % reader->extent->block_size == 0 ? find_straight_target(tiler, tile) : NULL;
         const char *stored = NULL;
 
+        if (target) {
+            status = reader_fetch(reader, start, target, place_size(tile++->place));
+            continue;
+        }
         status = reader_show(reader, start, end_of(next - 1) - start, &stored);
         for (; status == SHORE_OK && tile < next; tile++) {
             reader->failed_offset = place_offset(tile->place);

@@ -208,6 +208,14 @@ def gains_row(
     return [*cells, *verdict(", ".join(f"{target}x" for target in targets.values()), met)]
 
 
+def where_row(where: Where, runner: Runner) -> list[str]:
+    return gains_row(where.call, SELECTORS, {("numpy",): where.target, ("taql",): where.taql_target}, runner)
+
+
+def split_row(split: Split, runner: Runner) -> list[str]:
+    return gains_row(split.call, SPLITTERS, {SPLITTERS[1:3]: split.target, SPLITTERS[3:]: split.tiled_target}, runner)
+
+
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
@@ -252,15 +260,9 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Lossy():
             return ("compression", "zstd", "isabela at 0.1%"), lossy_row(workload, runner)
         case Where():
-            targets = {SELECTORS[2:3]: workload.target, SELECTORS[3:]: workload.taql_target}
-            return ("ms, best (median)", *SELECTORS, "to numpy", "to taql"), gains_row(
-                workload.call, SELECTORS, targets, runner
-            )
+            return ("ms, best (median)", *SELECTORS, "to numpy", "to taql"), where_row(workload, runner)
         case Split():
-            targets = {SPLITTERS[1:3]: workload.target, SPLITTERS[3:]: workload.tiled_target}
-            return ("ms, best (median)", *SPLITTERS, "to default", "to tiled"), gains_row(
-                workload.call, SPLITTERS, targets, runner
-            )
+            return ("ms, best (median)", *SPLITTERS, "to default", "to tiled"), split_row(workload, runner)
         case Interruption():
             return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
 

@@ -64,7 +64,7 @@ def where(directory: Path, shrink: int, timed: Timer, kind: str) -> Figures:
     expected = select(cells)
     del cells
 
-    def by_shore(**options: object) -> Any:
+    def by_shore(**options: Any) -> Any:
         with shore.open(directory / "store") as store:
             return store.get("table", "C", **options)
 

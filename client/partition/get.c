@@ -32,15 +32,15 @@ struct get {
 static shore_status read_from(struct get *get, uint32_t fragment, shore_run run, json_t *where, shore_cells *cells)
 {
     uint32_t level = selection_level(get->spread);
+    shore_run span = {run.row << level, ((run.rows - 1) << level) + 1};
     struct job job = {.cells = cells};
 
-    shore_status status =
-        spread_send(get->spread, fragment,
-                    spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait", "level"),
-                                  json_pack("{s:I, s:I, s:b, s:O*, s:O*}", "row", (json_int_t)(run.row << level),
-                                            "rows", (json_int_t)(((run.rows - 1) << level) + 1), "verbatim", true,
-                                            "process", get->steps, "where", where)),
-                    &job);
+    shore_status status = spread_send(
+        get->spread, fragment,
+        spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait", "level"),
+                      json_pack("{s:I, s:I, s:b, s:O*, s:O*}", "row", (json_int_t)span.row, "rows",
+                                (json_int_t)span.rows, "verbatim", true, "process", get->steps, "where", where)),
+        &job);
     get->bytes_read += count_of(job.reply, "bytes_read");
     json_decref(job.reply);
     return status;
@@ -256,8 +256,8 @@ static shore_status read_cells(struct spread *spread, shore_run run)
         list_rows(&get);
     else if (status == SHORE_OK)
         status = element_size ? chunks_share_out(spread, &chunks, read_share, &get) : read_texts(&get);
-    json_object_set_new(spread->job->reply, "bytes_read",
-                        json_integer((json_int_t)(get.bytes_read + count_of(spread->job->reply, "bytes_read"))));
+    get.bytes_read += count_of(spread->job->reply, "bytes_read");
+    json_object_set_new(spread->job->reply, "bytes_read", json_integer((json_int_t)get.bytes_read));
     return status;
 }
 

@@ -11,7 +11,7 @@ static int add_count(json_t *sum, json_t *part, const char *key)
 }
 
 /* The list stays in falling order of raw bytes. */
-static int add_encoding(json_t *encodings, json_t *part)
+static int add_encoding(json_t *encodings, json_t *added)
 {
     static const char *const sizes[] = {"raw_bytes", "stored_bytes", "index_bytes", "statistics_bytes"};
     int failed = 0;
@@ -19,20 +19,20 @@ static int add_encoding(json_t *encodings, json_t *part)
     json_t *known;
 
     json_array_foreach(encodings, index, known) {
-        if (json_equal(json_object_get(known, "steps"), json_object_get(part, "steps")) &&
-            json_equal(json_object_get(known, "lossy"), json_object_get(part, "lossy"))) {
+        if (json_equal(json_object_get(known, "steps"), json_object_get(added, "steps")) &&
+            json_equal(json_object_get(known, "lossy"), json_object_get(added, "lossy"))) {
             for (size_t i = 0; i < SHORE_COUNT(sizes); i++)
-                failed |= add_count(part, known, sizes[i]);
+                failed |= add_count(added, known, sizes[i]);
             json_array_remove(encodings, index);
             break;
         }
     }
 
     json_array_foreach(encodings, index, known) {
-        if (count_of(known, "raw_bytes") < count_of(part, "raw_bytes"))
+        if (count_of(known, "raw_bytes") < count_of(added, "raw_bytes"))
             break;
     }
-    return failed | json_array_insert(encodings, index, part);
+    return failed | json_array_insert(encodings, index, added);
 }
 
 int totals_add_storage(json_t *column, json_t *part)

@@ -1,6 +1,7 @@
 /* Makes the stored form of an extent from its cells. */
 #include "encode.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "../arena.h"
@@ -71,7 +72,7 @@ static void choose_widened_sides(struct tiling *tiling, const uint64_t *tile, ui
         tiling->sides[axis] = MIN(tile[axis], tiling->region[axis].count);
         elements *= tiling->sides[axis];
     }
-    for (uint32_t axis = 0; elements < least; axis = (axis + 1) % tiling->axes) {
+    for (uint32_t axis = 0; elements < least; axis = axis + 1 < tiling->axes ? axis + 1 : 0) {
         elements /= tiling->sides[axis];
         tiling->sides[axis] = MIN(2 * tiling->sides[axis], tiling->region[axis].count);
         elements *= tiling->sides[axis];
@@ -307,6 +308,7 @@ shore_status encode_extent(const struct store *store, const struct shore_recipe 
     const shore_arrangement *arrangement = &recipe->arrangement;
     shore_status status = SHORE_OK;
 
+    assert(encoder.element_size > 0 && (raw->contiguous || arrangement->tiled));
     extent->steps = recipe->text;
     extent->tile_rows = arrangement->tiled ? arrangement->tile[0] : 0;
     encoded->data = raw->contiguous;

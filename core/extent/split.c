@@ -1,6 +1,7 @@
 /* Cuts a region into parts of about equal size. */
 #include "split.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "box.h"
@@ -17,6 +18,7 @@ struct split split_region(const shore_range *region, uint32_t axes, const uint64
         split.region[axis] = region[axis];
         split.grain[axis] = grain ? MAX(MIN(grain[axis], region[axis].count), 1) : 1;
         split.counts[axis] = howmany(region[axis].count, split.grain[axis]);
+        assert(split.counts[axis] > 0);
         grain_elements *= split.grain[axis];
         inner *= axis > 0 ? split.counts[axis] : 1;
     }
@@ -29,6 +31,7 @@ struct split split_region(const shore_range *region, uint32_t axes, const uint64
     }
 
     uint64_t count = split.counts[split.axis];
+    assert(inner > 0 && most / inner > 0);
     split.cuts = howmany(count, most / inner);
     if (outer == 1)
         split.cuts = MIN(roundup(split.cuts, lanes), count);

@@ -1,6 +1,7 @@
 /* The tiles of an extent, and where each is stored. */
 #include "tiling.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "../error.h"
@@ -114,6 +115,7 @@ static shore_status visit_lattice(struct tour *tour)
     size_t tiles = 1;
 
     for (uint32_t axis = 0; axis < tiling->axes; axis++) {
+        assert(tiling->sides[axis] > 0);
         tour->tile.counts[axis] = howmany(tour->lattice[axis].count, tiling->sides[axis]);
         tiles *= tour->tile.counts[axis];
     }

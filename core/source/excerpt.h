@@ -5,7 +5,7 @@
 #include <shore/stage.h>
 
 /* As shore_core's `open_excerpt`. */
-shore_status excerpt_open(const shore_core *core, shore_arena *arena, const shore_excerpt *excerpt,
+shore_status excerpt_open(const shore_core *core, shore_arena *arena, const shore_excerpt *of,
                           const shore_source **source);
 
 #endif

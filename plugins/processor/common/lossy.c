@@ -20,7 +20,6 @@ enum form {
 
 /* The real or the imaginary parts of a tile. */
 struct component {
-    const struct method *method;
     struct tape *tape;
     const shore_block *tile;
     shore_datatype datatype; /* float32 or float64 */
@@ -105,7 +104,7 @@ static size_t gather_exceptions(const struct component *component, const shore_s
     for (size_t i = 0; i < component->values.count; i++) {
         double value = load(place_of(component, i), component->size);
         double approximation = narrowed(component, decoded[i]);
-        double bound = component->method->relative ? tolerance * fabs(value) : tolerance;
+        double bound = lossy_method.relative ? tolerance * fabs(value) : tolerance;
 
         component->exact[i] |= !(fabs(approximation - value) < bound) || is_marked(component, setting, approximation);
         if (component->exact[i])
@@ -120,12 +119,12 @@ static void encode_component(const struct component *component, const shore_sett
     struct tape again = *tape;
 
     load_ordinary(component, setting);
-    component->method->encode(tape, &component->values, component->tolerance);
+    lossy_method.encode(tape, &component->values, component->tolerance);
     if (!tape_ok(tape))
         return;
 
     again.size = tape->used;
-    component->method->decode(&again, &component->values, component->tolerance);
+    lossy_method.decode(&again, &component->values, component->tolerance);
     tape->ended = again.ended;
     tape->status = again.status;
 
@@ -141,7 +140,7 @@ static void decode_component(const struct component *component)
     const char *exception = component->exceptions;
     size_t count = 0;
 
-    component->method->decode(component->tape, &component->values, component->tolerance);
+    lossy_method.decode(component->tape, &component->values, component->tolerance);
     tape_get_elements(component->tape, SHORE_BOOL, component->exact, component->values.count);
     for (size_t i = 0; i < component->values.count; i++)
         count += exact[i] != 0;
@@ -184,12 +183,13 @@ static void each_component(struct component component, const shore_setting *sett
     }
 }
 
-shore_status lossy_check(const struct method *method, void *instance, json_t *step, const shore_layout *layout)
+shore_status lossy_check(void *instance, json_t *step, const shore_layout *layout, shore_arrangement *arrangement)
 {
     const shore_host *host = zstd_host(instance);
     double tolerance = json_number_value(json_object_get(step, "tolerance"));
 
-    if (method->relative && (tolerance <= 0 || tolerance >= 1))
+    (void)arrangement;
+    if (lossy_method.relative && (tolerance <= 0 || tolerance >= 1))
         return host->fail(SHORE_INVALID, "\"tolerance\" must be the largest relative error, above 0 and below 1");
     if (tolerance <= 0)
         return host->fail(SHORE_INVALID, "\"tolerance\" must be the largest absolute error, above 0");
@@ -200,30 +200,30 @@ shore_status lossy_check(const struct method *method, void *instance, json_t *st
 }
 
 /* Writes the approximate form, if it takes less than `room`, and sets *size. */
-static shore_status approximate(const struct method *method, const struct packer *packer, const shore_setting *setting,
-                                const shore_block *block, void *target, size_t room, size_t *size)
+static shore_status approximate(const struct packer *packer, const shore_setting *setting, const shore_block *block,
+                                void *target, size_t room, size_t *size)
 {
     double tolerance = json_number_value(json_object_get(setting->step, "tolerance")) * MARGIN;
     bool single = block->datatype == SHORE_FLOAT32 || block->datatype == SHORE_COMPLEX64;
     struct tape tape = {packer, .size = room};
 
     /* The distance between two complex numbers has both parts in it. */
-    tolerance /= is_complex(block->datatype) && !method->relative ? M_SQRT2 : 1;
-    double aim = tolerance - (single && method->relative ? FLT_EPSILON : 0);
+    tolerance /= is_complex(block->datatype) && !lossy_method.relative ? M_SQRT2 : 1;
+    double aim = tolerance - (single && lossy_method.relative ? FLT_EPSILON : 0);
     if (aim <= 0)
         return SHORE_OK;
 
     SHORE_AUTO_FREE void *data = tape.data = tape_allocate(&tape, room, 1);
     tape_put(&tape, &(uint8_t){FORM_APPROXIMATE}, 1);
     tape_put(&tape, &aim, sizeof aim);
-    each_component((struct component){method, &tape, block, .tolerance = aim}, setting, tolerance);
+    each_component((struct component){&tape, block, .tolerance = aim}, setting, tolerance);
     if (data && tape_ok(&tape))
         memcpy(target, data, *size = tape.used);
     return tape.status;
 }
 
-shore_status lossy_encode(const struct method *method, void *instance, const shore_setting *setting,
-                          const shore_block *block, void *target, size_t *size)
+shore_status lossy_encode(void *instance, const shore_setting *setting, const shore_block *block, void *target,
+                          size_t *size)
 {
     ZSTD_PACKER packer;
     uint8_t *form = target;
@@ -237,11 +237,10 @@ shore_status lossy_encode(const struct method *method, void *instance, const sho
     *size += *size > 0;
     if (status != SHORE_OK || setting->exact)
         return status;
-    return approximate(method, &packer, setting, block, target, *size > 0 ? *size - 1 : room, size);
+    return approximate(&packer, setting, block, target, *size > 0 ? *size - 1 : room, size);
 }
 
-shore_status lossy_decode(const struct method *method, void *instance, const void *data, size_t size,
-                          const shore_block *block)
+shore_status lossy_decode(void *instance, const void *data, size_t size, const shore_block *block)
 {
     ZSTD_PACKER packer;
     struct tape tape = {&packer, (uint8_t *)data, size, .status = zstd_borrow(instance, &packer)};
@@ -254,7 +253,7 @@ shore_status lossy_decode(const struct method *method, void *instance, const voi
 
     tape_get(&tape, &tolerance, sizeof tolerance);
     tape.ended |=
-        form != FORM_APPROXIMATE || !isfinite(tolerance) || tolerance <= 0 || (method->relative && tolerance >= 1);
-    each_component((struct component){method, &tape, block, .tolerance = tolerance}, NULL, 0);
+        form != FORM_APPROXIMATE || !isfinite(tolerance) || tolerance <= 0 || (lossy_method.relative && tolerance >= 1);
+    each_component((struct component){&tape, block, .tolerance = tolerance}, NULL, 0);
     return tape.status == SHORE_OK && tape.ended ? fail_undecodable(packer.host) : tape.status;
 }

@@ -16,11 +16,13 @@ struct method {
     void (*decode)(struct tape *tape, const shore_block *values, double tolerance);
 };
 
+/* The plugin defines it. */
+extern const struct method lossy_method;
+
 /* As a processor's callbacks, for an instance from zstd_open. */
-shore_status lossy_check(const struct method *method, void *instance, json_t *step, const shore_layout *layout);
-shore_status lossy_encode(const struct method *method, void *instance, const shore_setting *setting,
-                          const shore_block *block, void *target, size_t *size);
-shore_status lossy_decode(const struct method *method, void *instance, const void *data, size_t size,
-                          const shore_block *block);
+shore_status lossy_check(void *instance, json_t *step, const shore_layout *layout, shore_arrangement *arrangement);
+shore_status lossy_encode(void *instance, const shore_setting *setting, const shore_block *block, void *target,
+                          size_t *size);
+shore_status lossy_decode(void *instance, const void *data, size_t size, const shore_block *block);
 
 #endif

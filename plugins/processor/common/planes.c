@@ -20,7 +20,7 @@ static size_t count_planes(const struct packer *packer, shore_datatype datatype)
 {
     size_t size = shore_datatype_size(datatype);
 
-    if (packer->unshuffled)
+    if (packer->unshuffled || size <= 1)
         return 1;
     return datatype == SHORE_COMPLEX64 || datatype == SHORE_COMPLEX128 ? size / 2 : size;
 }

@@ -120,8 +120,10 @@ static struct vector evaluate_node(const struct batch *batch, const struct node 
 
     if (node->form == FORM_OPERAND)
         return load(batch, &batch->inputs[node->operand]);
-    for (size_t i = 0; i < SHORE_COUNT(arguments) && node->arguments[i]; i++)
-        arguments[i] = evaluate_node(batch, node->arguments[i]);
+    if (node->form != FORM_CONSTANT)
+        arguments[0] = evaluate_node(batch, node->arguments[0]);
+    if (node->form == FORM_KERNEL && node->arguments[1])
+        arguments[1] = evaluate_node(batch, node->arguments[1]);
 
     struct vector result = take(batch->evaluator);
     if (node->form == FORM_CONSTANT)

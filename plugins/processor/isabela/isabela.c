@@ -131,7 +131,7 @@ static int compare_keys(const void *one, const void *other)
 
 static void encode_window(struct coder *coder, const double *values, size_t count, uint8_t *steps)
 {
-    double controls[CONTROL_POINTS];
+    double controls[CONTROL_POINTS] = {0};
     int64_t keys[WINDOW];
     uint64_t levels[WINDOW];
     uint64_t last = 0;
@@ -156,7 +156,7 @@ static void encode_window(struct coder *coder, const double *values, size_t coun
 static void decode_window(struct coder *coder, double *values, size_t count, const uint8_t *steps)
 {
     uint8_t place = 0;
-    double controls[CONTROL_POINTS];
+    double controls[CONTROL_POINTS] = {0};
     uint64_t last = 0;
 
     for (size_t i = 0; i < count_controls(count); i++)
@@ -202,30 +202,13 @@ static void decode_values(struct tape *tape, const shore_block *values, double t
         decode_window(&coder, (double *)values->data + first, MIN(WINDOW, values->count - first), coder.places + first);
 }
 
-static const struct method method = {true, encode_values, decode_values};
-
-static shore_status check(void *instance, json_t *step, const shore_layout *layout, shore_arrangement *arrangement)
-{
-    (void)arrangement;
-    return lossy_check(&method, instance, step, layout);
-}
-
-static shore_status encode(void *instance, const shore_setting *setting, const shore_block *block, void *target,
-                           size_t *size)
-{
-    return lossy_encode(&method, instance, setting, block, target, size);
-}
-
-static shore_status decode(void *instance, const void *data, size_t size, const shore_block *block)
-{
-    return lossy_decode(&method, instance, data, size, block);
-}
+const struct method lossy_method = {true, encode_values, decode_values};
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(processor, "isabela"), .open = zstd_open, .close = zstd_close},
     .keys = (const char *[]){"tolerance", NULL},
-    .check = check,
-    .encode = encode,
-    .decode = decode,
+    .check = lossy_check,
+    .encode = lossy_encode,
+    .decode = lossy_decode,
     .lossy = true,
 };

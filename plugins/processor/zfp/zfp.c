@@ -94,30 +94,13 @@ static void decode_values(struct tape *tape, const shore_block *values, double t
         tape->ended = zfp_decompress(session.zfp, session.field) == 0;
 }
 
-static const struct method method = {false, encode_values, decode_values};
-
-static shore_status check(void *instance, json_t *step, const shore_layout *layout, shore_arrangement *arrangement)
-{
-    (void)arrangement;
-    return lossy_check(&method, instance, step, layout);
-}
-
-static shore_status encode(void *instance, const shore_setting *setting, const shore_block *block, void *target,
-                           size_t *size)
-{
-    return lossy_encode(&method, instance, setting, block, target, size);
-}
-
-static shore_status decode(void *instance, const void *data, size_t size, const shore_block *block)
-{
-    return lossy_decode(&method, instance, data, size, block);
-}
+const struct method lossy_method = {false, encode_values, decode_values};
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(processor, "zfp"), .open = zstd_open, .close = zstd_close},
     .keys = (const char *[]){"tolerance", NULL},
-    .check = check,
-    .encode = encode,
-    .decode = decode,
+    .check = lossy_check,
+    .encode = lossy_encode,
+    .decode = lossy_decode,
     .lossy = true,
 };

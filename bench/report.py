@@ -197,19 +197,21 @@ def lossy_row(lossy: Lossy, runner: Runner) -> list[str]:
 
 
 def gains_row(
-    call: str, contenders: tuple[str, ...], targets: dict[tuple[str, ...], float], runner: Runner
+    call: str, contenders: tuple[str, ...], targets: dict[tuple[str, ...], float | None], runner: Runner
 ) -> list[str]:
     """Each target is for SHORE against the fastest of some contenders."""
     times = {name: runner.figures[call, name, "ms"] for name in contenders}
     gains = {names: min(min(times[name]) for name in names) / min(times["shore"]) for names in targets}
 
     cells = [*(best_and_median(each, min, 1) for each in times.values()), *(f"{gain:.2f}x" for gain in gains.values())]
-    met = all(gains[names] >= target for names, target in targets.items())
-    return [*cells, *verdict(", ".join(f"{target}x" for target in targets.values()), met)]
+    met = all(gains[names] >= target for names, target in targets.items() if target)
+    return [*cells, *verdict(", ".join(f"{target}x" for target in targets.values() if target), met)]
 
 
 def where_row(where: Where, runner: Runner) -> list[str]:
-    return gains_row(where.call, SELECTORS, {("numpy",): where.target, ("taql",): where.taql_target}, runner)
+    return gains_row(
+        where.call, SELECTORS, {("read",): None, ("numpy",): where.target, ("taql",): where.taql_target}, runner
+    )
 
 
 def split_row(split: Split, runner: Runner) -> list[str]:
@@ -260,7 +262,7 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Lossy():
             return ("compression", "zstd", "isabela at 0.1%"), lossy_row(workload, runner)
         case Where():
-            return ("ms, best (median)", *SELECTORS, "to numpy", "to taql"), where_row(workload, runner)
+            return ("ms, best (median)", *SELECTORS, "to read", "to numpy", "to taql"), where_row(workload, runner)
         case Split():
             return ("ms, best (median)", *SPLITTERS, "to default", "to tiled"), split_row(workload, runner)
         case Interruption():

@@ -106,6 +106,17 @@ def test_lossy_cells_lose_nothing_more_when_they_are_rewritten(store):
     assert_same(store.get("q", "C"), once[5:205, 3:])
 
 
+def test_rows_that_are_copied_into_a_column_keep_its_fill_values(store):
+    cells = smooth((100, 40))
+    cells[::7] = FILL
+    store.put("o", "C", cells)
+    store.put("p", "C", cells[:0], attributes={"_FillValue": FILL})
+    store.copy("o", "p", "C", to_row=None, process=[compress("isabela", tolerance=0.01)])
+
+    assert_same(store.get("p", "C") == FILL, cells == FILL)
+    assert store.query("p", "C")["encodings"][0]["lossy"]
+
+
 def test_a_slice_decodes_only_its_blocks(store):
     cells = tame((4096, 1024), "float32")
     store.put("o", "C", cells, process=[compress()])

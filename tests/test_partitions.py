@@ -389,6 +389,7 @@ def test_what_cannot_be_done_is_refused_by_name(cluster, tmp_path):
 def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partition):
     store = cluster.handles_on(3)[1]
     cells = (ROWS * 100.0).repeat(512).reshape(40, 512)
+    field = np.where(np.arange(512) % 9 == 0, -9.99, np.sin(cells / 900 + np.arange(512) / 50) * 100)
     where = "KEY != 3 and C[0] > 500"
 
     def fill(store, partition):
@@ -398,6 +399,10 @@ def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partit
         store.put("o", "C", cells[9:], 9)
         store.put("o", "T", sample((30,), "string"), 0)
         store.put("o", "FEW", [1], 0)
+        store.put("o", "C", attributes={"_FillValue": 701.0})
+        store.put("o", "G", cells[:0], 0, attributes={"_FillValue": -9.99}, on_put=[compress("zfp", tolerance=0.5)])
+        store.put("o", "G", field, 0)
+        assert_same(store.get("o", "G") == -9.99, field == -9.99)
         store.copy("o", "o", "C", "D", process=[compute("value", datatype="int32")], on_get=[])
         store.copy("o", "o", "C", "E", where=where)
         store.copy("o", "p", where=where)

@@ -38,6 +38,9 @@ def test_recorded_steps_run_on_every_later_put_and_get(store):
     assert_same(store.get("o", "C", process=[compute("-value")]), kept.astype("float64") * -2)
     assert_same(store.get("o", "C", verbatim=True), kept)
 
+    store.copy("o", "q", "C", process=[compute("value", datatype="int8")])
+    assert_same(store.get("q", "C"), kept.astype("int8"))
+
     store.put("o", "C", on_put=[], on_get=[])
     store.put("o", "C", CELLS, 0)
     assert_same(store.get("o", "C", 0, len(CELLS)), CELLS)

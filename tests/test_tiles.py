@@ -85,6 +85,15 @@ def test_each_level_reads_an_eighth_of_the_next(store, steps):
     assert_same(store.get("p", "C"), CUBE[::4, ::4, ::4])
 
 
+@pytest.mark.parametrize("steps", [[compress()], [tile(16, None, None)]], ids=str)
+def test_an_extent_may_show_twice(store, steps):
+    cells = CUBE[:32] > 0
+    store.put("o", "C", cells, process=steps)
+    store.copy("o", "o", "C", "C", rows=32, to_row=32)
+
+    assert_same(store.get("o", "C"), np.concatenate([cells, cells]))
+
+
 def random_region(chance, shape):
     bounds = [sorted(chance.sample(range(length + 1), 2)) for length in shape]
     return [slice(*pair, chance.choice([1, 1, 2, 3]) if axis else 1) for axis, pair in enumerate(bounds)]
@@ -112,6 +121,12 @@ def test_random_puts_and_gets_agree_with_numpy_whatever_the_steps(store, seed):
             cut, region = [], [rows]
         model[*region] = np.random.default_rng(turn).integers(9, size=model[*region].shape)
         store.put("o", "C", model[*region], rows.start, slice=tuple(cut), process=random_steps())
+        if turn % 6 == 3:
+            row, to_row = chance.sample(range(len(model) - len(model[rows]) + 2), 2)
+            count = min(len(model[rows]), len(model) - max(row, to_row))
+            store.put("o", "C", model[row : row + count], row, process=random_steps())
+            store.copy("o", "o", "C", "C", row, count, to_row)
+            model[to_row : to_row + count] = model[row : row + count].copy()
         if turn % 9 == 8:
             store.gc()
 

@@ -7,7 +7,7 @@ import pytest
 
 import shore
 from arrays import assert_same
-from steps import INDEX, bytes_read, compress, tile
+from steps import INDEX, bytes_read, compress, stored, tile
 
 pytestmark = pytest.mark.one_kind
 
@@ -62,7 +62,7 @@ def condition(chance, depth):
     """As SHORE takes it, and as NumPy does."""
     if depth > 0 and chance.random() < 0.7:
         (one, one_array), (other, other_array) = condition(chance, depth - 1), condition(chance, depth - 1)
-        word, sign = chance.choice([("and", "&"), ("&&", "&"), ("or", "|"), ("||", "|")])
+        word, sign = chance.choice([("and", "&"), ("&&", "&"), ("or", "|"), ("||", "|"), ("^", "^")])
         negation = chance.choice(["", "", "not ", "!"])
         return f"{negation}(({one}) {word} ({other}))", f"{negation and '~'}(({one_array}) {sign} ({other_array}))"
 
@@ -74,6 +74,7 @@ def condition(chance, depth):
     return chance.choice(
         [
             *[(text, text) for text in [*alike, "FLAG", f"{chance.choice(['isnan', 'isinf', 'isfinite'])}(X)"]],
+            *[(text, text) for text in [f"({value} > {bound}) {sign} ({value} < {bound - 9})" for sign in "^|"]],
             (f"{value} in {members}", f"isin({value}, {members})"),
             (f"{value} not in {members}", f"~isin({value}, {members})"),
             (f"{bound} < {value} <= {bound + 30}", f"({bound} < {value}) & ({value} <= {bound + 30})"),
@@ -123,6 +124,7 @@ def test_64_bit_integers_are_exact(store, steps):
 
     for where in [
         *(f"I == {2**53 + 1}", f"I > {2**53}", f"I - 1 == {2**53}", f"I in [{2**63 - 1}, {-(2**63)}]"),
+        f"I < {-(2**63) - 1}",
         *(f"U == {2**64 - 1}", f"U >= {2**63}", "U > -1", "I < U", "I == U", "U % 2 == 1", f"U in [{2**64 - 2}, 0]"),
     ]:
         expected = [row for row in range(6) if eval(where, {name: int(cells[row]) for name, cells in columns.items()})]
@@ -167,6 +169,21 @@ def test_statistics_and_indices_spare_reading(store):
         assert store.query("o", where="INDEXED == 7", ranges=False)["count"] == (scattered == 7).sum()
         assert 0 < bytes_read() < scattered.nbytes / 20
         store.move("o", "o", backend="memory")
+
+
+@pytest.mark.parametrize("steps", [[tile(256, 16)], [tile(), compress()], [compress("lz4")]], ids=str)
+def test_chosen_rows_cost_little_more_than_their_tiles(store, steps):
+    cells = np.random.default_rng(0).random((2048, 1024, 2), "float32")
+    store.put("o", "C", cells, process=steps)
+    store.put("o", "N", np.arange(2048))
+
+    for where, rows, share in [
+        ("N < 1024", np.s_[:1024], 0.5),
+        ("N % 2 == 0", np.s_[::2], 1),
+        ("N % 50 == 0", np.s_[::50], 1),
+    ]:
+        assert_same(store.get("o", "C", where=where), cells[rows])
+        assert bytes_read() < 1.5 * share * stored(store), where
 
 
 @pytest.mark.catalog

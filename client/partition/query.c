@@ -67,6 +67,7 @@ static shore_status add_selection(const struct spread *spread, shore_run run)
                         : SPREAD_TASK(spread, "query", "where", "ranges");
     bool listing = spread_option(spread, "where") && json_object_get(reply, "ranges");
 
+    query = spread_extend(query, json_pack("{s:o*}", "for_fragments", spread_take(spread, "for_fragments")));
     return coverage_ask(spread, run, query, listing ? "ranges" : NULL, reply);
 }
 

@@ -96,7 +96,8 @@ static shore_status paint_tile(struct tiler *tiler, const struct needed *tile, c
     for (const shore_piece *piece = tiler->pieces; piece < tiler->pieces + tiler->piece_count; piece++) {
         if (!begin_walk(tiler, &walk, piece, tile->region))
             continue;
-        if (walk.stretch == block.count) {
+        /* A copy of rows may have left the same tile in several places. */
+        if (walk.stretch == block.count && !cells && piece + 1 == tiler->pieces + tiler->piece_count) {
             block.data = result + walk.target * element_size;
             return decode_tile(&decoder->codec, stored, place_size(tile->place), &block);
         }

@@ -41,23 +41,16 @@ static int compare_numbers(uint64_t one, uint64_t other)
 }
 
 /* Only the placements of one compaction tie. They agree on the content, but each plan must see them in one order. */
-static int compare_age(const shore_placement *one, const shore_placement *other)
-{
-    int order = compare_numbers(one->sequence, other->sequence);
-
-    return order != 0 ? order : compare_numbers((uint64_t)one->extent->id, (uint64_t)other->extent->id);
-}
-
 static int compare_depth(const void *one, const void *other)
 {
-    return compare_age(((const struct layer *)other)->placement, ((const struct layer *)one)->placement);
+    return shore_compare_age(((const struct layer *)other)->placement, ((const struct layer *)one)->placement);
 }
 
 static int compare_pieces(const void *one, const void *other)
 {
     const shore_piece *first = one;
     const shore_piece *second = other;
-    int order = compare_age(first->placement, second->placement);
+    int order = shore_compare_age(first->placement, second->placement);
 
     return order != 0 ? order : compare_numbers(first->run.row, second->run.row);
 }

@@ -35,6 +35,7 @@ struct writer {
     struct draft *drafts;
     size_t count;
     pthread_mutex_t arena_mutex;
+    atomic_bool refused; /* by the backend, and not by a step */
 };
 
 static shore_status add_draft(struct writer *writer, const struct part *part, uint64_t size)
@@ -205,8 +206,10 @@ static shore_status write_draft(void *context, size_t index)
 
     shore_payload payload = write_payload(extent, writer->cells->datatype, encoded.data);
     status = backend_write(writer->backend, writer->writing->written.writer, &payload, &locator);
-    if (status != SHORE_OK)
+    if (status != SHORE_OK) {
+        writer->refused = true;
         return status;
+    }
     extent->locator = locator;
 
     /* The write has just brought the cells into the cache. */
@@ -294,7 +297,8 @@ shore_status write_part(const shore_core *core, shore_writing *writing, const sh
         return status;
 
     struct pool *pool = writing->recipe && writing->recipe->text ? writer.store->crew : writer.store->pool;
-    return write_blame(writing, pool_run(pool, writer.count, write_draft, &writer));
+    status = pool_run(pool, writer.count, write_draft, &writer);
+    return writer.refused ? write_blame(writing, status) : status;
 }
 
 shore_status write_cells(const shore_core *core, shore_writing *writing, const shore_cells *cells,

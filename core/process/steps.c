@@ -64,6 +64,8 @@ static shore_status check_step(struct processors *processors, json_t *step, shor
         return fail(SHORE_INVALID, "it needs a \"codec\", such as \"zstd\"");
 
     shore_status status = processors_find(processors, step_processor(step), worker);
+    if (status == SHORE_UNSUPPORTED && compresses(step))
+        return fail(status, "%s; SHORE's own codecs are zstd, lz4, bits, zfp and isabela", error_message());
     if (status != SHORE_OK)
         return status;
 

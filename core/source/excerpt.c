@@ -10,11 +10,15 @@
 #include "../extent/read.h"
 #include "../extent/tiling.h"
 
-/* It stays in a core's own cache while its rows are picked. */
+/* It stays in a core's own cache while its rows are picked. One of tiles may be larger, since each span decodes all
+ * those that it touches. */
 #define LARGEST_SPAN SHORE_KIB(512)
+#define LARGEST_TILED_SPAN SHORE_MIB(32)
 
 enum {
-    LISTED_ROWS = 4096
+    LISTED_ROWS = 1 << 18,
+    GRAIN_BANDS = 4, /* a band of tiles at the edge of a grain of chosen rows is decoded twice */
+    DENSITY_SAMPLES = 8
 };
 
 struct entry {
@@ -29,6 +33,7 @@ struct excerpt {
     struct entry *entries; /* by first row */
     size_t count;
     uint64_t free_rows; /* so many between two that are read would be read anyway */
+    uint64_t largest_span;
 };
 
 /* A read of chosen rows. */
@@ -38,7 +43,6 @@ struct picking {
     uint64_t per_row;
     shore_cells *cells;
     uint64_t done;   /* rows */
-    char *room;      /* for a span of elements of a fixed size */
     size_t capacity; /* of the result's strings */
 };
 
@@ -122,12 +126,11 @@ static shore_status pick_fixed(struct picking *picking, const uint64_t *rows, si
     if (rows[count - 1] - rows[0] + 1 == count)
         return read_span(picking, rows, count, &(shore_cells){.data = target, .capacity = count * row_size});
 
-    if (!picking->room && !(picking->room = malloc(LARGEST_SPAN)))
-        return fail_memory();
-    shore_status status =
-        read_span(picking, rows, count, &(shore_cells){.data = picking->room, .capacity = LARGEST_SPAN});
+    shore_cells span = {0};
+    shore_status status = read_span(picking, rows, count, &span);
+    SHORE_AUTO_FREE char *all = span.data;
     for (size_t i = 0; status == SHORE_OK && i < count; i++)
-        memcpy(target + i * row_size, picking->room + (rows[i] - rows[0]) * row_size, row_size);
+        memcpy(target + i * row_size, all + (rows[i] - rows[0]) * row_size, row_size);
     return status;
 }
 
@@ -166,7 +169,7 @@ static shore_status pick_variable(struct picking *picking, const uint64_t *rows,
 static size_t count_span(const struct picking *picking, const uint64_t *rows, size_t count)
 {
     const struct excerpt *excerpt = picking->excerpt;
-    uint64_t most_rows = LARGEST_SPAN / (picking->per_row * excerpt->source.element_size);
+    uint64_t most_rows = excerpt->largest_span / (picking->per_row * excerpt->source.element_size);
     size_t taken = 1;
 
     while (taken < count && (rows[taken] - rows[0] == taken || (rows[taken] - rows[0] < most_rows &&
@@ -179,8 +182,8 @@ static shore_status pick_all(struct picking *picking, shore_range positions)
 {
     const shore_row_set *chosen = picking->excerpt->of.chosen;
     bool variable = picking->cells->offsets != NULL;
-    shore_status status = SHORE_OK;
-    uint64_t rows[LISTED_ROWS];
+    SHORE_AUTO_FREE uint64_t *rows = malloc(MIN(positions.count, LISTED_ROWS) * sizeof *rows);
+    shore_status status = rows ? SHORE_OK : fail_memory();
 
     while (status == SHORE_OK && picking->done < positions.count) {
         size_t count = positions.step == 1 ? MIN(positions.count - picking->done, LISTED_ROWS) : 1;
@@ -205,10 +208,24 @@ static shore_status read_chosen(const shore_source *source, const shore_range *p
         return SHORE_NO_MEMORY;
 
     shore_status status = pick_all(&picking, positions[0]);
-    free(picking.room);
     if (status != SHORE_OK)
         cells_abandon(cells, own_buffer);
     return status;
+}
+
+/* The most chosen rows that a sample finds among so many that follow each other. */
+static uint64_t count_densest(const shore_row_set *chosen, uint64_t rows)
+{
+    uint64_t most = 1;
+
+    for (uint64_t sample = 0; chosen->count > 0 && sample < DENSITY_SAMPLES; sample++) {
+        uint64_t skipped = chosen->count / DENSITY_SAMPLES * sample;
+        uint64_t row = 0;
+
+        chosen->list(chosen, skipped, 1, &row);
+        most = MAX(most, chosen->before(chosen, row + rows) - skipped);
+    }
+    return most;
 }
 
 /* A part of a lattice is spread over all of its extent. */
@@ -224,7 +241,9 @@ static void adopt_grain(struct excerpt *excerpt, const shore_extent *extent)
         source->grain[axis] = howmany(side, axis == 0 ? excerpt->of.rows.step : excerpt->of.box[axis - 1].step);
     }
     excerpt->free_rows = MAX(excerpt->free_rows, source->grain[0]);
-    source->grain[0] = excerpt->of.chosen ? 1 : source->grain[0];
+    excerpt->largest_span = LARGEST_TILED_SPAN;
+    if (excerpt->of.chosen)
+        source->grain[0] = count_densest(excerpt->of.chosen, GRAIN_BANDS * source->grain[0]);
 }
 
 /* For strings and bytes, the size of an element is the largest mean among the extents. */
@@ -269,7 +288,7 @@ shore_status excerpt_open(const shore_core *core, shore_arena *arena, const shor
     struct entry *entries = arena_allocate(arena, view->count * sizeof *entries);
     if (!excerpt || !entries)
         return SHORE_NO_MEMORY;
-    *excerpt = (struct excerpt){.store = store_of(core), .of = *of, .entries = entries};
+    *excerpt = (struct excerpt){.store = store_of(core), .of = *of, .entries = entries, .largest_span = LARGEST_SPAN};
     excerpt->source = (shore_source){
         .read = of->chosen ? read_chosen : read_rows,
         .layout = shore_layout_of_box(&view->column.layout, of->box),

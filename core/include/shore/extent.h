@@ -71,7 +71,7 @@ typedef struct {
     const char *steps;      /* that said how to store it, as a JSON list; or NULL */
     shore_bytes tiling;     /* where its tiles are; empty if its bytes start with its cells in C order */
     const char *codec;      /* of its tiles, or NULL */
-    bool lossy;             /* its cells are not those that were put */
+    bool lossy;             /* its codec lost something of the cells that it was given */
     uint64_t tile_rows;     /* that a tile should have had; 0 if none were asked for */
     shore_bytes statistics; /* may be empty */
     uint64_t index_size;    /* its bytes end with an index of this size */
@@ -97,6 +97,17 @@ typedef struct {
     uint64_t skip; /* the row of the extent that shows at `row` */
     uint64_t sequence;
 } shore_placement;
+
+/* Of two placements, as for qsort. The younger lies on top. */
+static inline int shore_compare_age(const void *one, const void *other)
+{
+    const shore_placement *first = (const shore_placement *)one;
+    const shore_placement *second = (const shore_placement *)other;
+
+    if (first->sequence != second->sequence)
+        return first->sequence < second->sequence ? -1 : 1;
+    return (first->extent->id > second->extent->id) - (first->extent->id < second->extent->id);
+}
 
 static inline uint64_t shore_box_elements(const shore_range *box, uint32_t ndim)
 {

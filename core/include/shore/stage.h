@@ -41,8 +41,8 @@ typedef struct {
     uint64_t draft_session; /* copy: which holds what the storage stage made of an object */
 } shore_request;
 
-/* Extents on their way to a commit. The owner sets the first three fields and the last three, and must call
- * end_writing. */
+/* Extents on their way to a commit. The owner sets the first three fields, `steps`, `column` and `attributes`, and must
+ * call end_writing. */
 typedef struct {
     shore_arena *arena;
     const char *backend; /* NULL: the default */

@@ -99,10 +99,12 @@ static void copy_rows(struct transaction *transaction, const shore_transfer *tra
     if (transfer->whole) {
         attributes_copy(transaction, id, target.public.id);
         provenance_copy(transaction, id, target.public.id);
+        /* Steps that were meant for one datatype may not suit another. */
         sql_run(transaction,
-                "UPDATE columns SET (dimensions, on_put, on_get) ="
-                " (SELECT dimensions, on_put, on_get FROM columns WHERE id = ?1) WHERE id = ?2",
-                VALUES(INTEGER(id), INTEGER(target.public.id)));
+                "UPDATE columns SET (dimensions, on_put, on_get) = (SELECT dimensions, iif(?3, on_put, NULL),"
+                " iif(?3, on_get, NULL) FROM columns WHERE id = ?1) WHERE id = ?2",
+                VALUES(INTEGER(id), INTEGER(target.public.id),
+                       INTEGER(target.public.layout.datatype == source.public.layout.datatype)));
     }
     growth_keep_backend(transaction, &target, transfer->backend);
     growth_keep_steps(transaction, &target, transfer->on_put, transfer->on_get);

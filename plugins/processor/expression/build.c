@@ -178,7 +178,7 @@ static const struct node *fold_integers(struct builder *builder, const struct op
     if (!estimate)
         return NULL;
     double real = estimate->value[0].real;
-    if (real < -0x1p63 || real > 0x1p64 || (real == 0x1p64 && bits.whole >= 0))
+    if (real < -0x1p63 || (real == -0x1p63 && bits.whole >= 0) || real > 0x1p64 || (real == 0x1p64 && bits.whole >= 0))
         return estimate;
     return build_constant(builder, real >= 0x1p62 ? KIND_UNSIGNED : KIND_SIGNED, bits);
 }
@@ -206,7 +206,8 @@ static const struct node *build_logic(struct builder *builder, const char *where
 
     const struct node *subject = subject_of(first);
     const struct node *other = second ? subject_of(second) : subject;
-    struct test test = {subject && other && subject->operand == other->operand ? subject : NULL};
+    bool judged = operation->detail != LOGIC_NONE && subject && other && subject->operand == other->operand;
+    struct test test = {judged ? subject : NULL};
     return apply(builder,
                  (struct node){.truth = true, .natural = true, .logic = (enum logic)operation->detail, .test = test},
                  operation->kernels[KIND_SIGNED], first, second);
@@ -221,9 +222,12 @@ static const struct node *build_bitwise(struct builder *builder, const char *whe
         return build_logic(builder, where, operation_named("!", 1, 1), first, NULL);
     if (first->truth && second && second->truth && !operation->name[1])
         return build_logic(builder, where, operation, first, second);
+    if (first->kind == KIND_REAL || (second && second->kind == KIND_REAL))
+        return build_failure(builder, SHORE_INVALID, where, "%s takes integers%s", operation->name,
+                             strchr("&|", operation->name[0]) ? "; between comparisons, write && or ||" : "");
     if (kind == KIND_REAL)
         return build_failure(builder, SHORE_INVALID, where,
-                             "%s takes integers of one sign; between comparisons, write && or ||", operation->name);
+                             "%s cannot join a uint64 with an integer that may be negative", operation->name);
 
     /* 1 << 63 is not negative. */
     if (is_constant(first) && is_constant(second) && first->natural && second && second->natural)

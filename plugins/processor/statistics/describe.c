@@ -169,6 +169,22 @@ static json_t *tally_to_json(const struct tally *tally)
     return json_object_update_new(answer, values) == 0 ? json_incref(answer) : NULL;
 }
 
+/* The owner of a partitioned object has the attributes, and its fragments have the cells. */
+static shore_status find_marks(shore_task *task, const shore_view *view, const void **marks, size_t *count)
+{
+    const shore_core *core = task->core;
+    json_t *given = json_object_get(task->dictionary, "for_fragments");
+    shore_writing column = {task->arena, .column = given ? 0 : view->column.id, .attributes = given};
+
+    shore_status status = core->find_marks(core, &column, view->column.layout.datatype, marks, count);
+    if (status != SHORE_OK || given || !json_object_get(task->dictionary, "fragment"))
+        return status;
+
+    json_t *attributes = json_object();
+    status = shore_answer(task, "for_fragments", attributes);
+    return status == SHORE_OK ? core->describe_missing(core, &column, attributes) : status;
+}
+
 shore_status describe_view(void *instance, shore_task *task, const shore_view *view, const shore_row_set *chosen)
 {
     const shore_core *core = task->core;
@@ -178,8 +194,7 @@ shore_status describe_view(void *instance, shore_task *task, const shore_view *v
 
     shore_status status = require_numbers(instance, layout);
     if (status == SHORE_OK)
-        status = core->find_marks(core, &(shore_writing){task->arena, .column = view->column.id}, layout->datatype,
-                                  &marks, &mark_count);
+        status = find_marks(task, view, &marks, &mark_count);
     if (status != SHORE_OK)
         return status;
 

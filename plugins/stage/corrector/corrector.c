@@ -343,6 +343,7 @@ static const shore_option options[] = {
     {"name", "snapshot drop_snapshot"},
     {"omit", "query"},
     {"on_get", "put copy"},
+    {"for_fragments", "query"},
     {"on_put", "put copy"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},

@@ -278,6 +278,25 @@ static shore_status rewrite(struct window *window, shore_run run, const shore_ra
     return SHORE_OK;
 }
 
+/* In groups that are whole tiles. */
+static shore_status rewrite_merged(struct window *window, shore_run run)
+{
+    const shore_view *view = &window->view;
+    uint64_t row_size = 1;
+    uint64_t tile_rows = 1;
+    shore_status status = SHORE_OK;
+
+    for (size_t i = 0; window->stunted_count > 0 && i < view->count; i++) {
+        row_size = MAX(row_size, size_of_rows(view->placements[i].extent, 1));
+        tile_rows = MAX(tile_rows, view->placements[i].extent->tile_rows);
+    }
+
+    uint64_t group = roundup(howmany(LARGEST_GROUP, row_size), tile_rows);
+    for (uint64_t done = 0; status == SHORE_OK && done < run.rows; done += group)
+        status = rewrite(window, (shore_run){run.row + done, MIN(group, run.rows - done)}, window->cell);
+    return status;
+}
+
 static shore_status rewrite_loose(struct window *window)
 {
     struct loose *list = window->round->task->host->allocate(window->arena, window->plan.piece_count * sizeof *list);
@@ -309,7 +328,7 @@ static shore_status rewrite_loose(struct window *window)
             status = rewrite(window, group.run, group.box);
     }
     for (size_t i = 0; status == SHORE_OK && i < window->merged_count; i++)
-        status = rewrite(window, window->merged[i], window->cell);
+        status = rewrite_merged(window, window->merged[i]);
     return status;
 }
 

@@ -56,14 +56,6 @@ static shore_status write_copied(void *context)
     return write_region(copying, whole);
 }
 
-static int compare_age(const void *one, const void *other)
-{
-    uint64_t first = ((const shore_placement *)one)->sequence;
-    uint64_t second = ((const shore_placement *)other)->sequence;
-
-    return (first > second) - (first < second);
-}
-
 static shore_status write_carried(void *context)
 {
     shore_task *task = context;
@@ -71,7 +63,7 @@ static shore_status write_carried(void *context)
     shore_written *written = &task->writing->written;
     shore_status status = SHORE_OK;
 
-    qsort(view->placements, view->count, sizeof *view->placements, compare_age);
+    qsort(view->placements, view->count, sizeof *view->placements, shore_compare_age);
     for (size_t i = 0; status == SHORE_OK && i < view->count; i++) {
         status = task->core->carry(task->core, task->writing, view->placements[i].extent, view->column.layout.datatype);
         if (status == SHORE_OK)
@@ -119,11 +111,30 @@ static shore_status open_source(struct copying *copying, const shore_steps *step
     return core->open_excerpt(core, task->arena, &copying->excerpt, &(const shore_source *){NULL});
 }
 
+/* Rows that go into a column are missing by its attributes. */
+static shore_status describe_target(shore_task *task, json_t *attributes)
+{
+    const shore_core *core = task->core;
+    shore_view view;
+
+    if (!attributes)
+        return shore_out_of_memory(task);
+    if (task->request->whole)
+        return SHORE_OK;
+
+    shore_status status =
+        core->catalog->find(core->catalog_instance, task->arena, &task->request->to, (shore_run){0}, &view);
+    if (status != SHORE_OK)
+        return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+    return core->describe_missing(core, &(shore_writing){task->arena, .column = view.column.id}, attributes);
+}
+
 static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore_steps *steps)
 {
     shore_request *request = task->request;
     shore_range box[SHORE_MAX_DIMS];
     _Atomic uint64_t bytes_read = 0;
+    json_auto_t *attributes = json_object();
     struct copying copying = {task, storage_excerpt(task, box)};
 
     copying.excerpt.chosen = chosen;
@@ -131,11 +142,14 @@ static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore
     shore_status status = open_source(&copying, steps);
     if (status == SHORE_OK)
         status = steps_add_inherited(task, steps);
+    if (status == SHORE_OK)
+        status = describe_target(task, attributes);
     if (status != SHORE_OK)
         return status;
 
     const shore_source *source = copying.source;
-    shore_writing model = {task->arena, .steps = steps->storing, .column = task->view->column.id};
+    shore_writing model = {task->arena, .steps = steps->storing, .column = task->view->column.id,
+                           .attributes = attributes};
     request->layout = source->layout;
     request->copied_rows = chosen && source->pointwise ? locate_rows(&copying, task->view->run).count : source->rows;
 

@@ -6,7 +6,6 @@ import json
 import numpy as np
 import pytest
 
-import shore
 from arrays import assert_same
 from contents import assert_alike, facts_of_tables
 from making import array, counting, create, read, scalar, small_table, update
@@ -44,6 +43,8 @@ def observe():
 
 
 def test_a_workflow_compresses_and_tiles_a_table(compressing, stock):
+    import shore  # Stock casacore's process loads this module too, and has no sanitizer.
+
     for side in (compressing, stock):
         side.call(observe)
 

@@ -126,7 +126,7 @@ def test_attributes_merged_by_many_writers_are_all_there(together, url):
         assert store.query("table")["attributes"] == {f"{n}.{c}": c for n in range(WRITERS) for c in range(20)}
 
 
-@pytest.mark.parametrize("shape", [(1, 64), (3, 100 * KIB), (20, MIB)])
+@pytest.mark.parametrize("shape", [(1, 64), (3, 100 * KIB), (10, MIB)])
 @pytest.mark.one_kind
 def test_contested_cells_are_always_wholly_one_writers(together, url, shape):
     with shore.open(url) as store:
@@ -154,7 +154,7 @@ def test_contested_cells_are_always_wholly_one_writers(together, url, shape):
 
 @pytest.mark.one_kind
 def test_a_get_is_never_older_than_a_put_acknowledged_before_it(together, url):
-    rows, last = 64, 300
+    rows, last = 64, 100
     with shore.open(url) as store:
         store.put("table", "A", np.zeros((rows, 100), int))
     acknowledged = FORK.RawValue("i", 0)

@@ -56,14 +56,18 @@ static enum judgement refine(struct refiner *refiner, const char *stored)
     return *own;
 }
 
-/* False if memory ran out. */
-static bool add_rows(roaring_bitmap_t *bitmap, const uint32_t *rows, size_t count)
+/* The sure rows are among the possible ones, and mostly all of them. False if memory ran out. */
+static bool add_rows(struct verdict *verdict, const uint32_t *possible, size_t possible_count, const uint32_t *sure,
+                     size_t sure_count)
 {
-    AUTO_BITMAP *more = roaring_bitmap_of_ptr(count, rows);
+    AUTO_BITMAP *all = roaring_bitmap_of_ptr(possible_count, possible);
+    AUTO_BITMAP *fewer = sure_count < possible_count ? roaring_bitmap_of_ptr(sure_count, sure) : NULL;
 
-    if (more)
-        roaring_bitmap_or_inplace(bitmap, more);
-    return more != NULL;
+    if (!all || (sure_count < possible_count && !fewer))
+        return false;
+    roaring_bitmap_or_inplace(verdict->possible, all);
+    roaring_bitmap_or_inplace(verdict->sure, fewer ? fewer : all);
+    return true;
 }
 
 /* `rows` has the bin's, and room for as many again. `fingerprints` is NULL if they all pass. */
@@ -79,14 +83,14 @@ static bool add_judged(const struct lookup *lookup, const struct bin *bin, uint3
     for (size_t i = 0; i < bin->rows; i++) {
         uint64_t within = rows[i] - lookup->span->skip;
         enum judgement judgement = fingerprints ? refine(&refiner, fingerprints + i * sizeof(uint16_t)) : ALL_PASS;
+        bool inside = within < lookup->span->run.rows;
 
-        if (within >= lookup->span->run.rows || judgement == ALL_FAIL)
-            continue;
-        rows[possible_count++] = sure[sure_count] = lookup->first + (uint32_t)within;
-        sure_count += judgement == ALL_PASS;
+        /* No branch could be predicted here. */
+        rows[possible_count] = sure[sure_count] = lookup->first + (uint32_t)within;
+        possible_count += inside & (judgement != ALL_FAIL);
+        sure_count += inside & (judgement == ALL_PASS);
     }
-    return add_rows(lookup->verdict->possible, rows, possible_count) &&
-           add_rows(lookup->verdict->sure, sure, sure_count);
+    return add_rows(lookup->verdict, rows, possible_count, sure, sure_count);
 }
 
 static size_t size_to_read(const struct bin *bin, enum judgement judgement)

@@ -1,5 +1,6 @@
 /* The catalogue stage: looks up what a task is about. It changes nothing; the commit stage does that. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include <shore/stage.h>
 
@@ -40,6 +41,21 @@ static shore_status find(shore_task *task, json_t *expect, shore_run run)
     return status;
 }
 
+/* A get of row numbers reads none of the column's extents. */
+static shore_status find_rows(shore_task *task)
+{
+    json_t *expect = json_object_get(task->dictionary, "expect");
+    shore_run run = task->request->run;
+
+    if (!shore_flag(task, "row_numbers"))
+        return find(task, expect, run);
+
+    shore_status status = find(task, expect, (shore_run){run.row, 0});
+    if (status == SHORE_OK)
+        task->view->run.rows = run.rows == SHORE_ALL_ROWS ? MAX(task->view->column.rows, run.row) - run.row : run.rows;
+    return status;
+}
+
 static shore_status find_source(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
@@ -48,7 +64,7 @@ static shore_status find_source(void *instance, shore_task *task)
     shore_status status = core->catalog->pin(core->catalog_instance, &task->pin);
     task->pinned = status == SHORE_OK;
     if (status == SHORE_OK)
-        status = find(task, json_object_get(task->dictionary, "expect"), task->request->run);
+        status = find_rows(task);
     if (status == SHORE_OK && task->patient && task->request->run.rows == SHORE_ALL_ROWS && task->view->run.rows == 0)
         return task->host->fail(SHORE_UNWRITTEN, "there are no rows yet");
     return status == SHORE_OK ? fit_box(task, &task->view->column.layout) : status;

@@ -26,8 +26,8 @@ struct refiner {
     uint64_t low;
     uint64_t width;
     unsigned shift;
-    uint8_t groups[GROUPS]; /* 0 until it is judged */
-    uint8_t lowest[GROUP];  /* those of the first group, which is all that a bin of few integers has */
+    uint8_t groups[GROUPS];
+    uint8_t lowest[GROUP]; /* those of the first group, which is all that a bin of few integers has */
 };
 
 static enum judgement judge_fingerprints(const struct refiner *refiner, uint64_t first, uint64_t count)
@@ -39,21 +39,27 @@ static enum judgement judge_fingerprints(const struct refiner *refiner, uint64_t
                  number_of_key(refiner->kind, refiner->low + end));
 }
 
-static enum judgement refine(struct refiner *refiner, const char *stored)
+/* Fills a table whose entries each stand for `size` fingerprints. A bound leaves only one half undecided. */
+static void judge_by_halves(const struct refiner *refiner, uint8_t *table, uint64_t size, uint64_t first,
+                            uint64_t count)
+{
+    enum judgement judgement = judge_fingerprints(refiner, first * size, count * size);
+
+    if (judgement != UNDECIDED || count == 1) {
+        memset(table + first, (int)judgement, count);
+    } else {
+        judge_by_halves(refiner, table, size, first, count / 2);
+        judge_by_halves(refiner, table, size, first + count / 2, count / 2);
+    }
+}
+
+static enum judgement refine(const struct refiner *refiner, const char *stored)
 {
     uint16_t fingerprint;
 
     memcpy(&fingerprint, stored, sizeof fingerprint);
-    uint8_t *group = &refiner->groups[fingerprint / GROUP];
-    if (!*group)
-        *group = (uint8_t)judge_fingerprints(refiner, fingerprint - fingerprint % GROUP, GROUP);
-    if (*group != UNDECIDED)
-        return *group;
-
-    uint8_t *own = fingerprint < GROUP ? &refiner->lowest[fingerprint] : &(uint8_t){0};
-    if (!*own)
-        *own = (uint8_t)judge_fingerprints(refiner, fingerprint, 1);
-    return *own;
+    uint8_t judgement = fingerprint < GROUP ? refiner->lowest[fingerprint] : refiner->groups[fingerprint / GROUP];
+    return judgement == UNDECIDED && fingerprint >= GROUP ? judge_fingerprints(refiner, fingerprint, 1) : judgement;
 }
 
 /* The sure rows are among the possible ones, and mostly all of them. False if memory ran out. */
@@ -80,6 +86,10 @@ static bool add_judged(const struct lookup *lookup, const struct bin *bin, uint3
     size_t possible_count = 0;
     size_t sure_count = 0;
 
+    if (fingerprints) {
+        judge_by_halves(&refiner, refiner.groups, GROUP, 0, GROUPS);
+        judge_by_halves(&refiner, refiner.lowest, 1, 0, GROUP);
+    }
     for (size_t i = 0; i < bin->rows; i++) {
         uint64_t within = rows[i] - lookup->span->skip;
         enum judgement judgement = fingerprints ? refine(&refiner, fingerprints + i * sizeof(uint16_t)) : ALL_PASS;

@@ -11,11 +11,13 @@ import shlex
 import sys
 from pathlib import Path
 
+SOURCE = Path(__file__).resolve().parent.parent
+
 
 def sources_of(file: Path) -> list[Path]:
-    if not re.search(r"-unity\d+$", file.stem):
+    if not re.fullmatch(r"unit\d+", file.stem):
         return [file.resolve()]
-    return [Path(name).resolve() for name in re.findall(r"#include *<(.*)>", file.read_text())]
+    return [SOURCE / name for name in re.findall(r'#include "(.*)"', file.read_text())]
 
 
 def command_for(source: Path, model: dict[str, str]) -> dict[str, str]:

@@ -118,6 +118,7 @@ def split_and_image(side, source):
 
 @pytest.mark.one_kind
 @pytest.mark.parametrize("name", ["vla", "lofar"])
+@pytest.mark.heavy
 def test_a_set_is_split_by_frequency(compare, unpack, name):
     assert "band1-dirty.fits" in compare(split_and_image, unpack(name))
 

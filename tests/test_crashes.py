@@ -118,6 +118,7 @@ def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_not
             writer.verify(store)
 
 
+@pytest.mark.heavy
 def test_a_kill_during_a_very_large_put_leaves_it_whole_or_absent(store, url):
     versions = [np.full((96, 1024 * KIB), version, "uint8") for version in (1, 2)]
     store.put("table", "A", versions[0])

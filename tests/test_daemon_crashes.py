@@ -98,6 +98,7 @@ def test_every_append_lands_once_though_the_daemon_is_killed_again_and_again(dua
             dual_daemon.start()
 
 
+@pytest.mark.heavy
 def test_every_append_lands_once_though_the_daemon_is_stopped_and_started(dual_daemon):
     with writers_at_work(dual_daemon.start()) as await_puts:
         for _ in range(2):

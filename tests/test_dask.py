@@ -60,6 +60,7 @@ def test_every_block_is_put_with_the_options(store, shore_dask):
         shore_dask.write(store, "obs", "A", np.arange(4), draft=True)
 
 
+@pytest.mark.heavy
 def test_each_task_runs_at_the_daemon_that_holds_its_fragment(cluster, shore_dask, tmp_path):
     import dask.array
     import distributed

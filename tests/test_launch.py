@@ -103,6 +103,7 @@ def up_again():
         shore_cluster("down", "cluster")
 
 
+@pytest.mark.heavy
 def test_a_cluster_comes_back_with_its_size_and_its_urls_though_the_first_daemon_had_left(run):
     run(up_again)
 

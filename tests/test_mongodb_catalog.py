@@ -167,6 +167,7 @@ def test_every_kind_of_change_reaches_the_next_owner(new_store):
     assert reply["repeated"]
 
 
+@pytest.mark.heavy
 def test_the_journal_does_not_grow_with_the_number_of_changes(new_store, mongod, database):
     with new_store() as store:
         for number in range(40):

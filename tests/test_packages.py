@@ -90,6 +90,5 @@ def test_pip_builds_from_git(tmp_path):
     for command in ["init", "add .", "commit -m all"]:
         run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *command.split(), cwd=clone)
 
-    # No compiler cache has these objects, and optimizing them takes most of the time.
-    options = f"-Doptimization=0 -Ddebug=false -Dwerror={'true' if os.environ.get('CI') == 'true' else 'false'}"
-    assert_pip_installs(tmp_path, "--no-build-isolation", f"--config-settings=meson={options}", f"git+file://{clone}")
+    strict = ["--config-settings=meson=-Dwerror=true"] * (os.environ.get("CI") == "true")
+    assert_pip_installs(tmp_path, "--no-build-isolation", *strict, f"git+file://{clone}")

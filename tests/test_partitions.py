@@ -251,6 +251,7 @@ def test_a_reader_follows_a_writer_and_an_export_has_every_row(cluster, tmp_path
 
 
 @pytest.mark.parametrize("flags", [[], ["--partition", '{"rows": 3}']], ids=["whole", "partitioned"])
+@pytest.mark.heavy
 def test_the_command_appends_a_large_file_from_any_daemon(cluster, tmp_path, flags):
     stores = cluster.handles_on(2)
     cells = sample((17, MIB), "uint8")

@@ -67,6 +67,7 @@ def test_a_later_handle_starts_with_what_was_measured(rivals, store_path):
         assert put_many(store, 10)["b"] >= 9
 
 
+@pytest.mark.heavy
 def test_a_favourite_that_slows_is_left_and_returned_to_when_it_recovers(prefix, store_path):
     place(store_path, ledgers(prefix, store_path, "a", "b"), maintenance=False, backends=["a", "b"])
     set_fault(store_path, "b", SLOW / 3)

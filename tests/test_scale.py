@@ -129,6 +129,7 @@ def use_many_tables(url, not_a_store):
 
 
 @pytest.mark.embedded
+@pytest.mark.heavy
 def test_5000_tables_need_few_descriptors_and_give_them_all_back(url, tmp_path):
     (tmp_path / "damaged").mkdir()
     (tmp_path / "damaged" / "catalog.db").write_bytes(b"not a catalogue" * 1000)

@@ -10,10 +10,7 @@ casacore_libraries = [
   cpp.find_library('casa_casa', required: false, disabler: true),
 ]
 
-# casacore offers no way to replace its locking, so the manager reaches into private members. Its headers take longer to
-# compile than the sources, which are therefore compiled as a few large units.
-shared_module(
-  'casa_shorestman',
+manager_sources = [
   'cells/blocks.cpp',
   'cells/carried_cells.cpp',
   'cells/cells.cpp',
@@ -57,6 +54,29 @@ shared_module(
   'manager/session_rows.cpp',
   'manager/tiled_stand_in.cpp',
   'manager/twins.cpp',
+]
+
+# casacore's headers take longer to compile than the sources, which are therefore compiled as a few large units. Meson's
+# own would name the build directory, and so miss in a compiler cache.
+manager_units = []
+foreach unit : range(3)
+  includes = []
+  foreach index : range(manager_sources.length())
+    if index * 3 / manager_sources.length() == unit
+      includes += '#include "bindings/casacore/@0@"'.format(manager_sources[index])
+    endif
+  endforeach
+  manager_units += configure_file(
+    input: 'unit.cpp.in',
+    output: 'unit@0@.cpp'.format(unit),
+    configuration: {'INCLUDES': '\n'.join(includes)},
+  )
+endforeach
+
+# casacore offers no way to replace its locking, so the manager reaches into private members.
+shared_module(
+  'casa_shorestman',
+  manager_units,
   cpp_args: ['-fno-access-control', '-fno-semantic-interposition', '-Wno-missing-field-initializers'],
   dependencies: [table_directory, casacore_libraries],
   gnu_symbol_visibility: 'inlineshidden',
@@ -64,7 +84,7 @@ shared_module(
   install_rpath: '$ORIGIN',
   link_args: ['-Wl,-z,nodelete', '-Wl,--no-undefined', '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
-  override_options: ['cpp_std=c++17', 'unity=on', 'unity_size=20'],
+  override_options: ['cpp_std=c++17'],
 )
 
 shared_module(

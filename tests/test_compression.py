@@ -145,10 +145,10 @@ def test_a_get_decodes_by_itself_on_every_backend(store_path, backend_settings, 
 def test_damage_to_compressed_cells_is_an_error(store_path):
     with shore.open(store_path, ack="durable") as store:
         store.put("o", "C", tame((MIB,), "int32"), process=[compress()])
-        size = stored(store)
-    with segments(store_path)[0].open("r+b") as file:
-        file.seek(size // 2)
-        file.write(b"damage")
+    for segment in segments(store_path):
+        with segment.open("r+b") as file:
+            file.seek(1000)
+            file.write(b"damage")
 
     with shore.open(store_path) as store:
         with pytest.raises(shore.DamagedError):

@@ -104,9 +104,12 @@ static void naming_clear(struct naming *naming)
 static shore_status naming_choose(struct naming *naming, const struct node *group, const char *name)
 {
     *naming = (struct naming){.link = link_name(group, name), .link_creation = H5Pcreate(H5P_LINK_CREATE)};
-    if (asprintf(&naming->object, "%s/%s", group->object, name) < 0)
+    if (asprintf(&naming->object, "%s/%s", group->object, name) < 0) {
         naming->object = NULL;
-    if (!naming->link || !naming->object || H5Pset_char_encoding(naming->link_creation, H5T_CSET_UTF8) < 0)
+        group->host->fail_errno(ENOMEM, "cannot write %s", name);
+        return SHORE_NO_MEMORY;
+    }
+    if (!naming->link || H5Pset_char_encoding(naming->link_creation, H5T_CSET_UTF8) < 0)
         return library_fail(group->host, "write", name);
     naming->true_name = strcmp(naming->link, name) == 0 ? NULL : name;
     return SHORE_OK;

@@ -18,6 +18,12 @@ struct shore_arena_block {
     alignas(max_align_t) char bytes[];
 };
 
+struct shore_arena_duty {
+    struct shore_arena_duty *next;
+    void (*release)(void *thing);
+    void *thing;
+};
+
 void *arena_allocate(shore_arena *arena, size_t size)
 {
     struct shore_arena_block *block = arena->blocks;
@@ -56,8 +62,33 @@ void *arena_grow(shore_arena *arena, void *array, size_t count, size_t item_size
     return larger && count > 0 ? memcpy(larger, array, count * item_size) : larger;
 }
 
+shore_status arena_defer(shore_arena *arena, void (*release)(void *thing), void *thing)
+{
+    struct shore_arena_duty *duty = arena_allocate(arena, sizeof *duty);
+
+    if (!duty) {
+        release(thing);
+        return fail_memory();
+    }
+    *duty = (struct shore_arena_duty){arena->duties, release, thing};
+    arena->duties = duty;
+    return SHORE_OK;
+}
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+json_t *arena_keep(shore_arena *arena, json_t *value)
+{
+    return (value ? arena_defer(arena, release_json, value) : fail_memory()) == SHORE_OK ? value : NULL;
+}
+
 void arena_clear(shore_arena *arena)
 {
+    for (; arena->duties; arena->duties = arena->duties->next)
+        arena->duties->release(arena->duties->thing);
     while (arena->blocks) {
         struct shore_arena_block *block = arena->blocks;
         arena->blocks = block->next;
@@ -67,6 +98,14 @@ void arena_clear(shore_arena *arena)
 
 void arena_adopt(shore_arena *arena, shore_arena *other)
 {
+    struct shore_arena_duty **end = &other->duties;
+
+    while (*end)
+        end = &(*end)->next;
+    *end = arena->duties;
+    arena->duties = other->duties;
+    other->duties = NULL;
+
     while (other->blocks) {
         struct shore_arena_block *block = other->blocks;
         other->blocks = block->next;

@@ -10,6 +10,8 @@
 void *arena_allocate(shore_arena *arena, size_t size);
 void *arena_duplicate(shore_arena *arena, const void *data, size_t size);
 void *arena_grow(shore_arena *arena, void *array, size_t count, size_t item_size);
+shore_status arena_defer(shore_arena *arena, void (*release)(void *thing), void *thing);
+json_t *arena_keep(shore_arena *arena, json_t *value);
 void arena_clear(shore_arena *arena);
 
 /* Takes over all the memory of `other`, and leaves that empty. */

@@ -95,6 +95,7 @@ static shore_status merge(shore_task *task, const struct copy *copy)
     MERGE(candidates);
     MERGE(inner);
     MERGE(concluded);
+    MERGE(object);
 
     int failed = merge_values(task->dictionary, copy->before.dictionary, copy->task.dictionary);
     failed |= merge_values(task->reply, copy->before.reply, copy->task.reply);

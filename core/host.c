@@ -20,4 +20,6 @@ const shore_host host_services = {
     .text_to_json = error_to_json,
     .start_thread = thread_start,
     .set_timeout = clock_set_timeout,
+    .defer = arena_defer,
+    .keep = arena_keep,
 };

@@ -3,6 +3,7 @@
 
 static _Thread_local idle_observer *own_observer;
 static _Thread_local void *own_context;
+static _Thread_local unsigned depth;
 
 void idle_observe(idle_observer *observer, void *context)
 {
@@ -12,12 +13,12 @@ void idle_observe(idle_observer *observer, void *context)
 
 void idle_begin(void)
 {
-    if (own_observer)
+    if (depth++ == 0 && own_observer)
         own_observer(own_context, true);
 }
 
 void idle_end(void)
 {
-    if (own_observer)
+    if (--depth == 0 && own_observer)
         own_observer(own_context, false);
 }

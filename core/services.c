@@ -13,17 +13,28 @@
 #include "extent/plan.h"
 #include "extent/read.h"
 #include "extent/reader.h"
+#include "extent/split.h"
 #include "extent/verify.h"
+#include "extent/walk.h"
 #include "extent/write.h"
 #include "extent/written.h"
 #include "pool.h"
 #include "process/marks.h"
 #include "process/recipe.h"
 #include "process/steps.h"
+#include "process/transform.h"
+#include "source/align.h"
 #include "source/deliver.h"
 #include "source/excerpt.h"
+#include "source/fetch.h"
+#include "source/gather.h"
 #include "source/given.h"
+#include "source/labels.h"
+#include "source/operand.h"
+#include "source/pick.h"
+#include "source/run_set.h"
 #include "source/scan.h"
+#include "source/subject.h"
 #include "source/write_source.h"
 #include "source/write_stream.h"
 #include "store.h"
@@ -149,6 +160,36 @@ static shore_status share(const shore_core *core, size_t count, pool_step *step,
     return pool_run(store_of(core)->crew, count, step, context);
 }
 
+static unsigned width(const shore_core *core)
+{
+    return pool_width(store_of(core)->crew);
+}
+
+static shore_status fetch(const shore_core *core, const shore_source *source, const shore_range *region,
+                          shore_cells *cells)
+{
+    return fetch_region(store_of(core), source, region, cells);
+}
+
+static size_t cut(const shore_range *region, uint32_t axes, const uint64_t *grain, uint64_t most_elements, size_t index,
+                  shore_range *positions)
+{
+    struct split split = split_region(region, axes, grain, most_elements, 1);
+    struct part part = split_part(&split, index);
+
+    memcpy(positions, part.positions, axes * sizeof *positions);
+    return split.parts;
+}
+
+static void copy_part(uint32_t axes, size_t element_size, const shore_range *part, const shore_range *from,
+                      const void *source, const shore_range *to, void *target)
+{
+    struct walk walk;
+
+    walk_between(&walk, axes, part, from, to);
+    walk_copy(&walk, element_size, source, target);
+}
+
 static shore_status find_processor(const shore_core *core, const char *name, shore_worker *worker)
 {
     return processors_find(store_of(core)->processors, name, worker);
@@ -204,4 +245,17 @@ const shore_core core_services = {
     .describe_missing = marks_describe,
     .find_marks = marks_find,
     .read_index = reader_fetch_index,
+    .open_subject = subject_open,
+    .open_operand = operand_open,
+    .align = align_source,
+    .transform = transform_source,
+    .pick = pick_indices,
+    .relabel = labels_renew,
+    .make_set = run_set_make,
+    .rows_in_fragment = gather_find_rows,
+    .gather = gather_source,
+    .fetch = fetch,
+    .cut = cut,
+    .copy_part = copy_part,
+    .width = width,
 };

@@ -2,19 +2,9 @@
 #include "carriage.h"
 
 #include "canvass.h"
+#include "handles.h"
 #include "local.h"
 #include "transit.h"
-
-static shore_status open_handle(const struct cluster *cluster, const char *url, shore_t **handle)
-{
-    const shore_node *node = cluster->node;
-    json_auto_t *options =
-        json_pack("{s:b, s:o*, s:s*}", "local", true, "key", node->keys ? json_string_nocheck(node->key_file) : NULL,
-                  "server_key", node->keys ? node->keys->public_key.text : NULL);
-    SHORE_AUTO_FREE char *text = json_dumps(options, JSON_COMPACT);
-
-    return text ? shore_open(handle, url, text) : shore_fail(SHORE_INVALID, "the path of the key is not UTF-8");
-}
 
 /* Closes the handle, and takes over libshore's error. */
 static shore_status conclude(struct cluster *cluster, shore_t *handle, const char *peer, shore_status status)
@@ -43,7 +33,7 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
         return fail_memory(cluster);
 
     cluster->node->idle(true);
-    status = open_handle(cluster, cluster->node->clients.url, &own);
+    status = handle_open(cluster, cluster->node->clients.url, true, &own);
     if (status == SHORE_OK)
         status = (moving ? shore_move : shore_copy)(own, from, to, text);
 
@@ -59,7 +49,7 @@ shore_status carriage_digest(struct cluster *cluster, const char *peer, const ch
     shore_t *handle = NULL;
 
     cluster->node->idle(true);
-    shore_status status = open_handle(cluster, canvass_name(cluster, peer).text, &handle);
+    shore_status status = handle_open(cluster, canvass_name(cluster, peer).text, true, &handle);
     if (status == SHORE_OK)
         status = shore_query(handle, &(shore_ref){doid}, &text, "{\"digest\": true, \"omit\": \"columns\"}");
 

@@ -26,6 +26,7 @@ struct cluster {
     struct locations *locations;
     struct courier *courier;
     struct relay *relay;
+    struct handles *handles;
     _Atomic double arrivals[ARRIVAL_SLOTS]; /* by hash: when a unit last came from a peer, or the daemon started */
 
     _Atomic int64_t lowest; /* of the lots of the daemons that seek a cluster; at first its own */

@@ -7,8 +7,10 @@
 #include "arrivals.h"
 #include "client/remote/locations.h"
 #include "courier.h"
+#include "distant.h"
 #include "forwarding.h"
 #include "fragments.h"
+#include "handles.h"
 #include "joining.h"
 #include "membership.h"
 #include "peers.h"
@@ -77,6 +79,7 @@ static void p2p_close(void *instance)
 
     if (cluster->bell >= 0)
         close(cluster->bell);
+    handles_destroy(cluster->handles);
     relay_destroy(cluster->relay);
     courier_destroy(cluster->courier);
     peers_destroy(cluster->peers);
@@ -124,10 +127,12 @@ static shore_status p2p_start(void *instance, shore_node *node)
     cluster->holds = holds_new(cluster);
     cluster->courier = courier_new(cluster);
     cluster->relay = relay_new(cluster);
+    cluster->handles = handles_new(cluster);
 
     /* A unit that was leaving is back before any peer is told what this daemon has. */
-    shore_status status =
-        cluster->holds && cluster->courier && cluster->relay ? peers_open(cluster) : fail_memory(cluster);
+    shore_status status = cluster->holds && cluster->courier && cluster->relay && cluster->handles
+                              ? peers_open(cluster)
+                              : fail_memory(cluster);
     if (status == SHORE_OK)
         status = forwarding_resume(cluster, false);
     if (status == SHORE_OK && node->launch.network)
@@ -156,8 +161,8 @@ static json_t *p2p_list_peers(void *instance)
 }
 
 static const shore_option options[] = {
-    {"as_of", "locate"},      {"chunks", "query"}, {"draft", "locate"},      {"fragment"},
-    {"peer", "forget peers"}, {"route"},           {"to_node", "copy move"}, {NULL},
+    {"as_of", "locate"}, {"chunks", "query"},          {"draft", "locate"},      {"fragment"}, {"peer", "forget peers"},
+    {"route"},           {"spread", "get copy query"}, {"to_node", "copy move"}, {NULL},
 };
 
 SHORE_EXPORT const shore_router shore_plugin_descriptor = {
@@ -172,4 +177,5 @@ SHORE_EXPORT const shore_router shore_plugin_descriptor = {
     .relay = relay_pass,
     .identity = p2p_identity,
     .list_peers = p2p_list_peers,
+    .open_distant = distant_open,
 };

@@ -161,6 +161,11 @@ shore_status routing_enter(void *instance, shore_task *task, void **state)
         return fail_memory(instance);
     *visit = (struct visit){instance, task};
 
+    /* Its threads will wait for other tasks, which may be this daemon's own. */
+    visit->idle = json_object_get(task->dictionary, "spread");
+    if (visit->idle)
+        visit->cluster->node->idle(true);
+
     shore_status status = begin(visit);
     return status == SHORE_OK ? rules[index].rule(visit) : status;
 }
@@ -189,6 +194,9 @@ shore_status routing_exit(void *instance, void *state, json_t *dictionary, shore
         json_object_set_new(dictionary, "doid", visit->asked_doid);
     whereabouts_clear(&visit->source);
     whereabouts_clear(&visit->target);
+    if (visit->idle)
+        visit->cluster->node->idle(false);
+    json_decref(visit->seen);
     free(visit->unit);
     free(visit);
     return status;

@@ -121,6 +121,7 @@ static shore_status turn_to_fragment(struct visit *visit, const struct inquiry *
 
     task->inner = true;
     visit->asked_doid = json_incref(json_object_get(task->dictionary, "doid"));
+    task->object = json_string_value(visit->asked_doid);
     visit->doid = visit->unit;
     return add_keys(visit->cluster, task->dictionary,
                     json_pack("{s:s, s:s*}", "doid", visit->unit, "to_doid", to ? visit->unit : NULL));

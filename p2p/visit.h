@@ -20,6 +20,8 @@ struct visit {
     bool from_snapshot;
     struct whereabouts source;
     struct whereabouts target;
+    json_t *seen; /* what the task's steps have found of the objects that they read; or NULL */
+    bool idle;
 };
 
 typedef shore_status visit_rule(struct visit *visit);

@@ -433,4 +433,4 @@ def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partit
     [encoding] = store.query("o", "C")["encodings"]
     assert encoding["stored_bytes"] * 10 < encoding["raw_bytes"] == cells.nbytes
     with pytest.raises(shore.UnsupportedError, match="multiple of 8 rows"):
-        store.get("o", "C", level=3)
+        store.get("o", "C", level=3, verbatim=True)

@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include <shore/spread.h>
+
 #include "core/pool.h"
 #include "places.h"
 
@@ -57,11 +59,10 @@ static shore_status deal(const struct spread *spread, shore_run run, struct chun
     shore_status status = run.rows / size > MOST_CHUNKS ? fail_too_many() : SHORE_OK;
 
     for (uint64_t row = run.row, rows; status == SHORE_OK && row < run.row + run.rows; row += rows) {
-        uint64_t number = row / size;
+        shore_chunk chunk = shore_deal_row(size, spread->fragments, row);
 
-        rows = MIN(size - row % size, run.row + run.rows - row);
-        status = chunks_add(chunks, (shore_run){row, rows}, (uint32_t)(number % spread->fragments),
-                            number / spread->fragments * size + row % size);
+        rows = MIN(chunk.rows, run.row + run.rows - row);
+        status = chunks_add(chunks, (shore_run){row, rows}, chunk.fragment, chunk.local);
     }
     return status;
 }

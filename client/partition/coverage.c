@@ -10,14 +10,16 @@ shore_status coverage_add_chunks(const struct spread *spread, shore_run run)
 {
     SCOPED_CHUNKS chunks = {0};
     json_t *list = json_array();
+    bool for_daemon = spread_option(spread, "spread"); /* which needs the rows' numbers in their fragments too */
 
     int failed = json_object_set_new(spread->job->reply, "chunks", list);
     shore_status status = failed ? SHORE_OK : chunks_find(spread, 0, &run, 1, &chunks);
     for (size_t i = 0; status == SHORE_OK && i < chunks.count; i++) {
         const struct chunk *chunk = &chunks.all[i];
         failed |= json_array_append_new(
-            list, json_pack("[I, I, o]", (json_int_t)chunk->run.row, (json_int_t)chunk->run.rows,
-                            chunk->fragment == OWNER ? json_null() : json_integer(chunk->fragment)));
+            list, json_pack("[I, I, o, o*]", (json_int_t)chunk->run.row, (json_int_t)chunk->run.rows,
+                            chunk->fragment == OWNER ? json_null() : json_integer(chunk->fragment),
+                            for_daemon ? json_integer((json_int_t)chunk->local) : NULL));
     }
     return failed ? fail_memory() : status;
 }

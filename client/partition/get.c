@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "core/cells.h"
+#include "core/clock.h"
 #include "selection.h"
 
 /* Strings and bytes of one chunk, which are put together once all sizes are known. */
@@ -23,7 +24,6 @@ struct get {
     uint64_t per_row;  /* elements */
     uint64_t row_size; /* 0 for strings and bytes */
     const struct chunks *chunks;
-    json_t *steps;      /* that the owner would have run; or NULL */
     struct text *texts; /* for each chunk */
     _Atomic uint64_t bytes_read;
 };
@@ -35,12 +35,12 @@ static shore_status read_from(struct get *get, uint32_t fragment, shore_run run,
     shore_run span = {run.row << level, ((run.rows - 1) << level) + 1};
     struct job job = {.cells = cells};
 
-    shore_status status = spread_send(
-        get->spread, fragment,
-        spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait", "level"),
-                      json_pack("{s:I, s:I, s:b, s:O*, s:O*}", "row", (json_int_t)span.row, "rows",
-                                (json_int_t)span.rows, "verbatim", true, "process", get->steps, "where", where)),
-        &job);
+    shore_status status =
+        spread_send(get->spread, fragment,
+                    spread_extend(SPREAD_TASK(get->spread, "get", "column", "slice", "fill", "wait", "level"),
+                                  json_pack("{s:I, s:I, s:b, s:O*}", "row", (json_int_t)span.row, "rows",
+                                            (json_int_t)span.rows, "verbatim", true, "where", where)),
+                    &job);
     get->bytes_read += count_of(job.reply, "bytes_read");
     json_decref(job.reply);
     return status;
@@ -240,9 +240,8 @@ static shore_status read_cells(struct spread *spread, shore_run run)
     shore_cells *cells = spread->job->cells;
     size_t element_size = shore_datatype_size(cells->datatype);
     bool selective = spread_option(spread, "where") || selection_level(spread) > 0;
-    json_auto_t *steps = spread_take(spread, "for_fragments");
     SCOPED_CHUNKS chunks = {0};
-    struct get get = {spread, cells, cells_per_row(cells), cells_per_row(cells) * element_size, &chunks, steps};
+    struct get get = {spread, cells, cells_per_row(cells), cells_per_row(cells) * element_size, &chunks};
 
     shore_status status = selective ? selection_find(spread, run, &chunks) : SHORE_OK;
     if (status == SHORE_OK)
@@ -291,6 +290,19 @@ static shore_status await_row(const struct spread *spread)
                        NULL);
 }
 
+/* The owner runs the steps, and has the fragments' daemons do their parts. It waits for cells as it reads them. */
+static shore_status leave_to_owner(struct spread *spread, shore_run run)
+{
+    json_t *task =
+        SPREAD_TASK(spread, "get", "column", "slice", "fill", "expect", "where", "level", "process", "verbatim");
+    json_t *wait = spread->wait_until > 0 ? json_real(MAX(spread->wait_until - clock_now(), 0)) : NULL;
+
+    return spread_conclude(spread,
+                           spread_extend(task, json_pack("{s:I, s:I, s:{s:o*}}", "row", (json_int_t)run.row, "rows",
+                                                         (json_int_t)run.rows, "spread", "wait", wait)),
+                           &(struct job){.cells = spread->job->cells});
+}
+
 shore_status spread_get(struct spread *spread)
 {
     struct job *job = spread->job;
@@ -312,6 +324,8 @@ shore_status spread_get(struct spread *spread)
 
     if (run.rows == SHORE_ALL_ROWS)
         run.rows = MAX(job->column_rows, run.row) - run.row;
+    if (json_object_get(job->reply, "spread"))
+        return leave_to_owner(spread, run);
     status = read_cells(spread, run);
     if (status != SHORE_OK)
         cells_abandon(cells, own_buffer);

@@ -60,7 +60,7 @@ shore_status routing_start(struct daemon *daemon, shore_messenger launch)
 
     shore_status status =
         loader_load(store->config.plugin_path, "router", plugin, &routing->router, sizeof routing->router);
-    if (status == SHORE_OK && !routing->router.list_peers)
+    if (status == SHORE_OK && !routing->router.open_distant)
         status = fail(SHORE_BAD_CONFIG, "a router must have every callback");
     if (status == SHORE_OK)
         status = instance_open(&routing->instance, &routing->router.plugin, daemon->host, settings);
@@ -77,6 +77,16 @@ shore_status routing_enter(shore_client *client, shore_task *task)
     const struct routing *routing = &exchange->daemon->routing;
 
     return routing->router.enter(routing->instance.state, task, &exchange->visit);
+}
+
+shore_status routing_open_distant(shore_client *client, shore_task *task, const shore_name *name, json_t *request,
+                                  json_t *description, const shore_source **source)
+{
+    struct exchange *exchange = (struct exchange *)client;
+    const struct routing *routing = &exchange->daemon->routing;
+
+    return routing->router.open_distant(routing->instance.state, exchange->visit, task, name, request, description,
+                                        source);
 }
 
 shore_status routing_exit(struct exchange *exchange, shore_status status)

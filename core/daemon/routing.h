@@ -25,6 +25,10 @@ shore_status routing_start(struct daemon *daemon, shore_messenger launch);
 shore_status routing_enter(shore_client *client, shore_task *task);
 shore_status routing_exit(struct exchange *exchange, shore_status status);
 
+/* Its `open_distant`. */
+shore_status routing_open_distant(shore_client *client, shore_task *task, const shore_name *name, json_t *request,
+                                  json_t *description, const shore_source **source);
+
 /* Replies to a peer's question. */
 void routing_answer(struct exchange *exchange);
 

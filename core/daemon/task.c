@@ -63,8 +63,13 @@ static shore_status prepare(struct exchange *exchange)
 {
     shore_client *client = &exchange->client;
 
-    *client = (shore_client){sizeof *client,       .join = transfer_join, .go_ahead = go_ahead,
-                             .reply = reply_early, .control = control,    .route = routing_enter};
+    *client = (shore_client){sizeof *client,
+                             .join = transfer_join,
+                             .go_ahead = go_ahead,
+                             .reply = reply_early,
+                             .control = control,
+                             .route = routing_enter,
+                             .open_distant = routing_open_distant};
     exchange->job.client = client;
     exchange->job.session = exchange->session ? exchange->session->drafts : 0;
     exchange->job.sender = exchange->session ? exchange->session->sender : NULL;

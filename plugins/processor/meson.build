@@ -18,6 +18,7 @@ processing = declare_dependency(
     'common/numbers.c',
     'common/planes.c',
     'common/shuffle.c',
+    'common/values.c',
     'expression/build.c',
     'expression/evaluate.c',
     'expression/operations.c',
@@ -57,3 +58,7 @@ processors = {
   'zfp': {'needs': [with_zstd, zfp]},
   'zstd': {'needs': with_zstd},
 }
+
+# These add their own entries, and build what else they need.
+subdir('stare')
+subdir('stencil')

@@ -34,6 +34,7 @@ static inline uint64_t shore_offsets_size(const shore_cells *cells, uint64_t row
 }
 
 struct shore_task;
+struct shore_source;
 
 typedef struct shore_client shore_client;
 struct shore_client {
@@ -51,6 +52,9 @@ struct shore_client {
     shore_status (*control)(shore_client *client, const char *operation, json_t *reply);
     /* Shows the task to the daemon's router. The core calls it. */
     shore_status (*route)(shore_client *client, struct shore_task *task);
+    /* As the router's, in <shore/router.h>. The core calls it. */
+    shore_status (*open_distant)(shore_client *client, struct shore_task *task, const shore_name *name, json_t *request,
+                                 json_t *description, const struct shore_source **source);
 };
 
 #endif

@@ -221,6 +221,22 @@ static inline json_t *shore_shape_to_json(const uint64_t *shape, uint32_t ndim)
     return json_incref(list);
 }
 
+/* Reads [start, stop] or [start, stop, step]. False unless 0 <= start <= stop and step >= 1. */
+static inline bool shore_range_from_json(json_t *bounds, shore_range *range)
+{
+    json_int_t start = 0;
+    json_int_t stop = 0;
+    json_int_t step = 1;
+
+    if (json_unpack(bounds, json_array_size(bounds) == 3 ? "[III!]" : "[II!]", &start, &stop, &step) != 0 ||
+        start < 0 || stop < start || step < 1)
+        return false;
+
+    uint64_t count = stop > start ? (uint64_t)((stop - start - 1) / step + 1) : 0;
+    *range = (shore_range){(uint64_t)start, count, count > 1 ? (uint64_t)step : 1};
+    return true;
+}
+
 /* A box, which is not empty, as a new value for the option `slice`; NULL if memory ran out. */
 static inline json_t *shore_box_to_json(const shore_range *box, uint32_t ndim)
 {

@@ -85,6 +85,7 @@ typedef enum {
 /* Memory that is freed all at once, when the task or the step that owns it ends. One thread uses it at a time. */
 typedef struct shore_arena {
     struct shore_arena_block *blocks;
+    struct shore_arena_duty *duties;
 } shore_arena;
 
 /* The core's services. The table outlives every instance that is given it, and any thread may use it. */
@@ -126,6 +127,12 @@ struct shore_host {
     shore_status (*start_thread)(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
     /* Sets the seconds from which `deadline` counts, for a thread that runs no task. */
     void (*set_timeout)(double seconds);
+
+    /* Has release(thing) called when the arena is cleared, the latest first; or at once, if this fails. */
+    shore_status (*defer)(shore_arena *arena, void (*release)(void *thing), void *thing);
+    /* Takes over a value, and gives it the life of the arena. NULL, with the error message set, if that was NULL or
+     * memory ran out. */
+    json_t *(*keep)(shore_arena *arena, json_t *value);
 };
 
 /* SHORE_BAD_CONFIG if a plugin's configuration has a key that is not in the list, which ends with NULL. */

@@ -58,6 +58,12 @@ typedef struct {
     shore_identity (*identity)(void *instance);
     /* A new list of the daemons, as the operation `peers` reports them, without asking any. */
     json_t *(*list_peers)(void *instance);
+
+    /* Opens all of a column that is partitioned or is at a peer, without labels, and adds what a query says of it to
+     * `description`. *source is NULL for any other. `request` has the options of the get whose steps the source is for.
+     */
+    shore_status (*open_distant)(void *instance, void *visit, shore_task *task, const shore_name *name, json_t *request,
+                                 json_t *description, const shore_source **source);
 } shore_router;
 
 #endif

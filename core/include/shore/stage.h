@@ -39,6 +39,7 @@ typedef struct {
     bool reworked;          /* copy: it has steps, a level or a `where`, and so cannot share extents */
     uint64_t copied_rows;   /* copy: in the cells that the storage stage wrote */
     uint64_t draft_session; /* copy: which holds what the storage stage made of an object */
+    json_t *labels;         /* copy: from the storage stage, as in shore_transfer */
 } shore_request;
 
 /* Extents on their way to a commit. The owner sets the first three fields, `steps`, `column` and `attributes`, and must
@@ -145,6 +146,8 @@ typedef shore_status shore_written_visitor(void *context, const shore_view *view
 /* `view` has the cells' rows as its run, unless they were chosen. */
 typedef shore_status shore_cells_visitor(void *context, const shore_view *view, const shore_range *box,
                                          const shore_cells *cells);
+
+typedef struct shore_task shore_task;
 
 /* What the core does for stages: it is the only way to a backend. */
 typedef struct shore_core shore_core;
@@ -259,9 +262,47 @@ struct shore_core {
     /* Reads and verifies bytes of an extent's index. Adds to *bytes_read. */
     shore_status (*read_index)(const shore_core *core, const shore_extent *extent, uint64_t offset, void *buffer,
                                size_t size, _Atomic uint64_t *bytes_read);
+
+    /* For steps. The sources that these give are labelled, and live in the task's arena. Only the task's own thread
+     * calls those that take it. */
+
+    /* An excerpt of the task's view or, if the task is spread, the same rows and box of the partitioned object. */
+    shore_status (*open_subject)(shore_task *task, const shore_excerpt *excerpt, const shore_source **source);
+    /* What a step names beside its input, as docs/analysis.md has it: a column's name, or an object with any of `doid`,
+     * `column` and `process`. It may lie anywhere in the cluster, and the sender must have the right to read it. */
+    shore_status (*open_operand)(shore_task *task, json_t *operand, const shore_source *input,
+                                 const shore_source **source);
+    /* Gives a source the shape of `model`: follows the picks that were made of that, and broadcasts. */
+    shore_status (*align)(shore_task *task, const shore_source *model, const shore_source **source);
+    /* Replaces a source by what a list of transforming steps, from sort_steps, makes of it. */
+    shore_status (*transform)(shore_task *task, json_t *steps, const shore_source **source);
+    /* Replaces a source by some indices of an axis. `pick` needs only its `range` or its `set`. */
+    shore_status (*pick)(shore_task *task, uint32_t axis, shore_pick pick, const shore_source **source);
+    /* A source that reads another, and whose labels may be changed. NULL if memory ran out. */
+    shore_source *(*relabel)(shore_task *task, const shore_source *source);
+    /* A set of the runs, which are in order, do not overlap, and outlive it. It needs no closing. NULL if memory ran
+     * out. */
+    const shore_row_set *(*make_set)(shore_arena *arena, const shore_run *runs, size_t count);
+    /* The rows of a spread source that lie in a fragment. */
+    shore_status (*rows_in_fragment)(shore_task *task, const shore_source *source, uint32_t fragment,
+                                     const shore_row_set **rows);
+    /* Replaces a spread source by one whose rows are made at their fragments' daemons. Any other stays. */
+    shore_status (*gather)(shore_task *task, const shore_source **source);
+
+    /* Reads a region of any size on all cores, into cells->data if that is not NULL, as a get does. */
+    shore_status (*fetch)(const shore_core *core, const shore_source *source, const shore_range *region,
+                          shore_cells *cells);
+    /* Cuts a region that is not empty into parts of whole grains, with at most `most_elements` or one grain. Returns
+     * their number, and gives the one at `index` as positions within the region. `grain` may be NULL. */
+    size_t (*cut)(const shore_range *region, uint32_t axes, const uint64_t *grain, uint64_t most_elements, size_t index,
+                  shore_range *positions);
+    /* Copies the elements of `part` from an array of the region `from` to one of the region `to`. Both hold it. */
+    void (*copy_part)(uint32_t axes, size_t element_size, const shore_range *part, const shore_range *from,
+                      const void *source, const shore_range *to, void *target);
+    /* How many threads `share` would use now: one within a step of another. */
+    unsigned (*width)(const shore_core *core);
 };
 
-typedef struct shore_task shore_task;
 struct shore_task {
     const shore_host *host;
     const shore_core *core;
@@ -278,7 +319,7 @@ struct shore_task {
     uint64_t session;     /* which owns the sender's drafts; 0 if it can have none */
     bool patient;         /* after SHORE_NOT_FOUND or SHORE_UNWRITTEN, the task will run again when the store changes */
 
-    /* "rights": from authentication. NULL if the sender may know of every object. */
+    /* "rights": from authentication, for a get, a copy or a query of the store. NULL if the sender may read all. */
     bool (*may_see)(const shore_task *task, const char *doid);
     shore_request *request; /* "request": from the corrector */
     shore_stream *stream;   /* "transfer": from the task manager; NULL if the cells are at hand */
@@ -297,7 +338,10 @@ struct shore_task {
     bool inner;     /* from the router: the task may name inner doids */
     bool concluded; /* the router has done it, so no more stages run */
 
-    json_t *steps; /* that its workflow has for the operation; or NULL */
+    json_t *steps;                /* that its workflow has for the operation; or NULL */
+    const char *object;           /* from the router: the partitioned object, if the task's doid is now a fragment's */
+    _Atomic uint64_t bytes_read;  /* by the sources that the core has opened for it, here and at peers */
+    _Atomic uint64_t bytes_moved; /* of cells that daemons have sent each other for those */
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each

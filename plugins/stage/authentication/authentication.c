@@ -78,6 +78,13 @@ static bool may_see(const shore_task *task, const char *doid)
     return has_right(task, "read", doid);
 }
 
+/* Steps may name other objects. */
+static shore_status check_get(void *instance, shore_task *task)
+{
+    task->may_see = task->client ? may_see : NULL;
+    return require_read(instance, task);
+}
+
 /* Anyone may list the store, and finds in it what they may read. */
 static shore_status check_query(void *instance, shore_task *task)
 {
@@ -92,6 +99,7 @@ static shore_status check_copy(void *instance, shore_task *task)
 {
     bool own = shore_flag(task, "draft") && !json_object_get(task->dictionary, "as_of");
 
+    task->may_see = task->client ? may_see : NULL;
     shore_status status = own ? SHORE_OK : require_read(instance, task);
     return status == SHORE_OK ? require(task, "write", "to_doid") : status;
 }
@@ -120,7 +128,7 @@ static shore_status check_locate(void *instance, shore_task *task)
 
 static const shore_role roles[] = {
     {"put", NULL, "rights", require_write},
-    {"get", NULL, "rights", require_read},
+    {"get", NULL, "rights", check_get},
     {"query", NULL, "rights", check_query},
     {"explain", NULL, "rights", require_read},
     {"delete", NULL, "rights", require_write},

@@ -136,6 +136,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .rows = request->copied_rows,
         .on_put = json_object_get(task->dictionary, "on_put"),
         .on_get = json_object_get(task->dictionary, "on_get"),
+        .labels = request->labels,
     };
 
     /* What replaces an object must be as durable as that may have been. */

@@ -135,30 +135,6 @@ shore_status read_shape(shore_task *task, json_t *list, const char *what, shore_
     return valid ? SHORE_OK : task->host->fail(SHORE_INVALID, "%s must be a list of lengths", what);
 }
 
-static bool read_range(json_t *bounds, shore_range *range)
-{
-    size_t count = json_array_size(bounds);
-
-    if (json_is_null(bounds))
-        return true;
-    if (count < 2 || count > 3)
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        if (!is_count(json_array_get(bounds, i)))
-            return false;
-    }
-
-    uint64_t start = (uint64_t)json_integer_value(json_array_get(bounds, 0));
-    uint64_t stop = (uint64_t)json_integer_value(json_array_get(bounds, 1));
-    uint64_t step = count == 3 ? (uint64_t)json_integer_value(json_array_get(bounds, 2)) : 1;
-    if (stop < start || step == 0)
-        return false;
-    *range = (shore_range){start, howmany(stop - start, step), step};
-    if (range->count <= 1)
-        range->step = 1;
-    return true;
-}
-
 shore_status read_slice(shore_task *task, shore_request *request)
 {
     json_t *slice = json_object_get(task->dictionary, "slice");
@@ -173,7 +149,7 @@ shore_status read_slice(shore_task *task, shore_request *request)
 
     request->slice_axes = (uint32_t)json_array_size(slice);
     json_array_foreach(slice, axis, bounds) {
-        if (!read_range(bounds, &request->box[axis]))
+        if (!json_is_null(bounds) && !shore_range_from_json(bounds, &request->box[axis]))
             return task->host->fail(
                 SHORE_INVALID,
                 "axis %zu of the option \"slice\" must be null, [start, stop] or [start, stop, step], "

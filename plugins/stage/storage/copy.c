@@ -100,9 +100,11 @@ static shore_status open_source(struct copying *copying, const shore_steps *step
     shore_task *task = copying->task;
     const shore_core *core = task->core;
 
-    shore_status status = core->open_excerpt(core, task->arena, &copying->excerpt, &copying->source);
+    shore_status status = json_array_size(steps->transforming) > 0
+                              ? core->open_subject(task, &copying->excerpt, &copying->source)
+                              : core->open_excerpt(core, task->arena, &copying->excerpt, &copying->source);
     if (status == SHORE_OK)
-        status = steps_transform(task, steps, &copying->source);
+        status = core->transform(task, steps->transforming, &copying->source);
     if (status != SHORE_OK || copying->source->pointwise)
         return status;
 

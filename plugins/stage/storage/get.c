@@ -59,42 +59,88 @@ static shore_status choose(shore_task *task, shore_row_set **chosen)
         task->view->run, task->view, chosen);
 }
 
-/* The owner of a partitioned object has the steps, and its fragments have the cells. */
-static shore_status instruct_fragments(shore_task *task, const shore_steps *steps, const shore_source *source)
-{
-    if (!source->pointwise)
-        return task->host->fail(SHORE_UNSUPPORTED,
-                                "the steps of a get from a partitioned object must work value by value");
-    return shore_answer(task, "for_fragments", json_incref(steps->transforming));
-}
-
-static shore_status deliver(shore_task *task, const shore_steps *steps, const shore_element *fill,
-                            _Atomic uint64_t *bytes_read)
+/* What the sender of an errand wants of the result. */
+static shore_status narrow_to_errand(shore_task *task, json_t *errand, const shore_source **source)
 {
     const shore_core *core = task->core;
+    json_t *fragment = json_object_get(errand, "rows_of");
+    shore_status status = SHORE_OK;
+    shore_pick pick = {0};
+    size_t axis;
+    json_t *bounds;
+
+    if (fragment && !(*source)->spread)
+        return task->host->fail(SHORE_INVALID, "the steps leave no rows in the fragments");
+    if (fragment)
+        status = core->rows_in_fragment(task, *source, (uint32_t)json_integer_value(fragment), &pick.set);
+    if (status == SHORE_OK && fragment)
+        status = core->pick(task, 0, pick, source);
+
+    json_array_foreach(json_object_get(errand, "region"), axis, bounds) {
+        shore_range range;
+
+        if (status != SHORE_OK)
+            break;
+        if (axis > (*source)->layout.ndim || !shore_range_from_json(bounds, &range) ||
+            (uint64_t)json_integer_value(json_array_get(bounds, 1)) > shore_axis_length(*source, (uint32_t)axis))
+            return task->host->fail(SHORE_CHANGED, "the result has no such region");
+        status = core->pick(task, (uint32_t)axis, (shore_pick){range}, source);
+    }
+    return status;
+}
+
+static shore_status transform(shore_task *task, const shore_excerpt *excerpt, const shore_steps *steps,
+                              const shore_source **source)
+{
+    json_t *spread = json_object_get(task->dictionary, "spread");
+
+    shore_status status = task->core->open_subject(task, excerpt, source);
+    if (status == SHORE_OK)
+        status = task->core->transform(task, steps->transforming, source);
+    if (status != SHORE_OK)
+        return status;
+    return json_object_get(spread, "errand") ? narrow_to_errand(task, json_object_get(spread, "errand"), source)
+                                             : task->core->gather(task, source);
+}
+
+static bool has_steps(const shore_task *task, const shore_steps *steps)
+{
+    return json_array_size(steps->transforming) > 0 && !shore_flag(task, "row_numbers");
+}
+
+static shore_status deliver(shore_task *task, const shore_steps *steps, const shore_element *fill)
+{
+    const shore_core *core = task->core;
+    bool spread = json_object_get(task->dictionary, "spread");
     shore_range box[SHORE_MAX_DIMS];
     SHORE_ROW_SET *chosen = NULL;
-    const shore_source *first;
+    const shore_source *source;
 
-    shore_status status = choose(task, &chosen);
+    shore_status status = spread ? SHORE_OK : choose(task, &chosen);
     if (status != SHORE_OK)
         return status;
 
     shore_excerpt excerpt = storage_excerpt(task, box);
-    excerpt = (shore_excerpt){excerpt.view, excerpt.rows, box, chosen, fill, true, bytes_read};
-    if (chosen && shore_flag(task, "row_numbers"))
-        status = open_numbers(task, chosen, &first);
+    excerpt = (shore_excerpt){excerpt.view, excerpt.rows, box, chosen, fill, true, &task->bytes_read};
+    if (spread || has_steps(task, steps))
+        status = transform(task, &excerpt, steps, &source);
+    else if (chosen && shore_flag(task, "row_numbers"))
+        status = open_numbers(task, chosen, &source);
     else
-        status = core->open_excerpt(core, task->arena, &excerpt, &first);
+        status = core->open_excerpt(core, task->arena, &excerpt, &source);
 
-    const shore_source *source = first;
-    if (status == SHORE_OK && (!chosen || !shore_flag(task, "row_numbers")))
-        status = steps_transform(task, steps, &source);
-    if (status == SHORE_OK && source != first && json_object_get(task->dictionary, "fragment"))
-        status = instruct_fragments(task, steps, source);
-    if (status == SHORE_OK && (source != first || chosen || task->request->level > 0))
+    if (status == SHORE_OK && (has_steps(task, steps) || chosen || task->request->level > 0))
         status = shore_answer(task, "processed", json_true());
+    if (status == SHORE_OK && task->client && has_steps(task, steps))
+        status = shore_tally(task, "bytes_moved", 0);
     return status == SHORE_OK ? core->deliver(core, source, task->cells, task->stream) : status;
+}
+
+static void add_to_reply(shore_task *task, const char *key, uint64_t amount)
+{
+    json_t *count = json_object_get(task->reply, key);
+
+    json_integer_set(count, json_integer_value(count) + (json_int_t)amount);
 }
 
 static shore_status read_cells(shore_task *task, const shore_steps *steps, const shore_element *fill)
@@ -102,16 +148,24 @@ static shore_status read_cells(shore_task *task, const shore_steps *steps, const
     const shore_view *view = task->view;
     bool plain = !task->stream && task->request->level == 0 && json_array_size(steps->transforming) == 0 &&
                  !json_object_get(task->dictionary, "where");
-    _Atomic uint64_t delivered = 0;
     uint64_t bytes_read = 0;
 
     shore_status status =
         plain ? task->core->read(task->core, view, view->run, task->request->box, fill, task->cells, &bytes_read)
-              : deliver(task, steps, fill, &delivered);
-
-    json_t *count = json_object_get(task->reply, "bytes_read");
-    json_integer_set(count, json_integer_value(count) + (json_int_t)(bytes_read + delivered));
+              : deliver(task, steps, fill);
+    add_to_reply(task, "bytes_read", bytes_read + task->bytes_read);
+    add_to_reply(task, "bytes_moved", task->bytes_moved);
     return status;
+}
+
+/* The client of a partitioned object learns from the owner that there are steps, and then sends it the whole get. */
+static shore_status ask_for_spread(shore_task *task, shore_steps *steps)
+{
+    if (!json_object_get(task->dictionary, "fragment") || json_object_get(task->dictionary, "spread") ||
+        !has_steps(task, steps))
+        return SHORE_OK;
+    json_array_clear(steps->transforming);
+    return shore_answer(task, "spread", json_true());
 }
 
 shore_status storage_get(void *instance, shore_task *task)
@@ -130,6 +184,8 @@ shore_status storage_get(void *instance, shore_task *task)
     status = shore_tally(task, "bytes_read", 0);
     if (status == SHORE_OK)
         status = steps_of_get(task, &steps);
+    if (status == SHORE_OK)
+        status = ask_for_spread(task, &steps);
 
     /* Rows are filled only when the wait for them is over. */
     return status == SHORE_OK ? read_cells(task, &steps, fill && !task->patient ? &element : NULL) : status;

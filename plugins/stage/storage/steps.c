@@ -101,32 +101,11 @@ shore_status steps_add_inherited(shore_task *task, shore_steps *steps)
     return status == SHORE_OK ? task->core->inherit_steps(task->core, task->view, steps->storing) : status;
 }
 
-shore_status steps_transform(shore_task *task, const shore_steps *steps, const shore_source **source)
-{
-    size_t index;
-    json_t *step;
-
-    json_array_foreach(steps->transforming, index, step) {
-        const char *op = json_string_value(json_object_get(step, "op"));
-        const shore_source *output = NULL;
-        shore_worker worker;
-
-        shore_status status = task->core->find_processor(task->core, op, &worker);
-        if (status == SHORE_OK)
-            status = worker.processor->derive(worker.instance, task, step, *source, &output);
-        if (status == SHORE_OK)
-            *source = output;
-        else if (status != SHORE_MISMATCH || !json_object_get(step, "columns"))
-            return task->host->fail(status, "the step \"%s\": %s", op, task->host->error());
-    }
-    return SHORE_OK;
-}
-
 shore_status steps_transform_in_place(shore_task *task, const shore_steps *steps, const shore_source **source)
 {
     const shore_source *given = *source;
 
-    shore_status status = steps_transform(task, steps, source);
+    shore_status status = task->core->transform(task, steps->transforming, source);
     if (status != SHORE_OK || ((*source)->pointwise && shore_same_layout(&(*source)->layout, &given->layout)))
         return status;
     return task->host->fail(SHORE_INVALID,
@@ -135,7 +114,7 @@ shore_status steps_transform_in_place(shore_task *task, const shore_steps *steps
                             shore_name_layout(&(*source)->layout).text, shore_name_layout(&given->layout).text);
 }
 
-/* The steps are tried on a column with no rows. */
+/* The steps are tried on a column with no rows and no labels. */
 static shore_status check_list(shore_task *task, const char *key, const char *column, const shore_layout *layout)
 {
     const shore_core *core = task->core;
@@ -155,7 +134,8 @@ static shore_status check_list(shore_task *task, const char *key, const char *co
     shore_whole_box(layout, cell);
     status = core->open_excerpt(core, task->arena, &(shore_excerpt){&empty, {.step = 1}, cell}, &source);
     if (status == SHORE_OK)
-        status = (putting ? steps_transform_in_place : steps_transform)(task, &steps, &source);
+        status = putting ? steps_transform_in_place(task, &steps, &source)
+                         : core->transform(task, steps.transforming, &source);
     if (status == SHORE_OK)
         status = core->check_steps(core, &(shore_writing){task->arena, .steps = steps.storing}, layout);
     return status == SHORE_OK ? SHORE_OK : task->host->fail(status, "the option \"%s\": %s", key, task->host->error());

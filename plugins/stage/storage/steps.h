@@ -19,10 +19,7 @@ shore_status steps_of_copy(shore_task *task, bool of_object, shore_steps *steps)
 /* Adds what keeps the cells of the task's view stored as they are. */
 shore_status steps_add_inherited(shore_task *task, shore_steps *steps);
 
-/* Replaces a source by what the steps make of it. */
-shore_status steps_transform(shore_task *task, const shore_steps *steps, const shore_source **source);
-
-/* The same for a put, whose cells must keep their datatype and their places. */
+/* Replaces the cells of a put by what the steps make of them, which must keep their datatype and their places. */
 shore_status steps_transform_in_place(shore_task *task, const shore_steps *steps, const shore_source **source);
 
 /* Checks the options `on_put` and `on_get` against the cells of the column that is to record them. */

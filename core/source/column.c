@@ -1,0 +1,163 @@
+/* A whole column, here or anywhere in the cluster, as a labelled source.
+ *
+ * Its coordinates are those of the CF conventions: the columns of its object that are named for its dimensions, and
+ * those that its attribute `coordinates` lists. */
+#include "column.h"
+
+#include "../arena.h"
+#include "../error.h"
+#include "excerpt.h"
+#include "labels.h"
+#include "pick.h"
+
+enum {
+    MOST_COORDINATES = 64
+};
+
+static shore_status describe_here(shore_task *task, const shore_name *name, json_t *description)
+{
+    return task->core->catalog->describe(task->core->catalog_instance, name, SHORE_OMIT_STORAGE, description);
+}
+
+static shore_status open_here(shore_task *task, const shore_name *name, json_t *description,
+                              const shore_source **source)
+{
+    const shore_core *core = task->core;
+    shore_view *view = arena_allocate(task->arena, sizeof *view);
+    shore_range *box = arena_allocate(task->arena, SHORE_MAX_DIMS * sizeof *box);
+
+    if (!view || !box)
+        return SHORE_NO_MEMORY;
+    shore_status status =
+        core->catalog->find(core->catalog_instance, task->arena, name, (shore_run){0, SHORE_ALL_ROWS}, view);
+    if (status == SHORE_OK)
+        status = describe_here(task, name, description);
+    if (status != SHORE_OK)
+        return status;
+
+    shore_whole_box(&view->column.layout, box);
+    return excerpt_open(core, task->arena,
+                        &(shore_excerpt){view, shore_range_of(view->run), box, .bytes_read = &task->bytes_read},
+                        source);
+}
+
+static void adopt_description(const shore_name *name, json_t *description, shore_labels *labels)
+{
+    json_t *dimensions = json_object_get(description, "dimensions");
+
+    *labels = (shore_labels){*name, .attributes = json_object_get(description, "attributes"),
+                             .attribute_types = json_object_get(description, "attribute_types")};
+    for (size_t axis = 0; axis < SHORE_COLUMN_AXES; axis++)
+        labels->axes[axis].name = json_string_value(json_array_get(dimensions, axis));
+}
+
+/* It has no coordinates yet. */
+static shore_status open_bare(shore_task *task, const shore_name *name, json_t *request, shore_source **source)
+{
+    json_t *description = arena_keep(task->arena, json_object());
+    const shore_source *cells = NULL;
+
+    shore_status status = description ? SHORE_OK : SHORE_NO_MEMORY;
+    if (status == SHORE_OK && task->client)
+        status = task->client->open_distant(task->client, task, name, request, description, &cells);
+    if (status == SHORE_OK && !cells)
+        status = open_here(task, name, description, &cells);
+    if (status != SHORE_OK)
+        return status;
+
+    *source = labels_renew(task, cells);
+    if (*source)
+        adopt_description(name, description, &(*source)->labels);
+    return *source ? SHORE_OK : SHORE_NO_MEMORY;
+}
+
+/* One with no dimensions must be a single value, unless it is named for the dimension. It may have more rows than the
+ * column, as when both grow. */
+static shore_status fit_coordinate(shore_task *task, const shore_source *subject, shore_source *coordinate,
+                                   const shore_source **fitted)
+{
+    const char *name = coordinate->labels.origin.column;
+    shore_axis *axes = coordinate->labels.axes;
+
+    *fitted = NULL;
+    if (!axes[0].name && shore_axis_named(subject, name) >= 0)
+        axes[0].name = name;
+    for (uint32_t axis = 0; axis <= coordinate->layout.ndim; axis++) {
+        int shared = shore_axis_named(subject, axes[axis].name);
+        uint64_t length = shore_axis_length(coordinate, axis);
+        uint64_t wanted = shared >= 0 ? shore_axis_length(subject, (uint32_t)shared) : 1;
+
+        if (length < wanted || (length > wanted && (axis > 0 || shared < 0)))
+            return SHORE_OK;
+    }
+
+    int shared = shore_axis_named(subject, axes[0].name);
+    uint64_t rows = shared >= 0 ? shore_axis_length(subject, (uint32_t)shared) : 1;
+    coordinate->spread = NULL;
+    *fitted = coordinate;
+    return rows < coordinate->rows ? pick_indices(task, 0, (shore_pick){{0, rows, 1}}, fitted) : SHORE_OK;
+}
+
+/* One that is absent or does not fit is none. */
+static shore_status add_coordinate(shore_task *task, shore_source *subject, const char *column)
+{
+    shore_labels *labels = &subject->labels;
+    shore_name name = labels->origin;
+    shore_source *opened = NULL;
+    const shore_source *fitted = NULL;
+
+    if (!column || shore_coordinate_named(subject, column) || labels->coordinate_count == MOST_COORDINATES)
+        return SHORE_OK;
+    name.column = column;
+    shore_status status = open_bare(task, &name, NULL, &opened);
+    if (status == SHORE_OK)
+        status = fit_coordinate(task, subject, opened, &fitted);
+    if (status != SHORE_OK || !fitted)
+        return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+
+    shore_coordinate *all = arena_grow(task->arena, (void *)labels->coordinates, labels->coordinate_count, sizeof *all);
+    if (!all)
+        return SHORE_NO_MEMORY;
+    all[labels->coordinate_count++] = (shore_coordinate){column, fitted};
+    labels->coordinates = all;
+    return SHORE_OK;
+}
+
+static shore_status add_coordinates(shore_task *task, shore_source *subject)
+{
+    const char *listed = json_string_value(json_object_get(subject->labels.attributes, "coordinates"));
+    char *names = listed ? arena_duplicate(task->arena, listed, strlen(listed) + 1) : NULL;
+    shore_status status = listed && !names ? SHORE_NO_MEMORY : SHORE_OK;
+
+    for (uint32_t axis = 0; status == SHORE_OK && axis <= subject->layout.ndim; axis++)
+        status = add_coordinate(task, subject, subject->labels.axes[axis].name);
+    while (status == SHORE_OK && names) {
+        const char *name = strsep(&names, " \t\n,");
+        status = add_coordinate(task, subject, *name ? name : NULL);
+    }
+    return status;
+}
+
+shore_status column_open(shore_task *task, const shore_name *name, json_t *request, const shore_source **source)
+{
+    shore_source *opened = NULL;
+
+    shore_status status = open_bare(task, name, request, &opened);
+    *source = opened;
+    return status == SHORE_OK ? add_coordinates(task, opened) : status;
+}
+
+shore_status column_read_labels(shore_task *task, const shore_name *name, const shore_column *column,
+                                shore_labels *labels)
+{
+    json_t *description = arena_keep(task->arena, json_object());
+    shore_source whole = {.layout = column->layout, .rows = column->rows};
+
+    shore_status status = description ? describe_here(task, name, description) : SHORE_NO_MEMORY;
+    if (status != SHORE_OK)
+        return status;
+    adopt_description(name, description, &whole.labels);
+    status = add_coordinates(task, &whole);
+    *labels = whole.labels;
+    return status;
+}

@@ -1,0 +1,180 @@
+/* Sends errands to the daemons of a partitioned object's fragments. Each waits on a thread of its own, since how many
+ * daemons can work at once has nothing to do with this one's cores. */
+#include "errands.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "canvass.h"
+#include "handles.h"
+#include "ownership.h"
+#include "peers.h"
+
+enum {
+    MOST_AT_ONCE = 32
+};
+
+struct sending {
+    const struct distant *distant;
+    shore_errand *errands;
+    size_t count;
+    atomic_size_t next;
+    _Atomic shore_status status; /* of the first that failed */
+    char *error;
+};
+
+struct delivery {
+    const struct distant *distant;
+    shore_errand *errand;
+    shore_identity given; /* the doid of the draft */
+};
+
+static shore_status find_daemon(const struct distant *distant, uint32_t fragment, bool afresh, shore_identity *daemon)
+{
+    struct cluster *cluster = distant->cluster;
+    json_auto_t *unit = json_sprintf(FRAGMENTS "/%s/%u", text_of(distant->spread.partition, "id"), fragment);
+    struct inquiry inquiry = {json_string_value(unit), distant->name.snapshot, .afresh = afresh,
+                              .until = canvass_deadline(cluster, INFINITY)};
+    SCOPED_WHEREABOUTS found = {0};
+
+    shore_status status = unit ? ownership_find(cluster, &inquiry, &found) : fail_memory(cluster);
+    if (status == SHORE_OK && !found.here && !*found.owner.text)
+        return cluster->host->fail(SHORE_DAMAGED, "it is nowhere: its daemon was forgotten, or the object deleted");
+    *daemon = found.here ? peers_self(cluster->peers) : found.owner;
+    return status;
+}
+
+shore_status errands_find_daemon(const shore_spread *spread, uint32_t fragment, shore_identity *daemon)
+{
+    return find_daemon(distant_of(spread), fragment, false, daemon);
+}
+
+static shore_status call_get(shore_t *handle, const char *options, void *context)
+{
+    const struct delivery *delivery = context;
+    const struct distant *distant = delivery->distant;
+    json_t *rows = json_object_get(distant->request, "rows");
+    shore_ref at = {distant->name.doid, distant->name.column,
+                    (uint64_t)json_integer_value(json_object_get(distant->request, "row")),
+                    rows ? (uint64_t)json_integer_value(rows) : distant->source.rows};
+
+    return shore_get(handle, &at, &delivery->errand->cells, options);
+}
+
+static shore_status call_put(shore_t *handle, const char *options, void *context)
+{
+    const struct delivery *delivery = context;
+    const shore_cells *given = delivery->errand->given;
+
+    return shore_put(handle, &(shore_ref){delivery->given.text, "given", 0, given->rows}, given, NULL, options);
+}
+
+static shore_status call_delete(shore_t *handle, const char *options, void *context)
+{
+    shore_delete(handle, &(shore_ref){((const struct delivery *)context)->given.text}, options);
+    return SHORE_OK;
+}
+
+static json_t *describe_errand(const struct delivery *delivery, bool at_owner)
+{
+    const struct distant *distant = delivery->distant;
+    const shore_errand *errand = delivery->errand;
+    const char *id = text_of(distant->spread.partition, "id");
+    json_auto_t *options =
+        json_pack("{s:o, s:s*, s:b, s:O*, s:{s:O*, s:s*, s:{s:o*, s:o*}}}", "fragment",
+                  at_owner ? json_string(id) : json_sprintf("%s/%u", id, errand->fragment), "as_of",
+                  distant->name.snapshot, "verbatim", true, "process", errand->steps, "spread", "wait",
+                  json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait"), "given",
+                  errand->given ? delivery->given.text : NULL, "errand", "rows_of",
+                  errand->own_rows ? json_integer(errand->fragment) : NULL, "region",
+                  errand->region ? shore_box_to_json(errand->region, errand->axes) : NULL);
+
+    if (distant->request && json_object_update(options, distant->request) != 0)
+        return NULL;
+    json_object_del(options, "row");
+    json_object_del(options, "rows");
+    return json_incref(options);
+}
+
+static shore_status deliver_to(const struct distant *distant, shore_errand *errand, const char *daemon, bool at_owner)
+{
+    struct handles *handles = distant->cluster->handles;
+    struct delivery delivery = {distant, errand, random_identity()};
+    shore_task *task = distant->task;
+
+    shore_status status =
+        errand->given ? handles_call(handles, task, daemon, json_pack("{s:b, s:b}", "draft", true, "verbatim", true),
+                                     call_put, &delivery)
+                      : SHORE_OK;
+    if (status == SHORE_OK)
+        status = handles_call(handles, task, daemon, describe_errand(&delivery, at_owner), call_get, &delivery);
+    if (errand->given)
+        handles_call(handles, task, daemon, json_pack("{s:b}", "draft", true), call_delete, &delivery);
+    if (status == SHORE_OK && !same_text(daemon, peers_self(distant->cluster->peers).text))
+        task->bytes_moved += errand->cells.size + (errand->given ? errand->given->size : 0);
+    return status;
+}
+
+/* A fragment in which nothing of the column is written lacks it. The owner has every column. */
+static shore_status deliver_to_owner(const struct distant *distant, shore_errand *errand)
+{
+    struct cluster *cluster = distant->cluster;
+    struct inquiry inquiry = {distant->name.doid, distant->name.snapshot, .until = canvass_deadline(cluster, INFINITY)};
+    SCOPED_WHEREABOUTS found = {0};
+
+    shore_status status = ownership_find(cluster, &inquiry, &found);
+    shore_identity owner = *found.owner.text ? found.owner : peers_self(cluster->peers);
+    return status == SHORE_OK ? deliver_to(distant, errand, owner.text, true) : status;
+}
+
+/* The cache may name a daemon that the fragment has left. */
+static shore_status deliver(const struct distant *distant, shore_errand *errand)
+{
+    shore_identity daemon;
+    shore_status status = SHORE_CHANGED;
+
+    for (int attempt = 0; attempt < 2 && status == SHORE_CHANGED; attempt++) {
+        status = find_daemon(distant, errand->fragment, attempt > 0, &daemon);
+        if (status == SHORE_OK)
+            status = deliver_to(distant, errand, daemon.text, false);
+    }
+    return status == SHORE_NOT_FOUND ? deliver_to_owner(distant, errand) : status;
+}
+
+static void *deliver_all(void *context)
+{
+    struct sending *sending = context;
+    const shore_host *host = sending->distant->cluster->host;
+
+    for (size_t index; sending->status == SHORE_OK && (index = sending->next++) < sending->count;) {
+        shore_status status = deliver(sending->distant, &sending->errands[index]);
+
+        if (status != SHORE_OK && atomic_compare_exchange_strong(&sending->status, &(shore_status){SHORE_OK}, status)) {
+            host->fail(status, "fragment %u: %s", sending->errands[index].fragment, host->error());
+            sending->error = strdup(host->error());
+        }
+    }
+    return NULL;
+}
+
+shore_status errands_send(const shore_spread *spread, shore_errand *errands, size_t count)
+{
+    struct sending sending = {distant_of(spread), errands, count};
+    const struct cluster *cluster = sending.distant->cluster;
+    pthread_t threads[MOST_AT_ONCE - 1];
+    size_t started = 0;
+
+    while (started + 1 < MIN(count, MOST_AT_ONCE) &&
+           cluster->host->start_thread(&threads[started], "shore-errand", deliver_all, &sending) == SHORE_OK)
+        started++;
+
+    cluster->node->idle(true);
+    deliver_all(&sending);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    cluster->node->idle(false);
+
+    SHORE_AUTO_FREE char *error = sending.error;
+    return sending.status == SHORE_OK ? SHORE_OK
+                                      : cluster->host->fail(sending.status, "%s", error ? error : "out of memory");
+}

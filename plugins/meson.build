@@ -18,7 +18,7 @@ rounds = static_library(
 stages = {
   'authentication': [],
   'catalog': [],
-  'commit': files('stage/commit/provenance.c'),
+  'commit': files('common/adoption.c', 'stage/commit/provenance.c'),
   'control': [],
   'corrector': files(
     'stage/corrector/annotations.c',
@@ -34,11 +34,16 @@ stages = {
   'relocator': [],
   'reply': [],
   'storage': files(
+    'common/adoption.c',
     'stage/storage/candidates.c',
     'stage/storage/copy.c',
     'stage/storage/copy_object.c',
+    'stage/storage/copy_result.c',
+    'stage/storage/describers.c',
+    'stage/storage/draft.c',
     'stage/storage/get.c',
     'stage/storage/put.c',
+    'stage/storage/result.c',
     'stage/storage/steps.c',
   ),
   'task_id': [],

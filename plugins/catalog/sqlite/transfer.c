@@ -38,6 +38,37 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
     return source;
 }
 
+static void relabel(struct transaction *transaction, int64_t column, json_t *labels)
+{
+    sql_run(transaction, "DELETE FROM attributes WHERE owner = ?1", VALUES(INTEGER(column)));
+    attributes_merge(transaction, column, json_object_get(labels, "attributes"),
+                     json_object_get(labels, "attribute_types"), NULL);
+    sql_run(transaction, "UPDATE columns SET dimensions = ?2 WHERE id = ?1",
+            VALUES(INTEGER(column), TEXT(json_to_text(transaction, json_object_get(labels, "dimensions")))));
+}
+
+static void copy_beside(struct transaction *transaction, const shore_transfer *transfer)
+{
+    int64_t object = names_object(transaction, &transfer->to, IF_ABSENT_CREATE);
+    shore_name from = transfer->from;
+    const char *name;
+    json_t *labels;
+
+    json_object_foreach(json_object_get(transfer->labels, "beside"), name, labels) {
+        from.column = json_string_value(json_object_get(labels, "column"));
+        int64_t source = names_find(transaction, &from, IF_ABSENT_FAIL);
+
+        if (names_column(transaction, &transaction->scratch, object, name, IF_ABSENT_ZERO).public.id)
+            transaction_fail(transaction, SHORE_CHANGED, "the target's object has just got a column \"%s\"", name);
+        if (transfer->durable)
+            reach_refuse_volatile(transaction, source);
+
+        int64_t column = tree_copy_column(transaction, source, object, name);
+        relabel(transaction, column, labels);
+        provenance_add(transaction, column, transfer->provenance);
+    }
+}
+
 static void copy_whole(struct transaction *transaction, const shore_transfer *transfer, int64_t source)
 {
     int64_t object = names_object(transaction, &transfer->to, IF_ABSENT_CREATE);
@@ -46,6 +77,8 @@ static void copy_whole(struct transaction *transaction, const shore_transfer *tr
         object = tree_copy_column(transaction, source, object, transfer->to.column);
     else
         tree_copy(transaction, source, object, SHARE_BY_COPY);
+    if (transfer->labels)
+        relabel(transaction, object, transfer->labels);
     tree_keep_backend(transaction, object, transfer->backend);
     tree_add_provenance(transaction, object, transfer->provenance);
 }
@@ -96,9 +129,12 @@ static void copy_rows(struct transaction *transaction, const shore_transfer *tra
 
     struct column target =
         growth_target(transaction, &transfer->to, transfer->layout ? transfer->layout : &source.public.layout);
-    if (transfer->whole) {
-        attributes_copy(transaction, id, target.public.id);
+    if (transfer->whole)
         provenance_copy(transaction, id, target.public.id);
+    if (transfer->whole && transfer->labels) {
+        relabel(transaction, target.public.id, transfer->labels);
+    } else if (transfer->whole) {
+        attributes_copy(transaction, id, target.public.id);
         /* Steps that were meant for one datatype may not suit another. */
         sql_run(transaction,
                 "UPDATE columns SET (dimensions, on_put, on_get) = (SELECT dimensions, iif(?3, on_put, NULL),"
@@ -131,7 +167,13 @@ shore_status catalog_copy(void *instance, const shore_transfer *transfer, shore_
     if (transfer->from.session && transfer->from.snapshot)
         tree_end_loans(&transaction, names_find(&transaction, &transfer->from, IF_ABSENT_FAIL));
 
+    if (transfer->to.snapshot)
+        names_child(&transaction, names_snapshots(&transaction, transfer->to.session, true), transfer->to.snapshot,
+                    true);
+
     int64_t source = transfer->whole ? make_way(&transaction, transfer, outcome) : 0;
+    if (transfer->labels)
+        copy_beside(&transaction, transfer);
     if (transfer->whole && !transfer->layout)
         copy_whole(&transaction, transfer, source);
     else

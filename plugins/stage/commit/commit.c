@@ -2,7 +2,12 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
+#include "../../common/adoption.h"
 #include "provenance.h"
+
+enum {
+    MOST_PLANS = 8
+};
 
 /* There may be millions, so a digest stands for them. */
 static json_t *digest_ranges(const shore_request *request)
@@ -118,19 +123,20 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
 {
     const shore_core *core = task->core;
     const shore_request *request = task->request;
+    const shore_writing *writing = request->draft_session ? NULL : task->writing; /* a draft has taken its extents */
     json_auto_t *provenance = NULL;
     shore_outcome outcome = {0};
     shore_transfer record = {
         .from = request->name,
         .to = request->to,
-        .run = task->writing ? task->view->run : request->run,
+        .run = writing ? task->view->run : request->run,
         .to_row = request->to_row,
         .whole = request->whole,
         .backend = request->relocated ? NULL : request->backend,
         .overwrite = request->overwrite,
         .durable = request->durable,
-        .layout = task->writing ? &request->layout : NULL,
-        .written = task->writing ? task->writing->written : (shore_written){0},
+        .layout = writing ? &request->layout : NULL,
+        .written = writing ? writing->written : (shore_written){0},
         .expect = json_object_get(task->dictionary, "expect"),
         .to_revision = shore_text(task, "to_revision"),
         .rows = request->copied_rows,
@@ -155,9 +161,27 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
     return conclude(task, status, &outcome);
 }
 
+/* Another copy may bring the same coordinates between the plan and the commit. */
+static shore_status copy_with_coordinates(shore_task *task)
+{
+    shore_request *request = task->request;
+    shore_status status = SHORE_CHANGED;
+
+    if (!request->name.column || !request->whole)
+        return task->host->fail(SHORE_INVALID, "the option \"with_coordinates\" is for a whole column");
+    for (int plans = 0; status == SHORE_CHANGED && plans < MOST_PLANS; plans++) {
+        status = adoption_plan(task, &request->name, &request->to, &request->labels);
+        if (status == SHORE_OK)
+            status = transfer(task, task->core->catalog->copy);
+    }
+    return status;
+}
+
 static shore_status copy(void *instance, shore_task *task)
 {
     (void)instance;
+    if (shore_flag(task, "with_coordinates"))
+        return copy_with_coordinates(task);
     return transfer(task, task->core->catalog->copy);
 }
 
@@ -237,7 +261,10 @@ static const shore_role roles[] = {
     {NULL},
 };
 
+static const shore_option options[] = {{"with_coordinates", "copy"}, {NULL}};
+
 SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(stage, "commit")},
     .roles = roles,
+    .options = options,
 };

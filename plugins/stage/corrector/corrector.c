@@ -251,7 +251,7 @@ static shore_status correct_copy(void *instance, shore_task *task)
     if (!request->name.column && (request->to.column || request->sliced))
         return task->host->fail(SHORE_INVALID, "the source is a whole object, so it takes no %s",
                                 request->sliced ? "slice" : "target column");
-    return check_apart(task, request);
+    return json_object_get(task->dictionary, "for_carriage") ? SHORE_OK : check_apart(task, request);
 }
 
 static shore_status correct_move(void *instance, shore_task *task)

@@ -2,6 +2,7 @@
 #include <shore/processor.h>
 
 #include "candidates.h"
+#include "draft.h"
 #include "roles.h"
 #include "steps.h"
 
@@ -9,6 +10,8 @@ struct copying {
     shore_task *task;
     shore_excerpt excerpt;
     const shore_source *source;
+    bool transformed;
+    bool keeps_gaps;
 };
 
 /* Where the excerpt has the rows of a run. */
@@ -50,7 +53,7 @@ static shore_status write_copied(void *context)
     const struct copying *copying = context;
     shore_range whole[SHORE_COLUMN_AXES];
 
-    if (copying->source->pointwise)
+    if (copying->keeps_gaps)
         return copying->task->core->each_written(copying->excerpt.view, copying->excerpt.box, write_written, context);
     shore_whole_region(copying->source, whole);
     return write_region(copying, whole);
@@ -99,14 +102,22 @@ static shore_status open_source(struct copying *copying, const shore_steps *step
 {
     shore_task *task = copying->task;
     const shore_core *core = task->core;
+    bool spread = json_object_get(task->dictionary, "spread");
+    const shore_source *subject = NULL;
 
-    shore_status status = json_array_size(steps->transforming) > 0
-                              ? core->open_subject(task, &copying->excerpt, &copying->source)
-                              : core->open_excerpt(core, task->arena, &copying->excerpt, &copying->source);
+    shore_status status = spread || json_array_size(steps->transforming) > 0
+                              ? core->open_subject(task, &copying->excerpt, &subject)
+                              : core->open_excerpt(core, task->arena, &copying->excerpt, &subject);
+    copying->source = subject;
     if (status == SHORE_OK)
         status = core->transform(task, steps->transforming, &copying->source);
-    if (status != SHORE_OK || copying->source->pointwise)
+    if (status != SHORE_OK)
         return status;
+
+    copying->transformed = copying->source != subject;
+    copying->keeps_gaps = !spread && copying->source->pointwise;
+    if (spread || copying->keeps_gaps)
+        return core->gather(task, &copying->source);
 
     /* A gap has no place in what such steps make. */
     copying->excerpt.complete = true;
@@ -131,16 +142,27 @@ static shore_status describe_target(shore_task *task, json_t *attributes)
     return core->describe_missing(core, &(shore_writing){task->arena, .column = view.column.id}, attributes);
 }
 
-static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore_steps *steps)
+static shore_status report_traffic(shore_task *task)
+{
+    shore_status status = shore_tally(task, "bytes_read", task->bytes_read);
+
+    if (status == SHORE_OK && task->client && json_object_get(task->dictionary, "process"))
+        status = shore_tally(task, "bytes_moved", task->bytes_moved);
+    return status;
+}
+
+static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore_steps *steps,
+                            const shore_source **result)
 {
     shore_request *request = task->request;
-    shore_range box[SHORE_MAX_DIMS];
-    _Atomic uint64_t bytes_read = 0;
     json_auto_t *attributes = json_object();
-    struct copying copying = {task, storage_excerpt(task, box)};
+    shore_range *box = task->host->allocate(task->arena, SHORE_MAX_DIMS * sizeof *box);
+    if (!box)
+        return SHORE_NO_MEMORY;
 
+    struct copying copying = {task, storage_excerpt(task, box)};
     copying.excerpt.chosen = chosen;
-    copying.excerpt.bytes_read = &bytes_read;
+    copying.excerpt.bytes_read = &task->bytes_read;
     shore_status status = open_source(&copying, steps);
     if (status == SHORE_OK)
         status = steps_add_inherited(task, steps);
@@ -152,53 +174,123 @@ static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore
     const shore_source *source = copying.source;
     shore_writing model = {task->arena, .steps = steps->storing, .column = task->view->column.id,
                            .attributes = attributes};
+    if (copying.transformed && request->whole)
+        model = (shore_writing){task->arena, .steps = steps->storing, .attributes = source->labels.attributes};
     request->layout = source->layout;
-    request->copied_rows = chosen && source->pointwise ? locate_rows(&copying, task->view->run).count : source->rows;
+    request->copied_rows = chosen && copying.keeps_gaps ? locate_rows(&copying, task->view->run).count : source->rows;
+    *result = copying.transformed ? source : NULL;
 
     status = steps_check_recorded(task, request->to.column, &source->layout);
     if (status == SHORE_OK)
         status = task->core->check_steps(task->core, &model, &source->layout);
     if (status == SHORE_OK)
         status = candidates_write(task, &model, write_copied, &copying);
-    return status == SHORE_OK ? shore_tally(task, "bytes_read", bytes_read) : status;
+    return status == SHORE_OK ? report_traffic(task) : status;
 }
 
-shore_status copy_column(shore_task *task, const shore_row_set *chosen, bool of_object)
+shore_status copy_column(shore_task *task, const shore_row_set *chosen, shore_steps *steps, const shore_source **result)
 {
     shore_request *request = task->request;
     const shore_view *view = task->view;
-    SCOPED_STEPS steps = {0};
+    bool has_steps = json_array_size(steps->transforming) + json_array_size(steps->storing) > 0;
 
-    shore_status status = steps_of_copy(task, of_object, &steps);
-    if (status != SHORE_OK)
-        return status;
+    *result = NULL;
+    if (chosen || has_steps || request->sliced || request->level > 0 || json_object_get(task->dictionary, "spread"))
+        return rewrite(task, chosen, steps, result);
 
-    bool has_steps = json_array_size(steps.transforming) + json_array_size(steps.storing) > 0;
-    if (chosen || has_steps || request->sliced || request->level > 0)
-        return rewrite(task, chosen, &steps);
-
-    status = steps_check_recorded(task, request->to.column, &view->column.layout);
+    shore_status status = steps_check_recorded(task, request->to.column, &view->column.layout);
     if (status != SHORE_OK || is_all_on(view, request->backend))
         return status;
     if (!is_best_carried(view))
-        return rewrite(task, NULL, &steps);
+        return rewrite(task, NULL, steps, result);
 
     request->layout = view->column.layout;
     request->copied_rows = view->run.rows;
     return candidates_write(task, &(shore_writing){task->arena}, write_carried, task);
 }
 
-shore_status storage_copy(void *instance, shore_task *task)
+shore_status copy_commit(shore_task *task, const shore_name *to, json_t *labels)
+{
+    const shore_core *core = task->core;
+    const shore_request *request = task->request;
+    shore_transfer transfer = {request->name,
+                               *to,
+                               task->view->run,
+                               .whole = true,
+                               .backend = request->backend,
+                               .overwrite = true,
+                               .on_put = json_object_get(task->dictionary, "on_put"),
+                               .on_get = json_object_get(task->dictionary, "on_get"),
+                               .labels = labels};
+
+    if (task->writing) {
+        transfer.layout = &request->layout;
+        transfer.written = task->writing->written;
+        transfer.rows = request->copied_rows;
+    }
+    shore_status status = core->catalog->copy(core->catalog_instance, &transfer, &(shore_outcome){0});
+    if (task->writing)
+        core->end_writing(core, task->writing, status);
+    return status;
+}
+
+/* Unless the sender asks to `store` it here, the storing steps are given back for the result's target. */
+static shore_status prepare_carriage(shore_task *task, const shore_steps *steps)
+{
+    task->concluded = json_array_size(steps->transforming) == 0;
+    if (task->concluded)
+        return SHORE_OK;
+    if (json_is_true(json_object_get(json_object_get(task->dictionary, "for_carriage"), "store")))
+        return shore_answer(task, "process", json_array());
+
+    shore_status status = shore_answer(task, "process", json_incref(steps->storing));
+    if (status == SHORE_OK && json_object_set(task->dictionary, "process", steps->transforming) != 0)
+        return shore_out_of_memory(task);
+    return status;
+}
+
+/* Rows that go into a column that is there take its labels. */
+static bool makes_column(const shore_task *task)
+{
+    const shore_request *request = task->request;
+
+    if (request->whole || json_object_get(task->dictionary, "for_carriage"))
+        return true;
+    return request->to_row == 0 && !draft_finds_target(task);
+}
+
+static shore_status copy_viewed(shore_task *task, bool transforms)
 {
     const shore_request *request = task->request;
     SHORE_ROW_SET *chosen = NULL;
+    SCOPED_STEPS steps = {0};
+
+    shore_status status = steps_of_copy(task, false, &steps);
+    if (status == SHORE_OK && json_object_get(task->dictionary, "where") &&
+        !json_object_get(task->dictionary, "spread"))
+        status = shore_choose_rows(task, &request->name, task->view->run, task->view, &chosen);
+    if (status != SHORE_OK)
+        return status;
+    return transforms && makes_column(task) ? copy_result(task, chosen, &steps)
+                                            : copy_column(task, chosen, &steps, &(const shore_source *){NULL});
+}
+
+shore_status storage_copy(void *instance, shore_task *task)
+{
+    const shore_request *request = task->request;
+    SCOPED_STEPS given = {json_array(), json_array()};
 
     (void)instance;
-    if (!task->view)
-        return request->reworked ? copy_object(task) : SHORE_OK;
+    shore_status status = given.transforming && given.storing
+                              ? task->core->sort_steps(task->core, json_object_get(task->dictionary, "process"),
+                                                       request->to.column, SHORE_STEPS_STRICT, &given)
+                              : shore_out_of_memory(task);
+    if (status == SHORE_OK && json_object_get(task->dictionary, "for_carriage"))
+        status = prepare_carriage(task, &given);
+    if (status != SHORE_OK || task->concluded)
+        return status;
 
-    shore_status status = json_object_get(task->dictionary, "where")
-                              ? shore_choose_rows(task, &request->name, task->view->run, task->view, &chosen)
-                              : SHORE_OK;
-    return status == SHORE_OK ? copy_column(task, chosen, false) : status;
+    if (task->view)
+        return copy_viewed(task, json_array_size(given.transforming) > 0);
+    return request->reworked ? copy_object(task, given.transforming) : SHORE_OK;
 }

@@ -2,178 +2,281 @@
  *
  * One draft keeps the source as it is now. Each column is copied from there into a second, which the commit stage then
  * copies to the target. `where` chooses among the rows of the object itself, and not of its sub-objects.
+ *
+ * Transforming steps are not for the columns that describe others. Those stay if a column that no step changes needs
+ * them. Each result waits in a third draft with its own, and then brings them along.
  */
 #include <shore/processor.h>
 
+#include "../../common/adoption.h"
+#include "describers.h"
+#include "draft.h"
+#include "result.h"
 #include "roles.h"
-
-#define DRAFT "copy"
+#include "steps.h"
 
 struct reworking {
-    shore_name frozen;
-    shore_name result;
+    json_t *transforming;
+    uint64_t frozen; /* the sessions of the drafts */
+    uint64_t made;
+    uint64_t waiting;
     shore_row_set *chosen;
-    const shore_name *column; /* the one that is being copied */
+    size_t result_count;
 };
 
-static shore_status begin_draft(const shore_core *core, const shore_name *from, shore_name *draft)
+/* An object or a sub-object of the drafts. */
+struct member {
+    struct reworking *reworking;
+    const char *doid;
+    json_t *columns;
+    json_t *describers; /* names, as keys */
+    json_t *needed;     /* of those */
+    json_t *results;    /* the doid in the third draft, by column */
+    const char *column; /* that is being copied */
+};
+
+static shore_status begin_draft(const shore_core *core, const shore_name *from, uint64_t *session)
 {
-    shore_status status = core->catalog->begin_session(core->catalog_instance, &draft->session);
+    shore_status status = core->catalog->begin_session(core->catalog_instance, session);
 
     if (status != SHORE_OK)
         return status;
-    return core->catalog->copy(core->catalog_instance, &(shore_transfer){*from, *draft, .whole = true},
+    return core->catalog->copy(core->catalog_instance,
+                               &(shore_transfer){*from, {DRAFT, .session = *session}, .whole = true},
                                &(shore_outcome){0});
-}
-
-/* If it cannot be removed, it expires. */
-static void end_draft(const shore_task *task, uint64_t session)
-{
-    const shore_core *core = task->core;
-
-    if (!session)
-        return;
-    SHORE_AUTO_FREE char *error = strdup(task->host->error());
-    core->catalog->remove(core->catalog_instance, &(shore_name){DRAFT, .session = session}, (shore_receipt){0}, false,
-                          &(shore_outcome){0});
-    core->catalog->end_session(core->catalog_instance, session);
-    task->host->fail(SHORE_OK, "%s", error ? error : "out of memory");
 }
 
 static shore_status choose(shore_task *task, void *context)
 {
     struct reworking *reworking = context;
     const shore_core *core = task->core;
-    shore_row_removal all = {reworking->result, &(shore_run){0, SHORE_ROW_LIMIT}, 1};
+    shore_row_removal all = {{DRAFT, .session = reworking->made}, &(shore_run){0, SHORE_ROW_LIMIT}, 1};
 
-    shore_status status =
-        shore_choose_rows(task, &reworking->frozen, (shore_run){0, SHORE_ALL_ROWS}, NULL, &reworking->chosen);
+    shore_status status = json_object_get(task->dictionary, "spread")
+                              ? SHORE_OK
+                              : shore_choose_rows(task, &(shore_name){DRAFT, .session = reworking->frozen},
+                                                  (shore_run){0, SHORE_ALL_ROWS}, NULL, &reworking->chosen);
     return status == SHORE_OK ? core->catalog->remove_rows(core->catalog_instance, &all, &(shore_outcome){0}) : status;
 }
 
-static shore_status commit_column(shore_task *task)
+static shore_name name_made(const struct member *member)
 {
-    const shore_core *core = task->core;
-    const shore_request *request = task->request;
-    shore_transfer transfer = {
-        request->name, request->to, task->view->run, .whole = true, .backend = request->backend, .overwrite = true};
-
-    if (task->writing) {
-        transfer.layout = &request->layout;
-        transfer.written = task->writing->written;
-        transfer.rows = request->copied_rows;
-    }
-    return core->catalog->copy(core->catalog_instance, &transfer, &(shore_outcome){0});
+    return (shore_name){member->doid, member->column, .session = member->reworking->made};
 }
 
-/* The column is copied by a task of its own. */
+static shore_name name_waiting(const struct member *member)
+{
+    return (shore_name){json_string_value(json_object_get(member->results, member->column)), RESULT_COLUMN,
+                        .session = member->reworking->waiting};
+}
+
+static shore_status place_result(const shore_task *task, const struct member *member, json_t *labels)
+{
+    shore_transfer transfer = {name_waiting(member), name_made(member), .whole = true, .overwrite = true,
+                               .labels = labels};
+
+    return task->core->catalog->copy(task->core->catalog_instance, &transfer, &(shore_outcome){0});
+}
+
+static shore_status keep_result(shore_task *task, const struct member *member, const shore_source *result)
+{
+    struct reworking *reworking = member->reworking;
+
+    if (json_object_set_new(member->results, member->column, json_sprintf(DRAFT "/%zu", reworking->result_count++)))
+        return shore_out_of_memory(task);
+
+    shore_name waiting = name_waiting(member);
+    shore_status status =
+        waiting.session ? SHORE_OK : task->core->catalog->begin_session(task->core->catalog_instance, &waiting.session);
+    reworking->waiting = waiting.session;
+    if (status == SHORE_OK)
+        status = result_keep(task, result, &waiting);
+    return status == SHORE_OK ? place_result(task, member, NULL) : status;
+}
+
+static shore_status copy_member(shore_task *task, const struct member *member)
+{
+    bool describes = json_object_get(member->describers, member->column);
+    const shore_source *result = NULL;
+    SCOPED_STEPS steps = {0};
+
+    shore_status status = steps_of_copy(task, true, &steps);
+    if (describes)
+        json_array_clear(steps.transforming);
+    if (status == SHORE_OK)
+        status =
+            copy_column(task, strcmp(member->doid, DRAFT) == 0 ? member->reworking->chosen : NULL, &steps, &result);
+    if (status != SHORE_OK)
+        return status;
+    if (result)
+        return keep_result(task, member, result);
+    if (!describes && describers_add(member->columns, member->column, member->needed) != 0)
+        return shore_out_of_memory(task);
+    return copy_commit(task, &task->request->to, NULL);
+}
+
+/* The column is copied by a task of its own. The rows of a partitioned object are found by its public name. */
 static shore_status rework_column(shore_task *task, void *context)
 {
     SHORE_SCRATCH(scratch, task);
-    const struct reworking *reworking = context;
+    const struct member *member = context;
     const shore_core *core = task->core;
+    json_auto_t *dictionary = json_copy(task->dictionary);
+    shore_name frozen = {member->doid, member->column, .session = member->reworking->frozen};
     shore_request request = *task->request;
     shore_task own = *task;
     shore_view view;
 
-    request.name = request.to = *reworking->column;
-    request.to.session = reworking->result.session;
+    if (!dictionary)
+        return shore_out_of_memory(task);
+    if (strcmp(member->doid, DRAFT) != 0)
+        json_object_del(dictionary, "spread");
+    request.name = json_object_get(dictionary, "spread") ? request.name : frozen;
+    request.name.column = member->column;
+    request.to = name_made(member);
     own.arena = &scratch.arena;
+    own.dictionary = dictionary;
     own.request = &request;
     own.view = &view;
     own.candidates = NULL;
 
     shore_status status =
-        core->catalog->find(core->catalog_instance, own.arena, &request.name, (shore_run){0, SHORE_ALL_ROWS}, &view);
+        core->catalog->find(core->catalog_instance, own.arena, &frozen, (shore_run){0, SHORE_ALL_ROWS}, &view);
     if (status != SHORE_OK)
         return status;
 
     shore_whole_box(&view.column.layout, request.box);
-    status = copy_column(&own, strcmp(request.name.doid, DRAFT) == 0 ? reworking->chosen : NULL, true);
-    if (status == SHORE_OK)
-        status = commit_column(&own);
+    status = copy_member(&own, member);
     if (own.writing)
         core->end_writing(core, own.writing, status);
     if (status == SHORE_OK)
         return SHORE_OK;
-    return task->host->fail(status, "the column \"%s\": %s", request.name.column, task->host->error());
+    return task->host->fail(status, "the column \"%s\": %s", member->column, task->host->error());
 }
 
-static int compare_ids(const void *one, const void *other)
+static shore_status remove_made(const shore_task *task, const shore_name *name)
 {
-    int64_t first = ((const shore_named_column *)one)->column.id;
-    int64_t second = ((const shore_named_column *)other)->column.id;
-
-    return (first > second) - (first < second);
+    return task->core->catalog->remove(task->core->catalog_instance, name, (shore_receipt){0}, false,
+                                       &(shore_outcome){0});
 }
 
-/* All are made again in order of creation, and so keep that. */
-static shore_status rework_columns(shore_task *task, struct reworking *reworking)
+static shore_status rework_describer(shore_task *task, struct member *member)
 {
-    const shore_core *core = task->core;
-    shore_named_column *columns;
-    size_t count;
+    shore_name made = name_made(member);
 
-    shore_status status =
-        core->catalog->list_columns(core->catalog_instance, task->arena, &reworking->frozen, &columns, &count);
-    if (status == SHORE_OK && count > 0)
-        qsort(columns, count, sizeof *columns, compare_ids);
-    for (size_t i = 0; status == SHORE_OK && i < count; i++) {
-        reworking->column = &columns[i].name;
-        status = shore_while_pinned(task, rework_column, reworking);
+    return json_object_get(member->needed, member->column) ? shore_while_pinned(task, rework_column, member)
+                                                           : remove_made(task, &made);
+}
+
+/* A result that is right as it is keeps its place among the columns. */
+static shore_status adopt_result(shore_task *task, const struct member *member)
+{
+    SHORE_SCRATCH(scratch, task);
+    shore_task own = *task;
+    shore_name waiting = name_waiting(member);
+    shore_name made = name_made(member);
+    json_auto_t *placed = json_object();
+    json_t *labels = NULL;
+
+    own.arena = &scratch.arena;
+    shore_status status = adoption_plan(&own, &waiting, &made, &labels);
+    if (status == SHORE_OK)
+        status = task->core->catalog->describe(task->core->catalog_instance, &made, SHORE_OMIT_STORAGE, placed);
+    if (status != SHORE_OK)
+        return status;
+
+    json_t *dimensions = json_object_get(labels, "dimensions");
+    bool right = json_object_size(json_object_get(labels, "beside")) == 0 &&
+                 json_equal(json_object_get(labels, "attributes"), json_object_get(placed, "attributes")) &&
+                 (!dimensions || json_equal(dimensions, json_object_get(placed, "dimensions")));
+    return right ? SHORE_OK : place_result(task, member, labels);
+}
+
+/* All are made again in order of creation, and so keep that unless some describe others. */
+static shore_status rework_columns(shore_task *task, struct member *member)
+{
+    json_t *transforming = member->reworking->transforming;
+    shore_status status = SHORE_OK;
+    json_t *value;
+
+    if (json_array_size(transforming) > 0 && describers_add_all(member->columns, transforming, member->describers) != 0)
+        return shore_out_of_memory(task);
+    json_object_foreach(member->columns, member->column, value) {
+        if (status == SHORE_OK && !json_object_get(member->describers, member->column))
+            status = shore_while_pinned(task, rework_column, member);
+    }
+    json_object_foreach(member->describers, member->column, value) {
+        if (status == SHORE_OK)
+            status = rework_describer(task, member);
+    }
+    json_object_foreach(member->results, member->column, value) {
+        if (status == SHORE_OK)
+            status = adopt_result(task, member);
     }
     return status;
 }
 
-/* The commit would refuse it too, but only after all the work. If the task is a repeat, that is for the commit to say.
- */
-static shore_status require_vacancy(const shore_task *task, bool *repeated)
+static shore_status rework_object(shore_task *task, struct reworking *reworking, const char *doid)
 {
-    const shore_core *core = task->core;
-    const shore_request *request = task->request;
-    json_auto_t *target = json_object();
-    shore_outcome outcome = {0};
+    json_auto_t *object = json_object();
+    json_auto_t *describers = json_object();
+    json_auto_t *needed = json_object();
+    json_auto_t *results = json_object();
+    size_t index;
+    json_t *name;
 
-    if (request->overwrite ||
-        core->catalog->describe(core->catalog_instance, &request->to, SHORE_OMIT_COLUMNS, target) != SHORE_OK)
-        return SHORE_OK;
-    if (request->receipt.id && !json_object_get(task->dictionary, "request_serial"))
-        return SHORE_OK;
+    if (!object || !describers || !needed || !results)
+        return shore_out_of_memory(task);
+    shore_status status = task->core->catalog->describe(
+        task->core->catalog_instance, &(shore_name){doid, .session = reworking->made}, SHORE_OMIT_STORAGE, object);
+    if (status == SHORE_OK)
+        status = rework_columns(
+            task, &(struct member){reworking, doid, json_object_get(object, "columns"), describers, needed, results});
 
-    shore_status status = core->catalog->recall(core->catalog_instance, request->receipt, &outcome);
-    *repeated = outcome.repeated;
-    if (status != SHORE_OK || *repeated)
-        return status;
-    return task->host->fail(SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
+    json_array_foreach(json_object_get(object, "objects"), index, name) {
+        json_auto_t *child = json_sprintf("%s/%s", doid, json_string_value(name));
+
+        if (status == SHORE_OK)
+            status = child ? rework_object(task, reworking, json_string_value(child)) : shore_out_of_memory(task);
+    }
+    return status;
 }
 
-shore_status copy_object(shore_task *task)
+/* The copy of a partitioned object is an ordinary one. */
+static shore_status remove_partitioning(const shore_task *task, uint64_t session)
+{
+    json_auto_t *keys = json_pack("[s]", SHORE_PARTITION);
+    shore_put_record put = {{DRAFT, .session = session}, .remove_attributes = keys};
+
+    shore_status status = keys ? task->core->catalog->put(task->core->catalog_instance, &put, &(shore_outcome){0})
+                               : shore_out_of_memory(task);
+    if (status == SHORE_OK)
+        status = remove_made(task, &(shore_name){DRAFT, "shore:places", .session = session});
+    return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+shore_status copy_object(shore_task *task, json_t *transforming)
 {
     shore_request *request = task->request;
-    struct reworking reworking = {{DRAFT}, {DRAFT}};
-    bool repeated = false;
+    struct reworking reworking = {transforming};
 
-    shore_status status = require_vacancy(task, &repeated);
-    if (status != SHORE_OK || repeated)
+    shore_status status = draft_require_vacancy(task);
+    if (status != SHORE_OK || task->concluded)
         return status;
 
     status = begin_draft(task->core, &request->name, &reworking.frozen);
     if (status == SHORE_OK)
-        status = begin_draft(task->core, &reworking.frozen, &reworking.result);
+        status = begin_draft(task->core, &(shore_name){DRAFT, .session = reworking.frozen}, &reworking.made);
+    if (status == SHORE_OK && json_object_get(task->dictionary, "spread"))
+        status = remove_partitioning(task, reworking.made);
     if (status == SHORE_OK && json_object_get(task->dictionary, "where"))
         status = shore_while_pinned(task, choose, &reworking);
     if (status == SHORE_OK)
-        status = rework_columns(task, &reworking);
+        status = rework_object(task, &reworking, DRAFT);
     shore_close_row_set(&reworking.chosen);
-    end_draft(task, reworking.frozen.session);
+    draft_end(task, reworking.frozen);
+    draft_end(task, reworking.waiting);
 
-    request->draft_session = reworking.result.session;
-    request->name = reworking.result;
-    request->backend = NULL;
-    return status;
-}
-
-void copy_object_end(shore_task *task)
-{
-    end_draft(task, task->request->draft_session);
+    request->draft_session = reworking.made;
+    return status == SHORE_OK ? draft_hand_on(task, &(shore_name){DRAFT, .session = reworking.made}) : status;
 }

@@ -16,11 +16,18 @@ shore_excerpt storage_excerpt(const shore_task *task, shore_range *box);
 /* copy.c */
 shore_status storage_copy(void *instance, shore_task *task);
 
-/* Writes the task's view anew into task->writing, unless the copy can share its extents. `chosen` may be NULL. */
-shore_status copy_column(shore_task *task, const shore_row_set *chosen, bool of_object);
+/* Writes the task's view anew into task->writing, unless the copy can share its extents. `chosen` may be NULL. *result
+ * is what the transforming steps made, or NULL if none of them suited. */
+shore_status copy_column(shore_task *task, const shore_row_set *chosen, shore_steps *steps,
+                         const shore_source **result);
 
-/* copy_object.c: makes the copy in a draft, which becomes the task's source until copy_object_end. */
-shore_status copy_object(shore_task *task);
-void copy_object_end(shore_task *task);
+/* Commits what copy_column has made to a column of a draft. `labels` may be NULL. */
+shore_status copy_commit(shore_task *task, const shore_name *to, json_t *labels);
+
+/* copy_result.c: the copy of a column whose transforming steps make a new one. */
+shore_status copy_result(shore_task *task, const shore_row_set *chosen, shore_steps *steps);
+
+/* copy_object.c: `transforming` has those of the task's steps that are. */
+shore_status copy_object(shore_task *task, json_t *transforming);
 
 #endif

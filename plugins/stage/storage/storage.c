@@ -1,4 +1,5 @@
 /* The storage stage: moves a task's cells to or from a backend, through the steps that apply. */
+#include "draft.h"
 #include "roles.h"
 
 /* Extents that the commit stage took have no lease any more. */
@@ -7,7 +8,7 @@ static void finish(void *instance, shore_task *task, shore_status status)
     (void)instance;
     if (task->writing)
         task->core->end_writing(task->core, task->writing, status == SHORE_OK ? SHORE_INVALID : status);
-    copy_object_end(task);
+    draft_end(task, task->request->draft_session);
 }
 
 static const shore_role roles[] = {
@@ -17,7 +18,7 @@ static const shore_role roles[] = {
     {NULL},
 };
 
-static const shore_option options[] = {{"fill", "get"}, {NULL}};
+static const shore_option options[] = {{"fill", "get"}, {"for_carriage", "copy"}, {NULL}};
 
 SHORE_EXPORT const shore_stage shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(stage, "storage")},

@@ -1,0 +1,22 @@
+/* The drafts in which a copy is made, before the commit stage takes it to its target. */
+#ifndef SHORE_STORAGE_DRAFT_H
+#define SHORE_STORAGE_DRAFT_H
+
+#include <shore/stage.h>
+
+/* A draft has a session of its own, in which all that it holds lies within this object. */
+#define DRAFT "copy"
+
+/* Removes it, unless the session is 0, and leaves this thread's error as it is. */
+void draft_end(const shore_task *task, uint64_t session);
+
+bool draft_finds_target(const shore_task *task);
+
+/* The commit would refuse the task's target too, but only after all the work. Concludes a task that is a repeat. */
+shore_status draft_require_vacancy(shore_task *task);
+
+/* Makes an object or a column of the task's draft its source. With the option `for_carriage`, the target becomes a
+ * snapshot of the sender's own. */
+shore_status draft_hand_on(shore_task *task, const shore_name *made);
+
+#endif

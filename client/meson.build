@@ -19,6 +19,7 @@ libshore = shared_library(
   'window.c',
   'crossing/carrier.c',
   'crossing/crossing.c',
+  'crossing/derive.c',
   'crossing/draft.c',
   'crossing/move.c',
   'crossing/peer.c',

@@ -42,11 +42,6 @@ void reply_buffered(void)
     last.fixed = "{\"buffered\": true}";
 }
 
-void reply_restore(void)
-{
-    last.fixed = NULL;
-}
-
 void reply_keep(const struct job *job)
 {
     release(&last);

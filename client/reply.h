@@ -9,9 +9,6 @@ void reply_clear(void);
 /* The call was served from a batch or from read-ahead. */
 void reply_buffered(void);
 
-/* Undoes reply_clear. */
-void reply_restore(void);
-
 /* Keeps references to the job's dictionary and reply. */
 void reply_keep(const struct job *job);
 

@@ -79,6 +79,42 @@ static shore_status leave_to_client(const struct transfer *transfer, bool into_f
     return status == SHORE_OK ? task->host->fail(SHORE_ELSEWHERE, "the rows must pass through the client") : status;
 }
 
+/* Steps that cannot be sorted are for the corrector to refuse. */
+static bool has_transforming_steps(const shore_task *task)
+{
+    json_auto_t *transforming = json_array();
+    json_auto_t *storing = json_array();
+    const char *column = shore_text(task, shore_text(task, "to_column") ? "to_column" : "column");
+
+    task->core->sort_steps(task->core, json_object_get(task->dictionary, "process"), column, SHORE_STEPS_STRICT,
+                           &(shore_steps){transforming, storing});
+    return json_array_size(transforming) > 0;
+}
+
+/* The task goes on here, and its steps see all rows of a partitioned object. */
+static shore_status run_steps_here(struct visit *visit)
+{
+    if (!visit->source.partition || !same_text(visit->doid, visit->unit))
+        return SHORE_OK;
+    if (!visit->idle)
+        visit->cluster->node->idle(true);
+    visit->idle = true;
+    return add_keys(visit->cluster, visit->task->dictionary, json_pack("{s:{}}", "spread"));
+}
+
+/* Steps run with the rights of their sender, which a daemon that carried the cells would not have. */
+static shore_status route_result(const struct transfer *transfer, bool into_fragments)
+{
+    shore_task *task = transfer->visit->task;
+
+    if (transfer->visit->target.here && !into_fragments)
+        return run_steps_here(transfer->visit);
+    if (shore_flag(task, "draft"))
+        return task->host->fail(SHORE_UNSUPPORTED,
+                                "steps transform a draft only into an ordinary object at its daemon");
+    return leave_to_client(transfer, into_fragments);
+}
+
 static shore_status route_partitioned(const struct transfer *transfer, bool into_fragments)
 {
     struct visit *visit = transfer->visit;
@@ -115,6 +151,8 @@ static shore_status route_to_target(const struct transfer *transfer)
         return status;
 
     bool into_fragments = transfer->of_column && visit->target.partition && same_text(transfer->to, transfer->to_unit);
+    if (!transfer->moving && has_transforming_steps(visit->task))
+        return route_result(transfer, into_fragments);
     if (into_fragments || visit_needs_map(visit))
         return route_partitioned(transfer, into_fragments);
     if (visit->target.here)
@@ -165,6 +203,8 @@ shore_status transfers_route(struct visit *visit)
 
     if (!drafted && visit->unit && !visit->source.here)
         return go_without_source(visit);
+    if (json_object_get(task->dictionary, "for_carriage"))
+        return run_steps_here(visit);
     if (shore_flag(task, "to_draft"))
         return visit_needs_map(visit) ? task->host->fail(SHORE_UNSUPPORTED, "a partitioned object has no drafts")
                                       : SHORE_OK;

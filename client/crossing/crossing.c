@@ -8,6 +8,7 @@
 #include "../json_calls.h"
 #include "../reply.h"
 #include "core/options.h"
+#include "derive.h"
 #include "move.h"
 
 static shore_status check_options(json_t *options, const char *operation)
@@ -31,6 +32,8 @@ static shore_status check_options(json_t *options, const char *operation)
         {"provenance"},
         {"request_id", "copy"},
         {"request_serial", "copy"},
+        {"to_node", "copy"},
+        {"with_coordinates", "copy"},
         {NULL},
     };
     json_auto_t *known = NULL;
@@ -119,10 +122,13 @@ static shore_status require_vacancy(const struct crossing *crossing, const shore
                               : SHORE_OK;
 }
 
-static shore_status copy_across(struct crossing *crossing, const shore_ref *from)
+static shore_status copy_across(struct crossing *crossing, const shore_ref *given)
 {
-    shore_status status = draft_make(crossing, from);
+    shore_ref from = *given;
 
+    shore_status status = derive_result(crossing, &from, false);
+    if (status == SHORE_OK)
+        status = draft_make(crossing, &from);
     return status == SHORE_OK ? draft_publish(crossing) : status;
 }
 
@@ -149,7 +155,7 @@ static shore_status replace_in_fragments(struct crossing *crossing, const shore_
 }
 
 /* The rows are put where they belong, and so do not appear at once. */
-static shore_status copy_into_fragments(struct crossing *crossing, const shore_ref *from)
+static shore_status put_into_fragments(struct crossing *crossing, const shore_ref *from)
 {
     struct carrier *carrier = &crossing->carrier;
     const shore_ref *to = &crossing->to;
@@ -158,18 +164,44 @@ static shore_status copy_into_fragments(struct crossing *crossing, const shore_r
         return fail(SHORE_UNSUPPORTED, "a copy into a partitioned object takes whole cells to a numbered row");
     if (crossing_reworks(crossing))
         return fail(SHORE_UNSUPPORTED,
-                    "rows that are copied into a partitioned object take no steps and no level; copy "
-                    "them first, and then the whole column within the object");
+                    "rows that are copied into a partitioned object take no level, and storing steps only "
+                    "after transforming ones; copy them first, and then the whole column within the object");
     carrier->publicly = true;
     carrier->bare = !crossing_is_whole(from, to);
     carrier->shift = to->row - from->row;
 
-    shore_status status =
-        library_query(carrier->source, from->doid, from->column, NULL,
-                      json_pack("{ss sO*}", "omit", "storage", "as_of", json_object_get(crossing->options, "as_of")));
+    shore_status status = crossing->derived ? SHORE_OK
+                                            : library_query(carrier->source, from->doid, from->column, NULL,
+                                                            json_pack("{ss sO*}", "omit", "storage", "as_of",
+                                                                      json_object_get(crossing->options, "as_of")));
     if (status == SHORE_OK && !carrier->bare && require_vacancy(crossing, to) != SHORE_OK)
         return crossing->overwrite ? replace_in_fragments(crossing, from) : SHORE_EXISTS;
     return status == SHORE_OK ? draft_make(crossing, from) : status;
+}
+
+/* The coordinates of a result go first, and leave again if it does not follow. */
+static shore_status copy_into_fragments(struct crossing *crossing, const shore_ref *given)
+{
+    shore_ref from = *given;
+    shore_ref to = crossing->to;
+    struct failure failure = {0};
+    size_t begun = 0;
+
+    failure_keep(&failure, derive_result(crossing, &from, true));
+    json_t *coordinates = json_object_get(crossing->derived, "coordinates");
+    while (failure.status == SHORE_OK && begun < json_array_size(coordinates)) {
+        crossing->to.column = json_string_value(json_array_get(coordinates, begun++));
+        crossing->carrier.publicly = true;
+        failure_keep(&failure, draft_make(crossing, &(shore_ref){from.doid, crossing->to.column, 0, SHORE_ALL_ROWS}));
+    }
+
+    crossing->to = to;
+    if (failure.status == SHORE_OK)
+        failure_keep(&failure, put_into_fragments(crossing, &from));
+    while (failure.status != SHORE_OK && begun > 0)
+        library_delete(crossing->carrier.target, to.doid, json_string_value(json_array_get(coordinates, --begun)),
+                       json_object());
+    return failure_raise(&failure);
 }
 
 /* Provenance has no room for a list of thousands of values. */
@@ -178,6 +210,16 @@ static json_t *shown_where(json_t *options)
     json_t *where = json_object_get(options, "where");
 
     return json_string_length(where) <= SHORE_KIB(4) ? where : NULL;
+}
+
+/* The task that has published a copy tells the row, and the one that ran its steps what they read. */
+static json_t *make_reply(const struct crossing *crossing, bool published)
+{
+    json_t *reply = published ? json_loads(shore_reply(), JSON_ALLOW_NUL, NULL) : json_object();
+
+    json_object_update_new(reply, json_pack("{sO* sO*}", "bytes_read", json_object_get(crossing->derived, "bytes_read"),
+                                            "bytes_moved", json_object_get(crossing->derived, "bytes_moved")));
+    return reply;
 }
 
 typedef shore_status crossing_function(struct crossing *crossing, const shore_ref *from);
@@ -217,11 +259,12 @@ static shore_status cross(const shore_t *store, crossing_function *function, con
         status = function(&crossing, from);
 
     failure_keep(&failure, status);
+    json_auto_t *reply = status == SHORE_OK && !moving ? make_reply(&crossing, function == copy_across) : NULL;
+    derive_end(&crossing);
     failure_keep(&failure, shore_close(crossing.carrier.target));
     failure_keep(&failure, shore_close(crossing.carrier.source));
-    /* A copy's last task has published it, and tells the row. */
-    if (status == SHORE_OK && function == copy_across)
-        reply_restore();
+    if (reply)
+        reply_keep(&(struct job){.dictionary = reply, .reply = reply});
     return failure_raise(&failure);
 }
 
@@ -236,7 +279,7 @@ shore_status crossing_run_within(const shore_t *store, const shore_ref *from, co
 {
     static const char *const keys[] = {"ack",   "as_of",   "backend",    "overwrite",      "provenance",
                                        "slice", "timeout", "request_id", "request_serial", "where",
-                                       "level", "process", "on_put",     "on_get"};
+                                       "level", "process", "on_put",     "on_get",         "to_node"};
     json_auto_t *options = json_pack("{so}", "to_url", json_string_nocheck(store->address.url));
     int failed = !options;
 

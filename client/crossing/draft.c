@@ -5,9 +5,7 @@
 
 #include "../json_calls.h"
 
-#define SNAPSHOT "crossing"
-
-static const char *const reworking[] = {"slice", "level", "process", "on_put", "on_get"};
+static const char *const reworking[] = {"slice", "level", "process", "on_put", "on_get", "with_coordinates"};
 
 bool crossing_reworks(const struct crossing *crossing)
 {
@@ -61,11 +59,12 @@ static shore_status make_durable(struct crossing *crossing)
 static shore_status carry(struct crossing *crossing, const shore_ref *from)
 {
     shore_ref *draft = &crossing->draft;
+    bool alone = from->column && !json_object_get(crossing->options, "with_coordinates");
     uint64_t end = 0;
 
-    *draft = (shore_ref){crossing->to.doid, crossing->to.column, from->row, from->rows};
-    shore_status status = from->column ? carry_column(&crossing->carrier, from, draft, &end)
-                                       : carry_object(&crossing->carrier, from->doid, draft->doid);
+    *draft = (shore_ref){crossing->to.doid, alone ? crossing->to.column : from->column, from->row, from->rows};
+    shore_status status = alone ? carry_column(&crossing->carrier, from, draft, &end)
+                                : carry_object(&crossing->carrier, from->doid, draft->doid);
     if (!crossing_is_whole(from, &crossing->to))
         draft->rows = MAX(end, from->row) - from->row;
     if (status == SHORE_OK)
@@ -77,16 +76,17 @@ shore_status draft_make(struct crossing *crossing, const shore_ref *from)
 {
     struct carrier *carrier = &crossing->carrier;
     json_t *as_of = json_object_get(crossing->options, "as_of");
-    json_auto_t *snapshot = json_pack("{ss sb}", "name", SNAPSHOT, "draft", true);
+    json_auto_t *snapshot = json_pack("{ss sb}", "name", CROSSING_SNAPSHOT, "draft", true);
     json_auto_t *state =
-        as_of ? json_pack("{sO}", "as_of", as_of) : json_pack("{ss sb}", "as_of", SNAPSHOT, "draft", true);
+        as_of ? json_pack("{sO}", "as_of", as_of) : json_pack("{ss sb}", "as_of", CROSSING_SNAPSHOT, "draft", true);
+    bool frozen = as_of || crossing->derived;
 
     carrier->state = state;
     shore_status status =
-        as_of ? SHORE_OK : library_manage(carrier->source, "snapshot", from->doid, NULL, json_incref(snapshot));
+        frozen ? SHORE_OK : library_manage(carrier->source, "snapshot", from->doid, NULL, json_incref(snapshot));
     if (status == SHORE_OK)
         status = state ? carry(crossing, from) : fail_memory();
-    if (status == SHORE_OK && !as_of)
+    if (status == SHORE_OK && !frozen)
         status = library_manage(carrier->source, "drop_snapshot", NULL, NULL, json_incref(snapshot));
     return status == SHORE_OK && (crossing->moving || crossing->asked_durable) ? make_durable(crossing) : status;
 }
@@ -95,12 +95,12 @@ shore_status draft_publish(const struct crossing *crossing)
 {
     bool whole = crossing_is_whole(&crossing->draft, &crossing->to) && !crossing_reworks(crossing);
     json_t *given = json_object_get(crossing->options, "provenance");
-    json_t *options =
-        json_pack("{so sO* sO* sb sb ss sO*}", "provenance",
-                  given ? json_incref(given) : json_pack("{sO}", "source", crossing->source), "request_id",
-                  json_object_get(crossing->options, "request_id"), "request_serial",
-                  json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite", crossing->overwrite,
-                  "ack", crossing->durable ? "durable" : "committed", "backend", crossing->carrier.backend);
+    json_t *options = json_pack("{so sO* sO* sb sb ss sO* sO*}", "provenance",
+                                given ? json_incref(given) : json_pack("{sO}", "source", crossing->source),
+                                "request_id", json_object_get(crossing->options, "request_id"), "request_serial",
+                                json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite",
+                                crossing->overwrite, "ack", crossing->durable ? "durable" : "committed", "backend",
+                                crossing->carrier.backend, "to_node", json_object_get(crossing->options, "to_node"));
 
     for (size_t i = 0; i < SHORE_COUNT(reworking); i++) {
         json_t *value = json_object_get(crossing->options, reworking[i]);

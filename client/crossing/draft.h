@@ -4,6 +4,8 @@
 
 #include "carrier.h"
 
+#define CROSSING_SNAPSHOT "crossing"
+
 struct crossing {
     struct carrier carrier;
     json_t *options;
@@ -13,7 +15,8 @@ struct crossing {
     bool asked_durable;
     shore_ref to;
     shore_ref draft;
-    bool durable; /* the draft is */
+    bool durable;    /* the draft is */
+    json_t *derived; /* the source's reply, if it has made a result in its snapshot; or NULL */
 };
 
 static inline bool crossing_is_whole(const shore_ref *from, const shore_ref *to)

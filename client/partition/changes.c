@@ -134,6 +134,27 @@ static bool is_whole(const struct spread *spread)
     return run.row == 0 && run.rows == SHORE_ALL_ROWS && to_row && json_integer_value(to_row) == 0;
 }
 
+/* Only a daemon knows which steps transform cells. It tells a get of no rows. */
+static shore_status find_transforming_steps(const struct spread *spread, bool *found)
+{
+    shore_cells none = {0};
+    struct job job = {.cells = &none};
+
+    *found = false;
+    if (json_array_size(spread_option(spread, "process")) == 0)
+        return SHORE_OK;
+    shore_status status =
+        spread_send(spread, OWNER,
+                    spread_extend(SPREAD_TASK(spread, "get", "column", "process"),
+                                  json_pack("{s:i, s:i, s:b}", "row", 0, "rows", 0, "verbatim", true)),
+                    &job);
+    *found = json_object_get(job.reply, "spread");
+    json_decref(job.reply);
+    free(none.data);
+    free(none.offsets);
+    return status;
+}
+
 /* Of a column, within its object. */
 shore_status spread_transfer(struct spread *spread)
 {
@@ -141,14 +162,20 @@ shore_status spread_transfer(struct spread *spread)
     bool replacing = false;
     json_t *column = spread_option(spread, "column");
     json_t *to = spread_option(spread, "to_column") ? spread_option(spread, "to_column") : column;
+    bool transforms = false;
 
-    if (!moving &&
-        (!is_whole(spread) || spread_option(spread, "where") || count_of(spread->job->dictionary, "level") > 0)) {
+    if (spread_option(spread, "for_carriage"))
+        return spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
+    shore_status status = moving ? SHORE_OK : find_transforming_steps(spread, &transforms);
+    if (status != SHORE_OK)
+        return status;
+    if (!moving && (transforms || !is_whole(spread) || spread_option(spread, "where") ||
+                    count_of(spread->job->dictionary, "level") > 0)) {
         spread->job->reply = json_pack("{s:s}", "carry", "into");
         return spread->job->reply ? SHORE_ELSEWHERE : fail_memory();
     }
 
-    shore_status status = find_column(spread, column, spread_option(spread, "expect"));
+    status = find_column(spread, column, spread_option(spread, "expect"));
     if (status == SHORE_OK && is_whole(spread) && !json_equal(column, to)) {
         status = moving ? keep_key(spread, column) : SHORE_OK;
         if (status == SHORE_OK)

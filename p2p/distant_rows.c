@@ -45,7 +45,8 @@ shore_status distant_query(const struct distant *distant, shore_run run, json_t 
     shore_status status =
         add_keys(distant->cluster, owned, json_pack("{s:s, s:s*}", "omit", "storage", "as_of", distant->name.snapshot));
     if (status == SHORE_OK)
-        status = handles_call(distant->cluster->handles, distant->task, NULL, json_incref(owned), call_query, &call);
+        status = handles_call(distant->cluster->handles, distant->task, (struct callee){0}, json_incref(owned),
+                              call_query, &call);
     *report = call.report;
     return status;
 }
@@ -147,7 +148,7 @@ static shore_status read_by_get(const struct distant *distant, const shore_range
     shore_layout wanted = shore_layout_of(cells);
 
     shore_status status = handles_call(
-        distant->cluster->handles, task, NULL,
+        distant->cluster->handles, task, (struct callee){0},
         json_pack("{s:b, s:o, s:s*, s:O*, s:O*}", "verbatim", true, "slice", shore_box_to_json(region + 1, cells->ndim),
                   "as_of", distant->name.snapshot, "fill", json_object_get(distant->request, "fill"), "wait",
                   json_object_get(json_object_get(task->dictionary, "spread"), "wait")),

@@ -26,7 +26,6 @@ struct sending {
 struct delivery {
     const struct distant *distant;
     shore_errand *errand;
-    shore_identity given; /* the doid of the draft */
 };
 
 static shore_status find_daemon(const struct distant *distant, uint32_t fragment, bool afresh, shore_identity *daemon)
@@ -57,22 +56,12 @@ static shore_status call_get(shore_t *handle, const char *options, void *context
     shore_ref at = {distant->name.doid, distant->name.column,
                     (uint64_t)json_integer_value(json_object_get(distant->request, "row")),
                     rows ? (uint64_t)json_integer_value(rows) : distant->source.rows};
-
-    return shore_get(handle, &at, &delivery->errand->cells, options);
-}
-
-static shore_status call_put(shore_t *handle, const char *options, void *context)
-{
-    const struct delivery *delivery = context;
     const shore_cells *given = delivery->errand->given;
 
-    return shore_put(handle, &(shore_ref){delivery->given.text, "given", 0, given->rows}, given, NULL, options);
-}
-
-static shore_status call_delete(shore_t *handle, const char *options, void *context)
-{
-    shore_delete(handle, &(shore_ref){((const struct delivery *)context)->given.text}, options);
-    return SHORE_OK;
+    shore_status status = given ? shore_put(handle, &(shore_ref){"given", "given", 0, given->rows}, given, NULL,
+                                            "{\"draft\": true, \"verbatim\": true}")
+                                : SHORE_OK;
+    return status == SHORE_OK ? shore_get(handle, &at, &delivery->errand->cells, options) : status;
 }
 
 static json_t *describe_errand(const struct delivery *delivery, bool at_owner)
@@ -81,11 +70,10 @@ static json_t *describe_errand(const struct delivery *delivery, bool at_owner)
     const shore_errand *errand = delivery->errand;
     const char *id = text_of(distant->spread.partition, "id");
     json_auto_t *options =
-        json_pack("{s:o, s:s*, s:b, s:O*, s:{s:O*, s:s*, s:{s:o*, s:o*}}}", "fragment",
+        json_pack("{s:o, s:s*, s:b, s:O*, s:{s:O*, s:{s:o*, s:o*}}}", "fragment",
                   at_owner ? json_string(id) : json_sprintf("%s/%u", id, errand->fragment), "as_of",
                   distant->name.snapshot, "verbatim", true, "process", errand->steps, "spread", "wait",
-                  json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait"), "given",
-                  errand->given ? delivery->given.text : NULL, "errand", "rows_of",
+                  json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait"), "errand", "rows_of",
                   errand->own_rows ? json_integer(errand->fragment) : NULL, "region",
                   errand->region ? shore_box_to_json(errand->region, errand->axes) : NULL);
 
@@ -98,18 +86,11 @@ static json_t *describe_errand(const struct delivery *delivery, bool at_owner)
 
 static shore_status deliver_to(const struct distant *distant, shore_errand *errand, const char *daemon, bool at_owner)
 {
-    struct handles *handles = distant->cluster->handles;
-    struct delivery delivery = {distant, errand, random_identity()};
+    struct delivery delivery = {distant, errand};
     shore_task *task = distant->task;
 
-    shore_status status =
-        errand->given ? handles_call(handles, task, daemon, json_pack("{s:b, s:b}", "draft", true, "verbatim", true),
-                                     call_put, &delivery)
-                      : SHORE_OK;
-    if (status == SHORE_OK)
-        status = handles_call(handles, task, daemon, describe_errand(&delivery, at_owner), call_get, &delivery);
-    if (errand->given)
-        handles_call(handles, task, daemon, json_pack("{s:b}", "draft", true), call_delete, &delivery);
+    shore_status status = handles_call(distant->cluster->handles, task, (struct callee){daemon, errand->given},
+                                       describe_errand(&delivery, at_owner), call_get, &delivery);
     if (status == SHORE_OK && !same_text(daemon, peers_self(distant->cluster->peers).text))
         task->bytes_moved += errand->cells.size + (errand->given ? errand->given->size : 0);
     return status;

@@ -65,15 +65,17 @@ static shore_t *keep(struct handles *handles, const struct kept *wanted, shore_t
 }
 
 /* It is opened without the lock, so that a silent peer holds up no call to another. */
-static shore_status find_handle(struct handles *handles, const char *daemon, shore_t **handle)
+static shore_status find_handle(struct handles *handles, struct callee callee, shore_t **handle)
 {
-    struct kept wanted = {.local = daemon};
+    struct kept wanted = {.local = callee.daemon};
     shore_t *opened = NULL;
 
-    if (daemon)
-        wanted.url = canvass_name(handles->cluster, daemon);
+    if (callee.daemon)
+        wanted.url = canvass_name(handles->cluster, callee.daemon);
     else
         snprintf(wanted.url.text, sizeof wanted.url.text, "%s", handles->cluster->node->clients.url);
+    if (callee.drafts)
+        return handle_open(handles->cluster, wanted.url.text, wanted.local, handle);
     if ((*handle = keep(handles, &wanted, NULL)))
         return SHORE_OK;
 
@@ -94,7 +96,7 @@ static void count_bytes(shore_task *task)
     task->bytes_moved += (uint64_t)json_integer_value(json_object_get(reply, "bytes_moved"));
 }
 
-shore_status handles_call(struct handles *handles, shore_task *task, const char *daemon, json_t *options,
+shore_status handles_call(struct handles *handles, shore_task *task, struct callee callee, json_t *options,
                           handle_call *call, void *context)
 {
     struct cluster *cluster = handles->cluster;
@@ -108,14 +110,15 @@ shore_status handles_call(struct handles *handles, shore_task *task, const char 
         return fail_memory(cluster);
 
     cluster->node->idle(true);
-    status = find_handle(handles, daemon, &handle);
+    status = find_handle(handles, callee, &handle);
     if (status == SHORE_OK)
         status = call(handle, text, context);
-    cluster->node->idle(false);
-
     if (status == SHORE_OK)
         count_bytes(task);
-    return status == SHORE_OK
-               ? SHORE_OK
-               : cluster->host->fail(status == SHORE_ELSEWHERE ? SHORE_CHANGED : status, "%s", shore_error());
+    else
+        status = cluster->host->fail(status == SHORE_ELSEWHERE ? SHORE_CHANGED : status, "%s", shore_error());
+    if (callee.drafts)
+        shore_close(handle);
+    cluster->node->idle(false);
+    return status;
 }

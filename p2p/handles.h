@@ -16,9 +16,15 @@ void handles_destroy(struct handles *handles);
 /* A call with a handle. It gets the options as text, and the error is libshore's. */
 typedef shore_status handle_call(shore_t *handle, const char *options, void *context);
 
-/* Makes a call, as a thread that is idle meanwhile, at the daemon with this id or, for NULL, in the cluster as a whole.
+/* Where a call goes. */
+struct callee {
+    const char *daemon; /* an id, or NULL for the cluster as a whole */
+    bool drafts;        /* the call makes some, so it gets a handle of its own, with which they end */
+};
+
+/* Makes a call, as a thread that is idle meanwhile.
  * Takes over the options, which may be NULL for want of memory. Adds the reply's counts of bytes to the task's. */
-shore_status handles_call(struct handles *handles, shore_task *task, const char *daemon, json_t *options,
+shore_status handles_call(struct handles *handles, shore_task *task, struct callee callee, json_t *options,
                           handle_call *call, void *context);
 
 #endif

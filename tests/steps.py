@@ -24,3 +24,12 @@ def bytes_read():
 
 def stored(store, doid="o", column="C"):
     return store.query(doid, column)["stored_bytes"]
+
+
+def reduce(fn, dim="time", **settings):
+    return {"op": "reduce", "fn": fn, "dim": dim} | settings
+
+
+def subset(dim, first=None, last=None, **settings):
+    ends = {key: value for key, value in {"from": first, "to": last}.items() if value is not None}
+    return {"op": "subset", "dim": dim} | ends | settings

@@ -396,7 +396,9 @@ def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partit
     def fill(store, partition):
         store.put("o", "KEY", ROWS[25:] % 7, 25, partition=partition)
         store.put("o", "KEY", ROWS[:25] % 7, 0)
-        store.put("o", "C", cells[:9], 0, on_put=[compute("value + 1"), compress()], on_get=[compute("-value")])
+        store.put(
+            "o", "C", cells[:9], 0, on_put=[compute("value + 1"), compress()], on_get=[compute("-value", raw=True)]
+        )
         store.put("o", "C", cells[9:], 9)
         store.put("o", "T", sample((30,), "string"), 0)
         store.put("o", "FEW", [1], 0)
@@ -404,7 +406,7 @@ def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partit
         store.put("o", "G", cells[:0], 0, attributes={"_FillValue": -9.99}, on_put=[compress("zfp", tolerance=0.5)])
         store.put("o", "G", field, 0)
         assert_same(store.get("o", "G") == -9.99, field == -9.99)
-        store.copy("o", "o", "C", "D", process=[compute("value", datatype="int32")], on_get=[])
+        store.copy("o", "o", "C", "D", process=[compute("value", datatype="int32", raw=True)], on_get=[])
         store.copy("o", "o", "C", "E", where=where)
         store.copy("o", "p", where=where)
 
@@ -412,7 +414,7 @@ def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partit
         *[lambda store, name=name: store.get("o", name) for name in "CD"],
         lambda store: store.get("o", "E", verbatim=True),
         lambda store: store.get("p", "C"),
-        lambda store: store.get("o", "C", 3, 30, where=where, process=[compute("value", datatype="int64")]),
+        lambda store: store.get("o", "C", 3, 30, where=where, process=[compute("value", datatype="int64", raw=True)]),
         lambda store: store.get("o", "C", where=where, row_numbers=True),
         lambda store: store.get("o", "T", where=where),
         lambda store: store.get("o", "FEW", 0, 40, where=where, fill=0),

@@ -35,11 +35,9 @@ static shore_status check_operand(json_t *operand)
 /* The sender of an errand has put it as a draft. */
 static shore_status open_given(shore_task *task, const shore_source **source)
 {
-    const char *doid = json_string_value(json_object_get(json_object_get(task->dictionary, "spread"), "given"));
-
-    if (!doid || !task->session)
+    if (!json_object_get(task->dictionary, "spread") || !task->session)
         return fail(SHORE_INVALID, "nothing is given");
-    return column_open(task, &(shore_name){doid, "given", .session = task->session}, NULL, source);
+    return column_open(task, &(shore_name){"given", "given", .session = task->session}, NULL, source);
 }
 
 /* Only the input's own object is read as of a snapshot, or as a draft. */
@@ -78,7 +76,7 @@ static shore_status run_steps(shore_task *task, json_t *list, const shore_source
     if (status == SHORE_OK)
         status = transform_source(task, steps.transforming, source);
     depth--;
-    return status == SHORE_OK ? gather_source(task, source) : status;
+    return status;
 }
 
 shore_status operand_open(shore_task *task, json_t *operand, const shore_source *input, const shore_source **source)
@@ -89,5 +87,11 @@ shore_status operand_open(shore_task *task, json_t *operand, const shore_source 
     if (status == SHORE_OK)
         status =
             json_object_get(operand, "given") ? open_given(task, source) : open_named(task, operand, input, source);
-    return status == SHORE_OK && steps ? run_steps(task, steps, source) : status;
+    if (status != SHORE_OK || !steps)
+        return status;
+
+    /* Rows that are made of the input's are wanted where those lie. */
+    bool is_input = *source == input;
+    status = run_steps(task, steps, source);
+    return status == SHORE_OK && !is_input ? gather_source(task, source) : status;
 }

@@ -4,7 +4,7 @@
 # would differ from host to host.
 vectorized = {
   'override_options': get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
-  'c_args': ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-Wno-unknown-pragmas'],
+  'c_args': ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-simd', '-Wno-unknown-pragmas'],
 }
 
 zstd = dependency('libzstd', include_type: 'system', required: false, disabler: true)
@@ -15,6 +15,8 @@ roaring = compiler.find_library('roaring', has_headers: 'roaring/roaring.h', req
 processing = declare_dependency(
   link_with: static_library(
     'processing',
+    'common/calendar.c',
+    'common/dimension.c',
     'common/numbers.c',
     'common/planes.c',
     'common/shuffle.c',
@@ -48,7 +50,12 @@ processors = {
   'isabela': {'needs': with_zstd},
   'levels': {},
   'lz4': {'needs': lz4},
+  'reduce': {
+    'more': files('reduce/batch.c', 'reduce/fragments.c', 'reduce/functions.c', 'reduce/groups.c', 'reduce/labels.c',
+      'reduce/ranks.c', 'reduce/series.c', 'reduce/streaming.c', 'reduce/tally.c', 'reduce/threshold.c'),
+  },
   'statistics': {'more': files('statistics/describe.c', 'statistics/tally.c')},
+  'subset': {'more': files('subset/interval.c')},
   'tile': {'more': files('tile/hilbert.c')},
   'where': {
     'more': files('where/chosen.c', 'where/examine.c', 'where/judge.c', 'where/lookup.c',

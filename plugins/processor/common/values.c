@@ -202,25 +202,39 @@ shore_status values_open_if_coded(shore_task *task, const shore_source **source)
     return open_values(task, false, source);
 }
 
+/* Floats are read into the second half, and widened from the front. */
+shore_status values_fetch(const shore_host *host, const shore_core *core, const shore_source *source,
+                          const shore_range *region, double **values)
+{
+    size_t count = shore_box_elements(region, 1 + source->layout.ndim);
+    size_t size = count * source->element_size;
+
+    *values = reallocarray(NULL, count + 1, sizeof **values);
+    if (!*values)
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+
+    char *read = (char *)(*values + count) - size;
+    shore_status status = core->fetch(core, source, region, &(shore_cells){.data = read, .capacity = size});
+    for (size_t i = 0; status == SHORE_OK && source->layout.datatype == SHORE_FLOAT32 && i < count; i++) {
+        float value;
+
+        memcpy(&value, read + i * sizeof value, sizeof value);
+        (*values)[i] = value;
+    }
+    return status;
+}
+
 shore_status values_load(shore_task *task, const shore_source *source, const double **values)
 {
     shore_range whole[SHORE_COLUMN_AXES];
-    shore_cells cells = {0};
+    double *loaded = NULL;
 
     shore_whole_region(source, whole);
-    size_t count = shore_box_elements(whole, 1 + source->layout.ndim);
     shore_status status = values_open(task, &source);
     if (status == SHORE_OK)
-        status = task->core->fetch(task->core, source, whole, &cells);
-    SHORE_AUTO_FREE void *read = cells.data;
-    if (status != SHORE_OK)
-        return status;
-
-    double *loaded = task->host->allocate(task->arena, count * sizeof *loaded);
-    for (size_t i = 0; loaded && i < count; i++)
-        loaded[i] = cells.datatype == SHORE_FLOAT32 ? ((const float *)read)[i] : ((const double *)read)[i];
+        status = values_fetch(task->host, task->core, source, whole, &loaded);
     *values = loaded;
-    return loaded ? SHORE_OK : SHORE_NO_MEMORY;
+    return task->host->defer(task->arena, free, loaded) == SHORE_OK ? status : SHORE_NO_MEMORY;
 }
 
 static json_t *copy_object(shore_task *task, json_t *object)

@@ -11,7 +11,11 @@ shore_status values_open(shore_task *task, const shore_source **source);
 /* The same, but a source stays as it is unless its attributes say that it is packed or may have missing values. */
 shore_status values_open_if_coded(shore_task *task, const shore_source **source);
 
-/* All values of a source as doubles, in the task's arena. */
+/* A region of a source of float32 or float64 as doubles, which the caller frees, after a failure too. */
+shore_status values_fetch(const shore_host *host, const shore_core *core, const shore_source *source,
+                          const shore_range *region, double **values);
+
+/* All values of a source as doubles, which last as long as the task. */
 shore_status values_load(shore_task *task, const shore_source *source, const double **values);
 
 /* Gives a source attributes of its own, which may then be changed, without those that said how its input's elements

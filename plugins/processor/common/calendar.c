@@ -1,0 +1,267 @@
+/* Times as the CF conventions count them. */
+#include "calendar.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <strings.h>
+
+#include "values.h"
+
+#define FURTHEST_SECONDS 3e16
+
+enum {
+    MONTHS = 12,
+    DAYS_BEFORE_1970 = 719528,
+    JULIAN_LEAD = 2,      /* in the year 0 */
+    REFORM_DAY = -141427, /* 1582-10-15 */
+};
+
+/* The fields of a date as it is written. */
+enum field {
+    YEAR,
+    MONTH,
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    FIELDS
+};
+
+static int64_t floor_divide(int64_t number, int64_t divisor)
+{
+    return number / divisor - (number % divisor < 0);
+}
+
+static int64_t first_day_of(enum calendar calendar, int64_t year)
+{
+    int64_t julian = 365 * year + floor_divide(year + 3, 4) - DAYS_BEFORE_1970;
+
+    if (calendar == CALENDAR_GREGORIAN)
+        return julian - floor_divide(year + 99, 100) + floor_divide(year + 399, 400);
+    if (calendar == CALENDAR_JULIAN)
+        return julian - JULIAN_LEAD;
+    return year * (calendar == CALENDAR_360_DAYS ? 360 : calendar == CALENDAR_365_DAYS ? 365 : 366);
+}
+
+static int days_before_month(enum calendar calendar, int64_t year, int month)
+{
+    static const int common[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    bool leap = first_day_of(calendar, year + 1) - first_day_of(calendar, year) == 366;
+
+    return calendar == CALENDAR_360_DAYS ? 30 * (month - 1) : common[month - 1] + (leap && month > 2);
+}
+
+/* The month may be 13. */
+int64_t calendar_day(enum calendar calendar, int64_t year, int month, int day)
+{
+    if (calendar != CALENDAR_STANDARD)
+        return first_day_of(calendar, year) + days_before_month(calendar, year, month) + day - 1;
+
+    int64_t gregorian = calendar_day(CALENDAR_GREGORIAN, year, month, day);
+    return gregorian >= REFORM_DAY ? gregorian : calendar_day(CALENDAR_JULIAN, year, month, day);
+}
+
+struct date calendar_date(enum calendar calendar, int64_t day)
+{
+    enum calendar own = calendar != CALENDAR_STANDARD ? calendar
+                        : day >= REFORM_DAY           ? CALENDAR_GREGORIAN
+                                                      : CALENDAR_JULIAN;
+    double mean_year = (double)(first_day_of(own, 400) - first_day_of(own, 0)) / 400;
+    struct date date = {(int64_t)floor((double)(day - first_day_of(own, 0)) / mean_year) + 1, MONTHS};
+
+    while (first_day_of(own, date.year) > day)
+        date.year--;
+    while (calendar_day(own, date.year, date.month, 1) > day)
+        date.month--;
+    date.day = (int)(day - calendar_day(own, date.year, date.month, 1)) + 1;
+    date.day_of_year = (int)(day - first_day_of(own, date.year)) + 1;
+    return date;
+}
+
+bool timescale_date(const struct timescale *scale, double time, struct date *date)
+{
+    double seconds = round((time * scale->unit + scale->first_seconds) * 1000) / 1000;
+    double days = floor(seconds / SECONDS_PER_DAY);
+
+    if (!(fabs(seconds) < FURTHEST_SECONDS))
+        return false;
+    *date = calendar_date(scale->calendar, scale->first_day + (int64_t)days);
+    date->seconds = seconds - days * SECONDS_PER_DAY;
+    return true;
+}
+
+/* Reads digits, whatever the locale. False if there are none, or too many. */
+static bool read_digits(const char **text, int most, int64_t *number)
+{
+    int count = 0;
+
+    for (*number = 0; isdigit((unsigned char)**text) && count < most; count++)
+        *number = *number * 10 + *(*text)++ - '0';
+    return count > 0 && !isdigit((unsigned char)**text);
+}
+
+/* Returns how many fields there are. */
+static int read_fields(const char **text, int64_t *fields)
+{
+    static const char *const separators[] = {"", "-", "-", "T ", ":", ":"};
+    bool negative = **text == '-';
+    int count = 0;
+
+    *text += negative;
+    for (; count < FIELDS; count++) {
+        const char *next =
+            *text + (count == HOUR ? strspn(*text, separators[count]) : count > YEAR && **text == *separators[count]);
+
+        if ((count > YEAR && next == *text) || !read_digits(&next, count == YEAR ? 6 : 2, &fields[count]))
+            break;
+        *text = next;
+    }
+    fields[YEAR] *= negative ? -1 : 1;
+    return count;
+}
+
+/* Gives the seconds by which the zone is ahead. False if more follows than a zone. */
+static bool read_zone(const char *text, double *seconds)
+{
+    int64_t hours = 0;
+    int64_t minutes = 0;
+
+    text += strspn(text, " ");
+    text += strncasecmp(text, "UTC", 3) == 0 || strncasecmp(text, "GMT", 3) == 0 ? 3 : *text == 'Z';
+    int sign = *text == '-' ? -1 : 1;
+    const char *digits = text + (*text == '-' || *text == '+');
+    if (read_digits(&digits, 4, &hours)) {
+        minutes = hours >= 100 ? hours % 100 : 0;
+        hours = hours >= 100 ? hours / 100 : hours;
+        text = *digits == ':' && (digits++, !read_digits(&digits, 2, &minutes)) ? text : digits;
+    }
+    *seconds = (double)(sign * (hours * 60 + minutes) * 60);
+    return !text[strspn(text, " ")] && hours < 24 && minutes < 60;
+}
+
+/* Gives its first moment, and its length in seconds. */
+static bool read_date(enum calendar calendar, const char *text, int64_t *day, double *seconds, double *length)
+{
+    int64_t fields[FIELDS] = {0, 1, 1};
+    double fraction = 0;
+    double zone = 0;
+
+    text += strspn(text, " ");
+    int count = read_fields(&text, fields);
+    if (count == 0 || fields[MONTH] < 1 || fields[MONTH] > MONTHS || fields[HOUR] > 24 || fields[MINUTE] > 59 ||
+        fields[SECOND] > 60)
+        return false;
+
+    int month = (int)fields[MONTH];
+    *day = calendar_day(calendar, fields[YEAR], month, (int)fields[DAY]);
+    int64_t days =
+        count > DAY ? 1 : calendar_day(calendar, fields[YEAR], count > MONTH ? month + 1 : MONTHS + 1, 1) - *day;
+    *length = count > SECOND ? 1 : count > MINUTE ? 60 : count > HOUR ? 3600 : (double)days * SECONDS_PER_DAY;
+    if (count == FIELDS && *text == '.') {
+        for (text++; isdigit((unsigned char)*text); text++)
+            fraction += (*text - '0') * (*length /= 10);
+    }
+
+    bool whole = count > DAY ? read_zone(text, &zone) : !text[strspn(text, " ")];
+    *seconds = (double)((fields[HOUR] * 60 + fields[MINUTE]) * 60 + fields[SECOND]) + fraction - zone;
+    return whole && calendar_date(calendar, *day).day == fields[DAY];
+}
+
+shore_status timescale_parse(const shore_host *host, const struct timescale *scale, const char *text, double *start,
+                             double *end)
+{
+    int64_t day = 0;
+    double seconds = 0;
+    double length = 0;
+
+    if (!read_date(scale->calendar, text, &day, &seconds, &length))
+        return host->fail(SHORE_INVALID,
+                          "\"%s\" is no date of the calendar, such as \"1991-06-30\" or \"1991-06-30T12:00\"", text);
+    seconds += (double)(day - scale->first_day) * SECONDS_PER_DAY - scale->first_seconds;
+    *start = seconds / scale->unit;
+    if (end)
+        *end = (seconds + length) / scale->unit;
+    return SHORE_OK;
+}
+
+static bool read_calendar(const char *name, enum calendar *calendar)
+{
+    static const struct {
+        const char *name;
+        enum calendar calendar;
+    } names[] = {
+        {"", CALENDAR_STANDARD},          {"standard", CALENDAR_STANDARD},
+        {"gregorian", CALENDAR_STANDARD}, {"proleptic_gregorian", CALENDAR_GREGORIAN},
+        {"julian", CALENDAR_JULIAN},      {"noleap", CALENDAR_365_DAYS},
+        {"365_day", CALENDAR_365_DAYS},   {"all_leap", CALENDAR_366_DAYS},
+        {"366_day", CALENDAR_366_DAYS},   {"360_day", CALENDAR_360_DAYS},
+    };
+
+    for (size_t i = 0; i < SHORE_COUNT(names); i++) {
+        *calendar = names[i].calendar;
+        if (strcasecmp(name, names[i].name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* 0 if the word is none. Months and years are units only where all are equally long. */
+static double read_unit(const char *word, size_t length, enum calendar calendar)
+{
+    double year = calendar >= CALENDAR_365_DAYS ? (double)first_day_of(calendar, 1) * SECONDS_PER_DAY : 0;
+    const struct {
+        const char *name;
+        double seconds;
+    } units[] = {
+        {"nanoseconds", 1e-9},
+        {"microseconds", 1e-6},
+        {"milliseconds", 1e-3},
+        {"msecs", 1e-3},
+        {"ms", 1e-3},
+        {"seconds", 1},
+        {"secs", 1},
+        {"ss", 1},
+        {"minutes", 60},
+        {"mins", 60},
+        {"hours", 3600},
+        {"hrs", 3600},
+        {"hs", 3600},
+        {"days", SECONDS_PER_DAY},
+        {"ds", SECONDS_PER_DAY},
+        {"weeks", 7 * SECONDS_PER_DAY},
+        {"months", calendar == CALENDAR_360_DAYS ? year / MONTHS : 0},
+        {"years", year},
+        {"common_years", 365.0 * SECONDS_PER_DAY},
+    };
+
+    for (size_t i = 0; i < SHORE_COUNT(units); i++) {
+        if (length + 1 >= strlen(units[i].name) && strncasecmp(word, units[i].name, length) == 0)
+            return units[i].seconds;
+    }
+    return 0;
+}
+
+bool timescale_is_of(const shore_source *source)
+{
+    return strcasestr(attribute_text(source, "units"), " since ");
+}
+
+shore_status timescale_read(const shore_host *host, const shore_source *source, struct timescale *scale)
+{
+    const char *units = attribute_text(source, "units");
+    const char *since = strcasestr(units, " since ");
+    const char *word = units + strspn(units, " ");
+    double length = 0;
+
+    if (!read_calendar(attribute_text(source, "calendar"), &scale->calendar))
+        return host->fail(SHORE_UNSUPPORTED, "the calendar \"%s\" is not known", attribute_text(source, "calendar"));
+    if (!since ||
+        !read_date(scale->calendar, since + strlen(" since "), &scale->first_day, &scale->first_seconds, &length))
+        return host->fail(SHORE_INVALID, "the units \"%s\" are not those of a time, such as \"days since 1990-01-01\"",
+                          units);
+
+    scale->unit = read_unit(word, strcspn(word, " "), scale->calendar);
+    if (scale->unit == 0)
+        return host->fail(SHORE_INVALID, "the units \"%s\" have no fixed length in this calendar", units);
+    return SHORE_OK;
+}

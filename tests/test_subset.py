@@ -1,0 +1,124 @@
+"""The step `subset`, and the other columns that follow it into an expression."""
+
+import numpy as np
+import pytest
+
+import shore
+from arrays import assert_same
+from cubes import assert_close, put_times, reduced, temperatures
+from steps import compute, reduce, subset
+
+pytestmark = pytest.mark.one_kind
+
+LATITUDES = np.arange(48.1, 54, 0.4).astype("float32")
+LONGITUDES = np.arange(0, 360, 5.0)
+
+
+def put_grid(store, doid, cells, latitudes=LATITUDES, longitudes=LONGITUDES):
+    store.put(doid, "lat", latitudes, dimensions=["lat"])
+    store.put(doid, "lon", longitudes, dimensions=["lon"], attributes={"units": "degrees_east"})
+    store.put(doid, "C", cells, dimensions=["lat", "lon"])
+
+
+def test_a_descending_coordinate_gives_the_same_cells(store):
+    cells = temperatures((len(LATITUDES), len(LONGITUDES)))
+    put_grid(store, "north", cells)
+    put_grid(store, "south", cells[::-1], LATITUDES[::-1])
+
+    for ends in [(50.5, 51.3), (51.3, 50.5)]:
+        assert_same(store.get("north", "C", process=[subset("lat", *ends)]), cells[6:9])
+        assert_same(store.get("south", "C", process=[subset("lat", *ends)]), cells[6:9][::-1])
+    assert_same(store.get("north", "C", process=[subset("lat", last=48.5)]), cells[:2])
+    with pytest.raises(shore.MismatchError, match='coordinate "lat" differs'):
+        store.get("north", "C", process=[compute("value - b", **{"with": {"b": {"doid": "south"}}})])
+
+
+@pytest.mark.parametrize("longitudes", [LONGITUDES, LONGITUDES - 180])
+def test_longitudes_run_eastwards_however_they_are_written(store, longitudes):
+    put_grid(store, "o", np.tile(longitudes % 360, (len(LATITUDES), 1)), longitudes=longitudes)
+
+    for ends, expected in {
+        (-10, 10): [0, 5, 10, 350, 355],
+        (350, 10): [0, 5, 10, 350, 355],
+        (175, -175): [175, 180, 185],
+        (-180, 180): LONGITUDES.tolist(),
+        (20, 20): [20],
+    }.items():
+        assert sorted(store.get("o", "C", process=[subset("lon", *ends)])[3]) == expected
+
+
+def test_dates_and_stations_agree_with_xarray(store, url, run_shore, data_dir):
+    xarray = pytest.importorskip("xarray")
+    path = data_dir / "files/daily_surface_cancities_1990-1993.nc"
+    run_shore("--url", url, "import", path, "o")
+
+    with xarray.open_dataset(path) as file:
+        for ends in [("1991", "1992"), ("1992-02", "1992-02"), ("1990-12-30", "1991-01-02"), ("1993-12-05", None)]:
+            expected = file.tasmax.sel(time=slice(*ends)).to_numpy()
+            assert_same(store.get("o", "tasmax", process=[subset("time", *ends)]), expected)
+        south = file.lat.to_numpy() <= 50
+        assert store.get("o", "location", process=[subset(0, index=[0, 5, 2])]).tolist() == list(
+            file.location[::2].data
+        )
+        steps = [subset("lat", 40, 50), subset("time", "1991", "1991"), compute("tasmax - tasmin")]
+        assert_same(
+            store.get("o", "tas", process=steps), (file.tasmax - file.tasmin).sel(time="1991").to_numpy()[south]
+        )
+
+
+def test_strings_are_picked_on_any_axis(store):
+    texts = np.array([[f"{row}-{'x' * column}" for column in range(len(LONGITUDES))] for row in LATITUDES], object)
+    put_grid(store, "o", texts)
+    steps = [subset("lon", -5, 5), subset("lat", index=[1, 9, 3])]
+    assert store.get("o", "C", process=steps).tolist() == texts[1:9:3][:, [0, 1, -1]].tolist()
+
+
+def test_other_columns_and_objects_follow_the_rows_and_the_slice(store):
+    first, second, third = (temperatures((60, 7, 5), seed) for seed in range(3))
+    flags = np.arange(60) % 3
+    put_times(store, "o", np.arange(60.0))
+    for doid, column, cells in [("o", "A", first), ("o", "B", second), ("p", "A", third)]:
+        store.put(doid, column, cells, dimensions=["time", "y", "x"])
+    store.put("o", "F", flags, dimensions=["time"])
+    store.put("o", "W", np.arange(7.0), dimensions=["y"])
+    store.put("o", "LAST", np.arange(5.0))
+
+    step = compute("(value - B) * other + F + W * LAST", **{"with": {"other": {"doid": "p"}}})
+    whole = (first - second) * third + flags[:, None, None] + np.arange(7.0)[:, None] * np.arange(5.0)
+    assert_close(store.get("o", "A", process=[step]), whole)
+    assert_close(store.get("o", "A", 10, 30, slice=np.s_[1::2, 2:], process=[step]), whole[10:40, 1::2, 2:])
+    assert_close(store.get("o", "A", level=1, process=[step]), whole[::2, ::2, ::2])
+    steps = [subset("time", 10, 50), step, reduce("slope")]
+    rows = np.flatnonzero((flags == 1) & (np.arange(60) >= 10) & (np.arange(60) <= 50))
+    assert_close(store.get("o", "A", where="F == 1", process=steps), reduced("slope", whole[rows], 0, rows))
+
+    anomaly = compute("value - mean", **{"with": {"mean": {"process": [reduce("mean", "y")]}}})
+    assert_close(store.get("o", "A", 5, 20, process=[anomaly]), (first - reduced("mean", first, 1)[:, None])[5:25])
+
+
+def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
+    put_grid(store, "o", np.ones((len(LATITUDES), len(LONGITUDES))))
+    store.put("o", "T", np.ones((len(LONGITUDES), len(LATITUDES))), dimensions=["lon", "lat"])
+    store.put("o", "SHORT", np.ones(3))
+    nested = {"process": []}
+    for _ in range(9):
+        nested = {"process": [compute("a", **{"with": {"a": nested}})]}
+
+    for step, error, cause in [
+        (subset("lat"), shore.InvalidError, "it needs"),
+        (subset("lat", 1, 2), shore.InvalidError, 'nothing lies between 1 and 2: the coordinate "lat" runs from 48.1'),
+        (subset("lat", "1990"), shore.InvalidError, "must be numbers"),
+        (subset("lat", index=[0, 99]), shore.InvalidError, "beyond axis 0, whose length is 15"),
+        (subset("lat", index=[3]), shore.InvalidError, r"\[start, stop\]"),
+        (compute("value + NONE"), shore.NotFoundError, "NONE"),
+        (compute("value + T"), shore.MismatchError, "another order"),
+        (compute("value + SHORT"), shore.MismatchError, "has the length 3, where the cells have 72"),
+        (compute("a", **{"with": {"a": {"colum": "T"}}}), shore.InvalidError, 'no key "colum"'),
+        (nested["process"][0], shore.TooLargeError, "8 deep"),
+    ]:
+        with pytest.raises(error, match=cause):
+            store.get("o", "C", process=[step])
+
+    put_times(store, "p", np.arange(3.0), calendar="noleap")
+    with pytest.raises(shore.InvalidError, match='"2000-02-29" is no date of the calendar'):
+        store.get("p", "time", process=[subset("time", "2000-02-29")])

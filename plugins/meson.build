@@ -240,7 +240,17 @@ shared_module(
   kwargs: plugin_settings,
 )
 
+with_child = declare_dependency(
+  link_with: static_library('child', 'common/child/child.c', dependencies: plugin_api, kwargs: part_settings),
+  dependencies: libm,
+)
+
 # What follows is built where its library is found.
+
+opencl = declare_dependency(
+  compile_args: '-DCL_TARGET_OPENCL_VERSION=120',
+  dependencies: dependency('OpenCL', include_type: 'system', required: false, disabler: true),
+)
 
 subdir('processor')
 foreach name, processor : processors
@@ -363,7 +373,7 @@ if adios2_prefix != ''
     'backend_adios2',
     'backend/adios2/adios2.c',
     'backend/adios2/process.c',
-    dependencies: segmented,
+    dependencies: [segmented, with_child],
     kwargs: plugin_settings,
   )
   # The sanitizers' runtime would bring the system's C++ library with it.
@@ -410,11 +420,6 @@ shared_module(
   'backend/rados/rados.c',
   dependencies: [plugin_api, threads, libm, rados],
   kwargs: plugin_settings,
-)
-
-opencl = declare_dependency(
-  compile_args: '-DCL_TARGET_OPENCL_VERSION=120',
-  dependencies: dependency('OpenCL', include_type: 'system', required: false, disabler: true),
 )
 
 # The toolkit has a stub of the driver's library to link with.

@@ -21,7 +21,7 @@ enum {
 
 struct steps {
     struct segment segment; /* first */
-    struct process process;
+    struct child process;
     int file;    /* with the cells */
     bool listed; /* its names are on the disk */
 };
@@ -151,7 +151,7 @@ static shore_status adios2_open(const shore_host *host, json_t *config, void **i
 /* With no path the worker only shows that it can start. */
 static shore_status adios2_examine(void *instance, char *detail, size_t size)
 {
-    struct process process;
+    struct child process;
 
     shore_status status = process_start(&process, ((struct segments *)instance)->directory.host, NULL);
     process_end(&process);

@@ -4,21 +4,14 @@
 
 #include <shore/backend.h>
 
-struct process {
-    const shore_host *host;
-    pid_t id;
-    int socket;
-    int area_file;
-    void *area;
-    size_t area_size;
-};
+#include "../../common/child/child.h"
 
 /* Starts one that creates the segment at this path. Whatever the result, the caller calls process_end. */
-shore_status process_start(struct process *process, const shore_host *host, const char *path);
+shore_status process_start(struct child *process, const shore_host *host, const char *path);
 
 /* Returns when the step is in the file. */
-shore_status process_write(struct process *process, const shore_payload *payload);
+shore_status process_write(struct child *process, const shore_payload *payload);
 
-void process_end(struct process *process);
+void process_end(struct child *process);
 
 #endif

@@ -8,15 +8,12 @@
 
 #include <shore/extent.h>
 
+#include "../../common/child/files.h"
+
 #define WORKER_NAME "adios2-worker"
 #define CELLS_FILE "/data.0"
 
-/* The worker's descriptors. */
-enum {
-    SOCKET_FILE = 0,
-    AREA_FILE = 3 /* shared memory, which starts with a request's cells */
-};
-
+/* Its cells are at the start of the shared area. */
 struct request {
     uint64_t area_size;
     uint64_t rows;

@@ -1,13 +1,6 @@
 /* The opencl backend: extents in the memory of an OpenCL device. */
-#include <CL/cl.h>
-#include <sys/param.h>
-
 #include "../../common/device/holdings.h"
-
-enum {
-    MOST_PLATFORMS = 16,
-    MOST_DEVICES = 64
-};
+#include "../../common/device/opencl_devices.h"
 
 struct device {
     cl_context context;
@@ -24,37 +17,16 @@ static shore_status checked(const shore_host *host, cl_int code, const char *act
                       full ? "the device is full; error" : "error", code);
 }
 
-/* Devices are numbered through all platforms, in the order of `clinfo -l`. */
-static shore_status find_device(const shore_host *host, uint64_t number, cl_device_id *found)
-{
-    cl_platform_id platforms[MOST_PLATFORMS];
-    cl_device_id devices[MOST_DEVICES];
-    cl_uint platform_count = 0;
-    cl_uint total = 0;
-
-    clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count);
-    for (cl_uint i = 0; i < MIN(platform_count, MOST_PLATFORMS) && total < MOST_DEVICES; i++) {
-        cl_uint count = 0;
-        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MOST_DEVICES - total, devices + total, &count);
-        total = MIN(total + count, MOST_DEVICES);
-    }
-    if (number >= total)
-        return host->fail(SHORE_IO, "there is no OpenCL device %u: the installed drivers offer %u", (unsigned)number,
-                          total);
-    *found = devices[number];
-    return SHORE_OK;
-}
-
 static shore_status start(const shore_host *host, uint64_t number, void **state, char *name, size_t size,
                           uint64_t *memory)
 {
     struct device device = {0};
-    cl_device_id id = NULL;
+    cl_uint offered;
     cl_int code;
 
-    shore_status status = find_device(host, number, &id);
-    if (status != SHORE_OK)
-        return status;
+    cl_device_id id = opencl_find_device(number, &offered);
+    if (!id)
+        return host->fail(SHORE_IO, NO_OPENCL_DEVICE, (unsigned)number, offered);
     clGetDeviceInfo(id, CL_DEVICE_NAME, size, name, NULL);
     clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof *memory, memory, NULL);
 

@@ -92,12 +92,22 @@ static int make_absolute(json_t *path, const char *directory)
     return json_string_set_nocheck(path, absolute);
 }
 
+static int make_all_absolute(json_t *paths, const char *directory)
+{
+    size_t count = json_accepts_strings(paths) ? json_array_size(paths) : 0;
+    int failed = 0;
+
+    for (size_t i = 0; i < count; i++)
+        failed |= make_absolute(json_array_get(paths, i), directory);
+    return failed;
+}
+
 /* A relative path means the same in every process: it starts at the file that holds it. */
 static shore_status resolve_paths(const char *file, json_t *content)
 {
     static const char *const lists[] = {"plugin_path", "workflow_path"};
-    size_t index;
-    json_t *path;
+    const char *name;
+    json_t *settings;
     int failed = 0;
 
     SHORE_AUTO_FREE char *real = realpath(file, NULL);
@@ -105,11 +115,12 @@ static shore_status resolve_paths(const char *file, json_t *content)
         return fail_errno(errno, "cannot resolve %s", file);
     const char *directory = dirname(real);
 
-    for (size_t i = 0; i < SHORE_COUNT(lists); i++) {
-        json_array_foreach(json_object_get(content, lists[i]), index, path)
-            failed |= make_absolute(path, directory);
-    }
-    path = json_object_get(json_object_get(content, "log"), "to");
+    for (size_t i = 0; i < SHORE_COUNT(lists); i++)
+        failed |= make_all_absolute(json_object_get(content, lists[i]), directory);
+    json_object_foreach(json_object_get(content, "processors"), name, settings)
+        failed |= make_all_absolute(json_object_get(settings, "path"), directory);
+
+    json_t *path = json_object_get(json_object_get(content, "log"), "to");
     if (path && strcmp(json_string_value(path), "stderr") != 0 && strcmp(json_string_value(path), "syslog") != 0)
         failed |= make_absolute(path, directory);
     return failed ? fail_memory() : SHORE_OK;

@@ -15,3 +15,6 @@ executable('one_table', 'mpi/one_table.c', dependencies: [shore, mpi], build_by_
 shared_module('stage_audit', 'stage/stage_audit.c', dependencies: plugin_api, build_by_default: false)
 shared_module('processor_clip', 'processor/processor_clip.c', dependencies: plugin_api, build_by_default: false)
 shared_module('backend_files', 'backend/backend_files.c', dependencies: plugin_api, build_by_default: false)
+foreach name : ['field_at_particle', 'five_point', 'global_position', 'mean_square', 'total_current']
+  shared_module(name, 'stencils' / name + '.c', dependencies: plugin_api, build_by_default: false)
+endforeach

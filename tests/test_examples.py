@@ -124,3 +124,13 @@ def test_a_processor_built_outside_the_tree_runs_on_puts_and_gets(prefix, tmp_pa
     assert printed == given.clip(0, 5).tolist()
     with shore.open(processor.directory / "my-store") as store:
         assert store.get("obs", "POWER").tolist() == given.clip(0).tolist()
+
+
+@pytest.mark.heavy
+def test_the_stencils_agree_with_numpy_also_on_a_device(prefix, tmp_path, backend_settings):
+    backend_settings("opencl")
+    stencils = Example(prefix, "stencils", tmp_path)
+
+    checked = re.findall(r"(.*): agrees with NumPy", stencils.run(stencils.usage))
+    assert checked[:3] == ["five_point", "five_point_numpy", "five_point on the device"]
+    assert checked[3:] == ["total current", "RMS current", "global positions", "field at the particles"]

@@ -99,3 +99,8 @@ executable(
   install: true,
   install_dir: bench_dir,
 )
+
+# stencils.py builds these with shore-stencil. They are listed here for the linter's sake.
+foreach name : ['by_hand', 'seven_point']
+  shared_module(name, 'stencils' / name + '.c', dependencies: [plugin_api, threads], build_by_default: false)
+endforeach

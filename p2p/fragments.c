@@ -11,6 +11,7 @@
 
 enum {
     MOST_FRAGMENTS = 4096,
+    FINEST_LEVEL = 27,
     VOUCHING_MS = 2000 /* so long after a rename, rights to the old doid still reach the fragments */
 };
 
@@ -135,18 +136,21 @@ static shore_status check_option(const struct cluster *cluster, json_t *option)
 {
     json_t *rows = json_object_get(option, "rows");
     json_t *key = json_object_get(option, "key");
+    json_t *level = json_object_get(option, "level");
     json_t *count = json_object_get(option, "fragments");
     json_t *nodes = json_object_get(option, "nodes");
     const shore_host *host = cluster->host;
 
-    if (!rows == !key || (count && nodes) || json_object_size(option) != 1 + (size_t)(count || nodes))
+    if (!rows == !key || (count && nodes) || json_object_size(option) != 1 + (size_t)(count || nodes) + (key && level))
         return host->fail(SHORE_INVALID,
                           "the option \"partition\" must be an object with \"rows\" or \"key\", and perhaps "
-                          "\"fragments\" or \"nodes\"; or with \"like\" alone");
+                          "\"fragments\" or \"nodes\", and a key's \"level\"; or with \"like\" alone");
     if (rows && !is_count(rows, (json_int_t)SHORE_ROW_LIMIT))
         return host->fail(SHORE_INVALID, "\"partition.rows\" must be a whole number above 0");
     if (key && (json_string_length(key) == 0 || json_string_length(key) != strlen(json_string_value(key))))
         return host->fail(SHORE_INVALID, "\"partition.key\" must be the name of a column");
+    if (level && (!json_is_integer(level) || json_integer_value(level) < 0 || json_integer_value(level) > FINEST_LEVEL))
+        return host->fail(SHORE_INVALID, "\"partition.level\" must be a whole number from 0 to %d", FINEST_LEVEL);
     if ((count && !is_count(count, MOST_FRAGMENTS)) ||
         (nodes && (json_array_size(nodes) == 0 || json_array_size(nodes) > MOST_FRAGMENTS)))
         return host->fail(SHORE_INVALID, "\"partition.%s\" must give from 1 to %d fragments",
@@ -183,11 +187,16 @@ static shore_status choose_nodes(struct cluster *cluster, json_t *option, json_t
     return SHORE_OK;
 }
 
+static bool agree_on(json_t *option, json_t *map, const char *key)
+{
+    json_t *value = json_object_get(option, key);
+
+    return value ? json_equal(value, json_object_get(map, key)) : !json_object_get(map, key);
+}
+
 static shore_status match(const struct cluster *cluster, json_t *option, json_t *map)
 {
-    const char *way = json_object_get(option, "rows") ? "rows" : "key";
-
-    if (json_equal(json_object_get(option, way), json_object_get(map, way)) &&
+    if (agree_on(option, map, "rows") && agree_on(option, map, "key") && agree_on(option, map, "level") &&
         (count_in(option) == 0 || count_in(option) == count_in(map)))
         return SHORE_OK;
     return cluster->host->fail(SHORE_MISMATCH, "the object exists, and is %s",
@@ -202,9 +211,9 @@ static shore_status create(struct cluster *cluster, const struct inquiry *inquir
     if (status != SHORE_OK)
         return status;
 
-    *map = json_pack("{s:s, s:I, s:O*, s:O*}", "id", random_identity().text, "fragments",
+    *map = json_pack("{s:s, s:I, s:O*, s:O*, s:O*}", "id", random_identity().text, "fragments",
                      (json_int_t)json_array_size(nodes), "rows", json_object_get(option, "rows"), "key",
-                     json_object_get(option, "key"));
+                     json_object_get(option, "key"), "level", json_object_get(option, "level"));
     status = *map ? make_fragments(cluster, *map, json_pack("{s:O}", "nodes", nodes),
                                    canvass_deadline(cluster, inquiry->until))
                   : fail_memory(cluster);

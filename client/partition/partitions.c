@@ -74,7 +74,8 @@ static shore_status run_spread(struct remote *remote, struct job *job, json_t *m
                             json_string_value(json_object_get(job->dictionary, "column")),
                             (uint32_t)count_of(map, "fragments"),
                             count_of(map, "rows"),
-                            json_string_value(json_object_get(map, "key"))};
+                            json_string_value(json_object_get(map, "key")),
+                            json_object_get(map, "level") ? (int)count_of(map, "level") : -1};
     double wait = 0;
 
     if (spread.fragments == 0 || !json_is_string(json_object_get(map, "id")) || (spread.chunk_rows == 0 && !spread.key))
@@ -107,8 +108,9 @@ static shore_status resolve_likeness(struct link *link, json_t *task)
         return fail(status == SHORE_OK ? SHORE_INVALID : status, "\"partition.like\": %s",
                     status == SHORE_OK ? "that object is not partitioned" : error_message());
 
-    json_t *resolved = json_pack("{s:O*, s:O*, s:O}", "rows", json_object_get(model, "rows"), "key",
-                                 json_object_get(model, "key"), "nodes", json_object_get(model, "locations"));
+    json_t *resolved = json_pack("{s:O*, s:O*, s:O*, s:O}", "rows", json_object_get(model, "rows"), "key",
+                                 json_object_get(model, "key"), "level", json_object_get(model, "level"), "nodes",
+                                 json_object_get(model, "locations"));
     return json_object_set_new(task, "partition", resolved) == 0 ? SHORE_OK : fail_memory();
 }
 

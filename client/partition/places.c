@@ -13,6 +13,7 @@
 #define NO_PLACE (-1)
 
 enum {
+    BELOW_FACE = 59, /* the bits of a STARE index, of which each level takes two */
     WINDOW_ROWS = 1 << 18,
     LARGEST_SKIP = 1 << 12 /* rows between two runs that are read along with them */
 };
@@ -92,13 +93,18 @@ static int64_t signed_key(const shore_cells *keys, uint64_t index)
     return keys->datatype == SHORE_INT32 ? ((const int32_t *)data)[index] : ((const int64_t *)data)[index];
 }
 
-/* Whole numbers are dealt in turn, since keys such as antennas are few and small. Anything else is hashed. */
-static uint32_t fragment_of(const shore_cells *keys, uint64_t index, uint32_t fragments)
+/* Whole numbers are dealt in turn, since keys such as antennas are few and small. So are the trixels of STARE indices,
+ * which spreads any region evenly. Anything else is hashed. */
+static uint32_t fragment_of(const struct spread *spread, uint64_t index)
 {
+    const shore_cells *keys = spread->job->cells;
+    uint32_t fragments = spread->fragments;
     size_t size = shore_datatype_size(keys->datatype);
     const char *data = keys->data;
     uint64_t value = 0;
 
+    if (spread->level >= 0)
+        return (uint32_t)(((uint64_t)signed_key(keys, index) >> (BELOW_FACE - 2 * spread->level)) % fragments);
     switch (keys->datatype) {
     case SHORE_INT8:
     case SHORE_INT16:
@@ -157,7 +163,7 @@ static shore_status write_places(const struct spread *spread, const struct chunk
 
         for (uint64_t index = chunk->index; chunk->fragment == OWNER && index < chunk->index + chunk->run.rows;
              index++) {
-            uint32_t fragment = fragment_of(spread->job->cells, index, spread->fragments);
+            uint32_t fragment = fragment_of(spread, index);
             places[cells.rows++] = (int64_t)((uint64_t)fragment << LOCAL_BITS | next[fragment]++);
         }
         if (chunk->fragment == OWNER)
@@ -185,7 +191,7 @@ static shore_status count_missing(const struct spread *spread, const struct chun
 {
     for (const struct chunk *chunk = chunks->all; chunk < chunks->all + chunks->count; chunk++) {
         for (uint64_t i = 0; i < chunk->run.rows; i++) {
-            uint32_t fragment = fragment_of(spread->job->cells, chunk->index + i, spread->fragments);
+            uint32_t fragment = fragment_of(spread, chunk->index + i);
 
             if (chunk->fragment != OWNER && chunk->fragment != fragment)
                 return fail(SHORE_MISMATCH, "row %" PRIu64 " is in fragment %u, but its new key belongs in fragment %u",

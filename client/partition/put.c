@@ -194,6 +194,8 @@ static shore_status place(struct put *put, struct chunks *chunks)
     if (is_key &&
         (put->cells->ndim > 0 || put->cells->datatype == SHORE_COMPLEX64 || put->cells->datatype == SHORE_COMPLEX128))
         return fail(SHORE_MISMATCH, "a key is one real number or string for each row");
+    if (is_key && spread->level >= 0 && put->cells->datatype != SHORE_INT64)
+        return fail(SHORE_MISMATCH, "a key with a level is a STARE index, which is an int64");
 
     shore_status status = take_rows(put);
     if (status != SHORE_OK)

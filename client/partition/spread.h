@@ -23,6 +23,7 @@ struct spread {
     uint32_t fragments;
     uint64_t chunk_rows; /* 0 with a key */
     const char *key;
+    int level; /* of the trixels that are dealt, if the key is a STARE index; otherwise -1 */
     double wait_until;
 };
 

@@ -26,6 +26,7 @@ install_data(
   'shore/daliuge.py',
   'shore/dask.py',
   'shore/py.typed',
+  'shore/stare.py',
   install_dir: package_dir,
 )
 

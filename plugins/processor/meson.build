@@ -12,6 +12,8 @@ lz4 = dependency('liblz4', include_type: 'system', required: false, disabler: tr
 zfp = compiler.find_library('zfp', has_headers: 'zfp.h', required: false, disabler: true)
 roaring = compiler.find_library('roaring', has_headers: 'roaring/roaring.h', required: false, disabler: true)
 
+subdir('stare/library')
+
 processing = declare_dependency(
   link_with: static_library(
     'processing',
@@ -26,6 +28,8 @@ processing = declare_dependency(
     'expression/operations.c',
     'expression/parse.c',
     'expression/tokens.c',
+    'expression/zone.c',
+    stare_sources,
     dependencies: plugin_api,
     kwargs: part_settings + vectorized,
   ),

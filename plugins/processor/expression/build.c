@@ -51,7 +51,7 @@ void *build_need(struct builder *builder, void *memory)
     return memory;
 }
 
-static const struct node *keep(struct builder *builder, struct node node)
+const struct node *build_node(struct builder *builder, struct node node)
 {
     node.cost = node.vectors = 1;
     for (size_t i = 0; i < SHORE_COUNT(node.arguments) && node.arguments[i]; i++) {
@@ -66,26 +66,26 @@ static const struct node *keep(struct builder *builder, struct node node)
 const struct node *build_constant(struct builder *builder, enum kind kind, number value)
 {
     kind = kind == KIND_UNSIGNED && value.whole >= 0 ? KIND_SIGNED : kind;
-    return keep(builder, (struct node){FORM_CONSTANT, kind, .natural = kind == KIND_SIGNED && value.whole >= 0,
-                                       .value = {value}});
+    return build_node(builder, (struct node){FORM_CONSTANT, kind, .natural = kind == KIND_SIGNED && value.whole >= 0,
+                                             .value = {value}});
 }
 
 const struct node *build_truth(struct builder *builder, bool value)
 {
-    return keep(builder, (struct node){FORM_CONSTANT, KIND_SIGNED, true, .natural = true, .value = {{value}}});
+    return build_node(builder, (struct node){FORM_CONSTANT, KIND_SIGNED, true, .natural = true, .value = {{value}}});
 }
 
 const struct node *build_text(struct builder *builder, const char *text, size_t length)
 {
-    return keep(builder, (struct node){FORM_CONSTANT, KIND_TEXT, .value = {{.text = text}, {.natural = length}}});
+    return build_node(builder, (struct node){FORM_CONSTANT, KIND_TEXT, .value = {{.text = text}, {.natural = length}}});
 }
 
 const struct node *build_operand(struct builder *builder, size_t operand, shore_datatype datatype)
 {
-    return keep(builder, (struct node){FORM_OPERAND, kind_of(datatype), .truth = datatype == SHORE_BOOL,
-                                       .single = datatype == SHORE_FLOAT32 || datatype == SHORE_COMPLEX64,
-                                       .natural = datatype == SHORE_BOOL || *shore_datatype_name(datatype) == 'u',
-                                       .operand = operand});
+    return build_node(builder, (struct node){FORM_OPERAND, kind_of(datatype), .truth = datatype == SHORE_BOOL,
+                                             .single = datatype == SHORE_FLOAT32 || datatype == SHORE_COMPLEX64,
+                                             .natural = datatype == SHORE_BOOL || *shore_datatype_name(datatype) == 'u',
+                                             .operand = operand});
 }
 
 static bool is_constant(const struct node *node)
@@ -116,7 +116,7 @@ static const struct node *apply(struct builder *builder, struct node model, kern
     model.kernel = loop;
     model.arguments[0] = first;
     model.arguments[1] = second;
-    return keep(builder, model);
+    return build_node(builder, model);
 }
 
 static const struct node *make_real(struct builder *builder, const struct node *node, bool single)
@@ -360,5 +360,5 @@ const struct node *build_membership(struct builder *builder, const char *where, 
             node.member_count += add_keys(builder, subject, members[i], &room[node.member_count].natural);
     }
     qsort(room, node.member_count, text ? 2 * sizeof *room : sizeof *room, text ? compare_texts : compare_keys);
-    return keep(builder, node);
+    return build_node(builder, node);
 }

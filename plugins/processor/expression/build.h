@@ -19,6 +19,9 @@ const struct node *build_failure(struct builder *builder, shore_status status, c
 /* Returns `memory`, and fails if it is NULL. */
 void *build_need(struct builder *builder, void *memory);
 
+/* Keeps a node, and works out what evaluating it takes. */
+const struct node *build_node(struct builder *builder, struct node node);
+
 const struct node *build_constant(struct builder *builder, enum kind kind, number value);
 const struct node *build_truth(struct builder *builder, bool value);
 const struct node *build_text(struct builder *builder, const char *text, size_t length);

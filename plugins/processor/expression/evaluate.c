@@ -1,7 +1,7 @@
 /* Evaluates an expression, a vector at a time. */
 #include <sys/param.h>
 
-#include "expression.h"
+#include "zone.h"
 
 /* Up to so many members, comparing a vector with each is quicker than a search for each value. */
 enum {
@@ -100,7 +100,10 @@ static void find_members(const struct node *node, number *result, const number *
     const uint64_t *keys = node->members;
 
     memset(result, 0, count * sizeof *result);
-    if (kind == KIND_TEXT) {
+    if (node->zone) {
+        for (size_t i = 0; i < count; i++)
+            result[i].whole = zone_has(node->zone, values[i].whole);
+    } else if (kind == KIND_TEXT) {
         for (size_t i = 0; i < count; i++)
             result[i].whole =
                 !!bsearch(&values[2 * i], node->members, node->member_count, 2 * sizeof(number), compare_texts);

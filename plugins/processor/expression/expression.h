@@ -55,6 +55,7 @@ struct node {
     size_t operand;
     const void *members; /* sorted: keys of the argument's kind, or pairs of numbers for text */
     size_t member_count;
+    const struct zone *zone; /* takes the place of the members; or NULL */
 
     size_t cost;    /* the nodes that evaluating it visits */
     size_t vectors; /* that evaluating it holds at once */

@@ -1,12 +1,13 @@
 /* Parses an expression, by recursive descent, with Python's precedence. */
 #include <math.h>
 
-#include "build.h"
 #include "tokens.h"
+#include "zone.h"
 
 enum {
     DEEPEST = 128,
-    MOST_OPERANDS = 256
+    MOST_OPERANDS = 256,
+    MOST_ZONES = 256
 };
 
 struct parser {
@@ -16,6 +17,7 @@ struct parser {
     void *context;
     struct expression *expression;
     unsigned depth;
+    unsigned zones;
 };
 
 typedef const struct node *rule(struct parser *parser);
@@ -266,14 +268,34 @@ static const struct node *parse_rank(struct parser *parser, size_t rank, bool *b
     }
 }
 
+/* The name of a zone, as in X in box(0, 10, 0, 10). */
+static const char *parse_zone_name(struct parser *parser, const char *where, const struct node *subject)
+{
+    struct token name = advance(parser);
+
+    if (!is_ok(parser) || !token_is(&parser->token, "("))
+        return NULL;
+    if (subject->kind != KIND_SIGNED || subject->truth ||
+        (subject->form == FORM_OPERAND &&
+         parser->expression->operands[subject->operand].layout.datatype != SHORE_INT64))
+        build_failure(&parser->builder, SHORE_INVALID, where,
+                      "only a STARE index, which is an int64, lies in a region, a period or intervals");
+    if (++parser->zones > MOST_ZONES)
+        build_failure(&parser->builder, SHORE_TOO_LARGE, where,
+                      "it has more than %d regions and periods; `intervals` takes a union of any number", MOST_ZONES);
+    return content_of(parser, &name, &(size_t){0});
+}
+
 static const struct node *parse_members(struct parser *parser, const char *where, const struct node *subject)
 {
     SHORE_SCRATCH(scratch, parser->builder.task);
+    bool named = parser->token.type == TOKEN_WORD;
+    const char *zone = named ? parse_zone_name(parser, where, subject) : NULL;
     const char *end = token_is(&parser->token, "[") ? "]" : ")";
     const struct node **members = NULL;
     size_t count = 0;
 
-    if (!accept(parser, "[") && !accept(parser, "("))
+    if ((named && !zone) || (!accept(parser, "[") && !accept(parser, "(")))
         return refuse(parser, "`in` takes a list, such as [1, 2]");
     while (is_ok(parser) && !token_is(&parser->token, end)) {
         const char *start = parser->token.start;
@@ -289,7 +311,8 @@ static const struct node *parse_members(struct parser *parser, const char *where
             break;
     }
     expect(parser, end);
-    return build_membership(&parser->builder, where, subject, members, count);
+    return zone ? build_zone(&parser->builder, where, subject, zone, members, count)
+                : build_membership(&parser->builder, where, subject, members, count);
 }
 
 static const struct node *compare(struct parser *parser, const char *where, const char *symbol, const struct node *left,

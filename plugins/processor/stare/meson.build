@@ -1,1 +1,5 @@
 # The processors for STARE.
+processors += {
+  'stare': {},
+  'stare_time': {},
+}

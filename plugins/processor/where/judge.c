@@ -1,6 +1,8 @@
 /* Decides a test for all the values between two bounds. */
 #include "judge.h"
 
+#include "../expression/zone.h"
+
 static enum judgement judge_orders(unsigned accepted, enum order low, enum order high)
 {
     unsigned possible = low | high | (low == ORDER_LESS && high == ORDER_GREATER ? ORDER_EQUAL : 0);
@@ -25,6 +27,13 @@ static enum judgement judge_members(const struct node *node, uint64_t low, uint6
     return low == high ? ALL_PASS : UNDECIDED;
 }
 
+static enum judgement judge_zone(const struct zone *zone, int64_t low, int64_t high)
+{
+    if (!intervals_meet(&zone->outer, low, high))
+        return ALL_FAIL;
+    return intervals_hold(&zone->inner, low, high) ? ALL_PASS : UNDECIDED;
+}
+
 static enum judgement judge_logic(const struct node *node, number low, number high)
 {
     unsigned first = judge(node->arguments[0], low, high);
@@ -44,6 +53,8 @@ enum judgement judge(const struct node *node, number low, number high)
 
     if (node->logic != LOGIC_NONE)
         return judge_logic(node, low, high);
+    if (node->zone)
+        return judge_zone(node->zone, low.whole, high.whole);
     if (node->form == FORM_MEMBERSHIP)
         return judge_members(node, number_key(kind, low), number_key(kind, high));
     if (node->form == FORM_OPERAND)

@@ -1,0 +1,230 @@
+/* A point lies in a polygon if it is on the inner side of the nearest edge or corner. Those are found in a tree of
+ * balls around runs of edges, so that a coastline takes little longer than a triangle. */
+#include "polygon.h"
+
+#include <stdlib.h>
+
+#include "intervals.h"
+#include "mesh.h"
+
+/* Corners that are nearer than this chord, 6 mm on Earth, are one. */
+#define SAME_PLACE 1e-9
+
+/* A point that is no further from a great circle may lie on either side, by rounding. */
+#define ON_CIRCLE 1e-14
+
+enum {
+    MOST_CORNERS = 1 << 20
+};
+
+struct ball {
+    struct point center;
+    double radius;
+};
+
+struct edge {
+    struct point start;
+    struct point normal; /* to its left */
+    struct ball own;
+    struct ball run; /* around the run of edges whose second half starts with this one */
+};
+
+struct polygon {
+    struct region region; /* first */
+    size_t count;
+    double inner_side; /* 1 for the left, -1 for the right */
+    struct edge edges[];
+};
+
+struct run {
+    size_t first;
+    size_t end;
+};
+
+struct nearest {
+    double distance;
+    struct point normal;
+};
+
+static const struct edge *edge_after(const struct polygon *polygon, const struct edge *edge)
+{
+    return edge + 1 < polygon->edges + polygon->count ? edge + 1 : polygon->edges;
+}
+
+static const struct edge *edge_before(const struct polygon *polygon, const struct edge *edge)
+{
+    return edge > polygon->edges ? edge - 1 : polygon->edges + polygon->count - 1;
+}
+
+static size_t middle_of(struct run run)
+{
+    return run.first + (run.end - run.first) / 2;
+}
+
+static bool is_single(struct run run)
+{
+    return run.end - run.first == 1;
+}
+
+static double distance_to_ball(const struct polygon *polygon, struct run run, struct point point)
+{
+    const struct ball *ball = is_single(run) ? &polygon->edges[run.first].own : &polygon->edges[middle_of(run)].run;
+
+    return chord_between(ball->center, point) - ball->radius;
+}
+
+static struct nearest nearest_on_edge(const struct polygon *polygon, const struct edge *edge, struct point point)
+{
+    const struct edge *next = edge_after(polygon, edge);
+    double to_start = chord_between(edge->start, point);
+    double to_end = chord_between(next->start, point);
+
+    if (dot(cross(edge->normal, edge->start), point) > 0 && dot(cross(next->start, edge->normal), point) > 0) {
+        struct point foot = normalized(difference_of(point, scaled(edge->normal, dot(edge->normal, point))));
+        return (struct nearest){chord_between(foot, point), edge->normal};
+    }
+
+    /* At a corner, neither edge alone tells the side. */
+    const struct edge *neighbour = to_start < to_end ? edge_before(polygon, edge) : next;
+    return (struct nearest){fmin(to_start, to_end), sum_of(edge->normal, neighbour->normal)};
+}
+
+static void search(const struct polygon *polygon, struct run run, struct point point, struct nearest *nearest)
+{
+    if (is_single(run)) {
+        struct nearest own = nearest_on_edge(polygon, &polygon->edges[run.first], point);
+        *nearest = own.distance < nearest->distance ? own : *nearest;
+        return;
+    }
+
+    struct run halves[] = {{run.first, middle_of(run)}, {middle_of(run), run.end}};
+    double distances[] = {distance_to_ball(polygon, halves[0], point), distance_to_ball(polygon, halves[1], point)};
+    for (int i = 0, half = distances[1] < distances[0]; i < 2; i++, half = !half) {
+        if (distances[half] < nearest->distance)
+            search(polygon, halves[half], point, nearest);
+    }
+}
+
+static double depth_in_polygon(const struct region *region, struct point point)
+{
+    const struct polygon *polygon = (const struct polygon *)region;
+    struct nearest nearest = {INFINITY};
+
+    search(polygon, (struct run){0, polygon->count}, point, &nearest);
+    return copysign(nearest.distance, polygon->inner_side * dot(nearest.normal, point));
+}
+
+static struct ball enclose(struct polygon *polygon, struct run run)
+{
+    if (is_single(run))
+        return polygon->edges[run.first].own;
+
+    struct ball one = enclose(polygon, (struct run){run.first, middle_of(run)});
+    struct ball other = enclose(polygon, (struct run){middle_of(run), run.end});
+    double apart = chord_between(one.center, other.center);
+    struct ball both = one.radius > other.radius ? one : other;
+
+    if (apart > fabs(one.radius - other.radius)) {
+        both.radius = (apart + one.radius + other.radius) / 2;
+        both.center =
+            sum_of(one.center, scaled(difference_of(other.center, one.center), (both.radius - one.radius) / apart));
+    }
+    return polygon->edges[middle_of(run)].run = both;
+}
+
+/* The side of an edge's great circle on which another starts, if that ends on the opposite one; otherwise 0. */
+static int side_crossed_from(const struct polygon *polygon, const struct edge *circle, const struct edge *arc)
+{
+    double start = dot(circle->normal, arc->start);
+    double end = dot(circle->normal, edge_after(polygon, arc)->start);
+
+    return (start > ON_CIRCLE && end < -ON_CIRCLE) - (start < -ON_CIRCLE && end > ON_CIRCLE);
+}
+
+static bool crosses(const struct polygon *polygon, const struct edge *edge, struct run run)
+{
+    if (distance_to_ball(polygon, run, edge->own.center) > edge->own.radius)
+        return false;
+    if (!is_single(run))
+        return crosses(polygon, edge, (struct run){run.first, middle_of(run)}) ||
+               crosses(polygon, edge, (struct run){middle_of(run), run.end});
+
+    const struct edge *other = &polygon->edges[run.first];
+    return side_crossed_from(polygon, edge, other) * side_crossed_from(polygon, other, edge) < 0;
+}
+
+/* A ring may be closed by its first corner again. */
+static const char *read_corners(struct polygon *polygon, const double *numbers, size_t count)
+{
+    struct edge *edges = polygon->edges;
+
+    for (size_t i = 0; i < count; i += 2) {
+        struct point corner = point_at(numbers[i], numbers[i + 1]);
+
+        if (fabs(numbers[i]) > 90)
+            return BAD_LATITUDE;
+        if (polygon->count == 0 || chord_between(edges[polygon->count - 1].start, corner) > SAME_PLACE)
+            edges[polygon->count++].start = corner;
+    }
+    while (polygon->count > 1 && chord_between(edges[polygon->count - 1].start, edges[0].start) <= SAME_PLACE)
+        polygon->count--;
+    return polygon->count >= 3 ? NULL : "a polygon needs three different corners";
+}
+
+static const char *join_corners(struct polygon *polygon)
+{
+    for (struct edge *edge = polygon->edges; edge < polygon->edges + polygon->count; edge++) {
+        struct point end = edge_after(polygon, edge)->start;
+        struct point sum = sum_of(edge->start, end);
+
+        if (length_of(sum) <= SAME_PLACE)
+            return "an edge of the polygon joins opposite points, so it needs a corner between them";
+
+        /* The product of the ends themselves would lose its precision where they are close. */
+        edge->normal = normalized(cross(sum, difference_of(end, edge->start)));
+        edge->own = (struct ball){scaled(sum, 0.5), chord_between(edge->start, end) / 2};
+        polygon->region.perimeter += angle_between(edge->start, end);
+    }
+    enclose(polygon, (struct run){0, polygon->count});
+    return NULL;
+}
+
+/* The area on the left is a hemisphere less the sum of the turns to the left. */
+static const char *find_inside(struct polygon *polygon)
+{
+    double turns = 0;
+
+    for (const struct edge *edge = polygon->edges; edge < polygon->edges + polygon->count; edge++) {
+        const struct edge *next = edge_after(polygon, edge);
+
+        if (length_of(sum_of(edge->normal, next->normal)) <= SAME_PLACE)
+            return "an edge of the polygon runs back along the one before it";
+        if (crosses(polygon, edge, (struct run){0, polygon->count}))
+            return "two edges of the polygon cross";
+        turns += atan2(dot(cross(edge->normal, next->normal), next->start), dot(edge->normal, next->normal));
+    }
+    polygon->inner_side = turns > -SAME_PLACE ? 1 : -1;
+    return NULL;
+}
+
+const char *polygon_make(const double *numbers, size_t count, struct region **region)
+{
+    if (count % 2 != 0)
+        return "a polygon takes a latitude and a longitude for each corner";
+    if (count / 2 > MOST_CORNERS)
+        return "a polygon has more than 2^20 corners";
+
+    struct polygon *polygon = calloc(1, sizeof *polygon + count / 2 * sizeof *polygon->edges);
+    if (!polygon)
+        return stare_no_memory;
+    polygon->region.depth = depth_in_polygon;
+
+    const char *fault = read_corners(polygon, numbers, count);
+    fault = fault ? fault : join_corners(polygon);
+    fault = fault ? fault : find_inside(polygon);
+    if (fault)
+        free(polygon);
+    else
+        *region = &polygon->region;
+    return fault;
+}

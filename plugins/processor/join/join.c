@@ -1,0 +1,93 @@
+/* The step `join`: a table of the values that data sets have in the same trixel, and perhaps at the same time. */
+#include "join.h"
+
+#include "../stare/indices.h"
+#include "../stare/library/mesh.h"
+
+struct result {
+    shore_source source; /* first */
+    const shore_core *core;
+    const double *cells;
+};
+
+static shore_status read_result(const shore_source *source, const shore_range *region, shore_cells *cells)
+{
+    const struct result *result = (const struct result *)source;
+    shore_range whole[SHORE_COLUMN_AXES];
+
+    shore_whole_region(source, whole);
+    result->core->copy_part(2, source->element_size, region, whole, result->cells, region, cells->data);
+    return SHORE_OK;
+}
+
+/* Of one fragment, or with -1 of all rows. Once a side is empty, the others need not be read. */
+static shore_status join_here(const struct join *join, int fragment, struct table *table)
+{
+    struct groups groups[MOST_SIDES] = {0};
+    shore_status status = SHORE_OK;
+
+    for (size_t i = 0; status == SHORE_OK && i < join->count && (i == 0 || groups[i - 1].count > 0); i++) {
+        const struct side *side = &join->sides[i];
+
+        groups[i] = (struct groups){join->task->host, side->function, bits_below(join->level)};
+        status = fragment < 0 ? scan(join, side->aligned, NULL, &groups[i])
+                              : spread_scan(join, side, (uint32_t)fragment, &groups[i]);
+    }
+    if (status == SHORE_OK)
+        status = match(join, groups, table);
+    for (size_t i = 0; i < join->count; i++)
+        groups_clear(&groups[i]);
+    return status;
+}
+
+static shore_status join_fragment(const struct join *join, const shore_spread *spread, struct table *table)
+{
+    const shore_host *host = join->task->host;
+    int fragment = 0;
+
+    if (!spread_is_alike(join))
+        return host->fail(SHORE_MISMATCH, "\"fragment\" is for objects that are co-aligned");
+    shore_status status = read_bounded(host, join->step, "fragment", (int)spread->fragments - 1, &fragment);
+    return status == SHORE_OK ? join_here(join, fragment, table) : status;
+}
+
+static shore_status join_all(const struct join *join, struct table *table)
+{
+    bool together = false;
+
+    shore_status status = spread_is_alike(join) ? spread_is_together(join, &together) : SHORE_OK;
+    if (status != SHORE_OK)
+        return status;
+    return together ? spread_join(join, table) : join_here(join, -1, table);
+}
+
+static shore_status derive(void *instance, shore_task *task, json_t *step, const shore_source *input,
+                           const shore_source **output)
+{
+    const shore_host *host = instance;
+    struct join join = {task, step};
+    struct table table = {0};
+
+    shore_status status = sides_open(&join, input);
+    if (status == SHORE_OK)
+        status =
+            json_object_get(step, "fragment") ? join_fragment(&join, input->spread, &table) : join_all(&join, &table);
+    if (status == SHORE_OK)
+        status = host->defer(task->arena, free, table.cells);
+    if (status != SHORE_OK)
+        return status;
+
+    shore_labels labels = {input->labels.origin, {{"match"}, {"field"}}};
+    struct result result = {
+        {read_result, {SHORE_FLOAT64, 1, {join_width(&join)}}, table.rows, sizeof *table.cells, .labels = labels},
+        task->core,
+        table.cells};
+    *output = host->duplicate(task->arena, &result, sizeof result);
+    return *output ? SHORE_OK : SHORE_NO_MEMORY;
+}
+
+SHORE_EXPORT const shore_processor shore_plugin_descriptor = {
+    .plugin = {SHORE_PLUGIN(processor, "join")},
+    .keys = (const char *[]){"level", "with", "index", "fn", "time", "per", "fragment", NULL},
+    .derive = derive,
+};

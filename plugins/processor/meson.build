@@ -56,7 +56,7 @@ processors = {
   'lz4': {'needs': lz4},
   'reduce': {
     'more': files('reduce/batch.c', 'reduce/fragments.c', 'reduce/functions.c', 'reduce/groups.c', 'reduce/labels.c',
-      'reduce/ranks.c', 'reduce/series.c', 'reduce/streaming.c', 'reduce/tally.c', 'reduce/threshold.c'),
+      'reduce/quantiles.c', 'reduce/ranks.c', 'reduce/series.c', 'reduce/streaming.c', 'reduce/tally.c', 'reduce/threshold.c'),
   },
   'statistics': {'more': files('statistics/describe.c', 'statistics/tally.c')},
   'subset': {'more': files('subset/interval.c')},

@@ -2,6 +2,7 @@
  * columns. */
 #include <limits.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "../common/dimension.h"
 #include "../common/values.h"
@@ -74,22 +75,21 @@ static shore_status store(const struct computation *computation, const number *v
 }
 
 static shore_status compute_region(const struct computation *computation, const shore_range *region, shore_cells *given,
-                                   shore_cells *cells)
+                                   char *room, shore_cells *cells)
 {
     size_t count = shore_box_elements(region, 1 + cells->ndim);
     shore_status status = SHORE_OK;
     SCOPED_EVALUATOR evaluator;
 
-    bool allocated = evaluator_begin(&evaluator, &computation->expression);
-    for (size_t i = 0; allocated && status == SHORE_OK && i < computation->expression.operand_count; i++) {
+    if (!evaluator_begin(&evaluator, &computation->expression))
+        return computation->host->fail(SHORE_NO_MEMORY, "out of memory");
+    for (size_t i = 0; status == SHORE_OK && i < computation->expression.operand_count; i++) {
         const shore_source *operand = computation->operands[i];
 
-        given[i] = shore_cells_of(operand, region, malloc(count * operand->element_size));
-        allocated = given[i].data;
-        status = allocated ? operand->read(operand, region, &given[i]) : SHORE_OK;
+        given[i] = shore_cells_of(operand, region, room);
+        room += roundup(given[i].size, sizeof(number));
+        status = operand->read(operand, region, &given[i]);
     }
-    if (!allocated)
-        return computation->host->fail(SHORE_NO_MEMORY, "out of memory");
 
     for (size_t done = 0; status == SHORE_OK && done < count; done += VECTOR) {
         size_t length = count - done < VECTOR ? count - done : VECTOR;
@@ -103,14 +103,15 @@ static shore_status read_computed(const shore_source *source, const shore_range 
 {
     const struct computation *computation = (const struct computation *)source;
     size_t count = computation->expression.operand_count;
-    SHORE_AUTO_FREE shore_cells *given = calloc(count + 1, sizeof *given);
+    size_t size = 1;
 
-    if (!given)
-        return computation->host->fail(SHORE_NO_MEMORY, "out of memory");
-    shore_status status = compute_region(computation, region, given, cells);
     for (size_t i = 0; i < count; i++)
-        free(given[i].data);
-    return status;
+        size += roundup(shore_cells_of(computation->operands[i], region, NULL).size, sizeof(number));
+
+    SHORE_AUTO_FREE shore_cells *given = calloc(count + 1, sizeof *given);
+    SHORE_AUTO_FREE char *room = malloc(size);
+    return given && room ? compute_region(computation, region, given, room, cells)
+                         : computation->host->fail(SHORE_NO_MEMORY, "out of memory");
 }
 
 static const shore_source *find_named(const struct naming *naming, const char *name)

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "quantiles.h"
 #include "ranks.h"
 #include "reduction.h"
 
@@ -39,34 +40,6 @@ struct room {
     struct tally tally;
 };
 
-static int compare_ranks(const void *one, const void *other)
-{
-    return (*(const size_t *)one > *(const size_t *)other) - (*(const size_t *)one < *(const size_t *)other);
-}
-
-static void find_percentiles(const struct reduction *reduction, double *values, size_t count, double *outputs)
-{
-    size_t ranks[2 * MOST_STATISTICS];
-    size_t rank_count = 0;
-
-    for (size_t i = 0; count > 0 && i < reduction->statistic_count; i++) {
-        if (is_percentile(reduction->statistics[i].function)) {
-            memcpy(ranks + rank_count, position_of(reduction->statistics[i].quantile, count).ranks, 2 * sizeof *ranks);
-            rank_count += 2;
-        }
-    }
-    if (rank_count == 0)
-        return;
-    qsort(ranks, rank_count, sizeof *ranks, compare_ranks);
-    ranks_select(values, count, ranks, rank_count);
-
-    for (size_t i = 0; i < reduction->statistic_count; i++) {
-        struct position position = position_of(reduction->statistics[i].quantile, count);
-        if (is_percentile(reduction->statistics[i].function))
-            outputs[i] = position_interpolate(&position, values[position.ranks[0]], values[position.ranks[1]]);
-    }
-}
-
 static void cut_window(const struct reduction *reduction, double *values, size_t count, double *outputs)
 {
     size_t first = (size_t)(reduction->window_start * (double)count);
@@ -98,8 +71,10 @@ static void reduce_one(const struct batch *batch, size_t slot, double *values, s
         room->outputs[i] = is_percentile(function) ? NAN : function_apply(function, &sums, values, count);
     }
 
-    count = sums.of[FIELD_COUNT] == (double)count ? count : values_drop_missing(values, count);
-    (reduction->product == PRODUCT_WINDOW ? cut_window : find_percentiles)(reduction, values, count, room->outputs);
+    if (reduction->product == PRODUCT_WINDOW)
+        cut_window(reduction, values, values_drop_missing(values, count), room->outputs);
+    else
+        quantiles_find(values, count, reduction->statistics, reduction->statistic_count, room->outputs);
     batch_answer(batch, slot, room->outputs);
 }
 

@@ -102,7 +102,8 @@ static shore_status add_slice(void *context, size_t index)
     for (size_t slot = 0; tally->fields[FIELD_THRESHOLD] && slot < batch->slots; slot++)
         tally->fields[FIELD_THRESHOLD][slot] = batch_threshold(batch, slot);
 
-    SHORE_AUTO_FREE void *values = malloc(batch->outer * room * batch->inner * reduction->input->element_size);
+    SHORE_AUTO_FREE void *values = aligned_alloc(
+        CACHE_LINE, roundup(batch->outer * room * batch->inner * reduction->input->element_size, CACHE_LINE));
     SHORE_AUTO_FREE double *times = tally->fields[FIELD_TIME1] ? malloc(room * sizeof *times) : NULL;
     struct chunk chunk = {.values = values, times};
     shore_range *rows = &chunk.region[reduction->axis];

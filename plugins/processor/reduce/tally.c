@@ -9,12 +9,6 @@
 
 #define INLINED static inline __attribute__((always_inline))
 
-#if defined(__x86_64__) && !defined(__clang__)
-#define WIDELY_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
-#else
-#define WIDELY_VECTORIZED
-#endif
-
 enum {
     ROWS_AT_ONCE = 8,
     STRIP = 512, /* columns, whose sums stay in the nearest cache */
@@ -214,7 +208,10 @@ bool tally_begin(struct tally *tally, unsigned wanted, size_t slots)
 {
     const struct sums nothing = sums_of_nothing();
     unsigned kept = tally_fields_for(wanted);
-    double *next = malloc((size_t)__builtin_popcount(kept) * slots * sizeof *next);
+
+    /* An odd number of lines apart, the fields of a slot do not compete for one set of a cache. */
+    size_t size = (howmany(slots * sizeof(double), CACHE_LINE) | 1) * CACHE_LINE;
+    double *next = aligned_alloc(CACHE_LINE, (size_t)__builtin_popcount(kept) * size);
 
     *tally = (struct tally){kept, .memory = next};
     for (int field = 0; next && field < FIELDS; field++) {
@@ -222,7 +219,8 @@ bool tally_begin(struct tally *tally, unsigned wanted, size_t slots)
             continue;
         tally->fields[field] = next;
         for (size_t slot = 0; slot < slots; slot++)
-            *next++ = nothing.of[field];
+            next[slot] = nothing.of[field];
+        next += size / sizeof *next;
     }
     return tally->memory;
 }

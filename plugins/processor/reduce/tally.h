@@ -4,6 +4,17 @@
 
 #include <shore/processor.h>
 
+/* As SHORE_VECTORIZED, and for AVX-512 too, whose masks make missing values cheap. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define WIDELY_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define WIDELY_VECTORIZED
+#endif
+
+enum {
+    CACHE_LINE = 64
+};
+
 /* Powers are of the values less one of them, the shift, so that a small spread about a large mean is not lost. */
 enum field {
     FIELD_COUNT,

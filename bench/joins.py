@@ -19,7 +19,7 @@ from timing import Figures, Timer
 DAEMONS = 4
 HOURS = 16
 LEVEL = 7
-PARTITIONS = {"aligned": {"key": "AT", "level": 4}, "unaligned": {"rows": 1 << 16}}
+PARTITIONS = {"aligned": {"key": "AT", "level": 4}, "unaligned": {"rows": 1 << 20}}
 
 
 def swath(scans: int, pixels: int) -> Any:

@@ -2,6 +2,7 @@
  * are appended, and brought together by a sort whenever the room runs out. */
 #include "groups.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 /* 2^64 over the golden ratio. */
@@ -19,7 +20,12 @@ void groups_clear(struct groups *groups)
 {
     free(groups->all);
     free(groups->recent);
-    *groups = (struct groups){groups->host, groups->function, groups->shift};
+    *groups = (struct groups){groups->host, groups->function, groups->mask};
+}
+
+static inline bool is_same(struct key one, struct key other)
+{
+    return one.place == other.place && one.time == other.time;
 }
 
 static inline void absorb(enum function function, struct group *group, const struct group *other)
@@ -92,7 +98,7 @@ shore_status groups_sort(struct groups *groups)
 
     struct group *last = groups->all;
     for (size_t i = 1; i < groups->count; i++) {
-        if (compare_join_keys(last->key, groups->all[i].key) == 0)
+        if (is_same(last->key, groups->all[i].key))
             absorb(groups->function, last, &groups->all[i]);
         else
             *++last = groups->all[i];
@@ -122,38 +128,63 @@ static shore_status make_room(struct groups *groups)
 }
 
 /* Neighbouring trixels get neighbouring slots, which stay in the cache. Down to level 8 no two of one time collide. */
-static inline size_t slot_of(struct key key, int shift)
+static inline size_t slot_of(const struct groups *groups, struct key key)
 {
-    return (((uint64_t)key.place >> shift) + ((uint64_t)key.time * HASH_FACTOR >> 40)) % RECENT_SLOTS;
+    uint64_t trixel = (uint64_t)key.place >> __builtin_ctzll((uint64_t)groups->mask.place);
+
+    return (trixel + ((uint64_t)key.time * HASH_FACTOR >> 40)) % RECENT_SLOTS;
 }
 
-/* Returns the first for which there is no room. The copy stays in registers. */
-static const struct group *add_while_room(struct groups *groups, const struct group *group, const struct group *end)
+static inline shore_status add_group(struct groups *groups, struct group group)
 {
-    struct groups own = *groups;
+    shore_status status = groups->count < groups->capacity ? SHORE_OK : make_room(groups);
+    if (status != SHORE_OK)
+        return status;
 
-    for (; group < end && own.count < own.capacity; group++) {
-        uint32_t *recent = &own.recent[slot_of(group->key, own.shift)];
-        struct group *known = &own.all[*recent];
-
-        if (own.function != FUNCTION_EACH && *recent < own.count && known->key.place == group->key.place &&
-            known->key.time == group->key.time) {
-            absorb(own.function, known, group);
-        } else {
-            *recent = (uint32_t)own.count;
-            own.all[own.count++] = *group;
-        }
+    uint32_t *recent = &groups->recent[slot_of(groups, group.key)];
+    if (groups->function != FUNCTION_EACH && *recent < groups->count && is_same(groups->all[*recent].key, group.key)) {
+        absorb(groups->function, &groups->all[*recent], &group);
+    } else {
+        *recent = (uint32_t)groups->count;
+        groups->all[groups->count++] = group;
     }
-    groups->count = own.count;
-    return group;
+    return SHORE_OK;
 }
 
-shore_status groups_add(struct groups *groups, const struct group *added, size_t count)
+/* That of a missing index is still negative. */
+static inline struct key key_of(const struct elements *elements, size_t i, struct key mask)
+{
+    return (struct key){elements->places[i] & mask.place, mask.time ? elements->times[i] & mask.time : 0};
+}
+
+/* A run of elements with one key is summed up in registers. */
+shore_status groups_add(struct groups *groups, const struct elements *elements, size_t count)
+{
+    const struct elements own = *elements;
+    enum function function = groups->function;
+    struct key mask = groups->mask;
+    shore_status status = SHORE_OK;
+
+    for (size_t i = 0; status == SHORE_OK && i < count;) {
+        struct group run = {key_of(&own, i, mask), own.values[i], 1};
+
+        i++;
+        if (run.key.place < 0 || run.key.time < 0 || isnan(run.value))
+            continue;
+        for (; function != FUNCTION_EACH && i < count && is_same(key_of(&own, i, mask), run.key); i++) {
+            if (!isnan(own.values[i]))
+                absorb(function, &run, &(struct group){.value = own.values[i], .count = 1});
+        }
+        status = add_group(groups, run);
+    }
+    return status;
+}
+
+shore_status groups_merge(struct groups *groups, const struct groups *others)
 {
     shore_status status = SHORE_OK;
 
-    for (const struct group *next = added;
-         status == SHORE_OK && (next = add_while_room(groups, next, added + count)) < added + count;)
-        status = make_room(groups);
+    for (size_t i = 0; status == SHORE_OK && i < others->count; i++)
+        status = add_group(groups, others->all[i]);
     return status;
 }

@@ -25,11 +25,17 @@ struct group {
     uint64_t count;
 };
 
+struct elements {
+    double *values;
+    int64_t *places;
+    int64_t *times; /* not read if the mask has no bits of them */
+};
+
 /* The owner sets the first three fields, and zeroes the others. */
 struct groups {
     const shore_host *host;
     enum function function;
-    int shift;         /* the bits of a place that are all zero */
+    struct key mask;   /* the bits of the indices that make a key */
     struct group *all; /* until they are sorted, a key may have several */
     size_t count;
     size_t capacity;
@@ -44,7 +50,10 @@ static inline int compare_join_keys(struct key one, struct key other)
 }
 
 void groups_clear(struct groups *groups);
-shore_status groups_add(struct groups *groups, const struct group *added, size_t count);
+
+/* Leaves out those whose value or index is missing. */
+shore_status groups_add(struct groups *groups, const struct elements *elements, size_t count);
+shore_status groups_merge(struct groups *groups, const struct groups *others);
 
 /* Those with one key keep their order, or become one. */
 shore_status groups_sort(struct groups *groups);

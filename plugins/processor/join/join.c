@@ -2,7 +2,6 @@
 #include "join.h"
 
 #include "../stare/indices.h"
-#include "../stare/library/mesh.h"
 
 struct result {
     shore_source source; /* first */
@@ -29,7 +28,7 @@ static shore_status join_here(const struct join *join, int fragment, struct tabl
     for (size_t i = 0; status == SHORE_OK && i < join->count && (i == 0 || groups[i - 1].count > 0); i++) {
         const struct side *side = &join->sides[i];
 
-        groups[i] = (struct groups){join->task->host, side->function, bits_below(join->level)};
+        groups[i] = (struct groups){join->task->host, side->function, join->mask};
         status = fragment < 0 ? scan(join, side->aligned, NULL, &groups[i])
                               : spread_scan(join, side, (uint32_t)fragment, &groups[i]);
     }

@@ -1,6 +1,5 @@
 /* A join of data sets on the trixel, and perhaps the time, that their elements lie in. Each is scanned into groups, and
- * those are matched. For co-aligned objects each fragment's daemon does that, and the owner puts the results together.
- */
+ * those are matched. For co-aligned objects each fragment's daemon does that, and the owner collects the results. */
 #ifndef SHORE_JOIN_H
 #define SHORE_JOIN_H
 
@@ -30,8 +29,7 @@ struct join {
     shore_task *task;
     json_t *step;
     int level;
-    int64_t place_mask; /* the bits of the indices that must be equal */
-    int64_t time_mask;  /* 0 without times */
+    struct key mask; /* the bits of the indices that must be equal; without times, none of those */
     struct side sides[MOST_SIDES];
     size_t count;
 };
@@ -44,7 +42,7 @@ struct table {
 
 static inline size_t join_width(const struct join *join)
 {
-    return 1 + (join->time_mask != 0) + join->count;
+    return 1 + (join->mask.time != 0) + join->count;
 }
 
 /* sides.c: reads the step, and opens what it names. */

@@ -66,7 +66,7 @@ static double *write_rows(const struct join *join, const struct groups *groups, 
     memcpy(chosen, meeting->first, sizeof chosen);
     for (size_t side = 1; side > 0;) {
         *cell++ = (double)meeting->key.place;
-        if (join->time_mask)
+        if (join->mask.time)
             *cell++ = (double)meeting->key.time;
         for (side = 0; side < join->count; side++)
             *cell++ = groups_value(&groups[side], chosen[side]);

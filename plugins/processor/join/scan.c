@@ -1,5 +1,4 @@
 /* Reads one side of a join into groups. Each thread takes a stretch of it, and has groups of its own. */
-#include <math.h>
 #include <sys/param.h>
 
 #include "../common/values.h"
@@ -9,7 +8,6 @@
 enum {
     NEAR_PART = 1 << 15, /* elements that stay in a core's own cache */
     FAR_PART = 1 << 19,  /* and that are worth a get from other daemons */
-    BATCH = 512
 };
 
 struct scanner {
@@ -25,35 +23,7 @@ struct scanner {
     size_t stretch_count;
 };
 
-/* Room for the elements of a part. */
-struct buffers {
-    double *values;
-    int64_t *places;
-    int64_t *times;
-};
-
-static shore_status add_elements(const struct join *join, const struct buffers *read, size_t count,
-                                 struct groups *groups)
-{
-    shore_status status = SHORE_OK;
-
-    for (size_t done = 0; status == SHORE_OK && done < count; done += BATCH) {
-        struct group batch[BATCH];
-        size_t known = 0;
-
-        for (size_t i = done; i < MIN(done + BATCH, count); i++) {
-            int64_t time = join->time_mask ? read->times[i] : 0;
-
-            batch[known] =
-                (struct group){{read->places[i] & join->place_mask, time & join->time_mask}, read->values[i], 1};
-            known += (read->places[i] | time) >= 0 && !isnan(read->values[i]);
-        }
-        status = groups_add(groups, batch, known);
-    }
-    return status;
-}
-
-static shore_status scan_region(const struct scanner *scanner, const shore_range *region, const struct buffers *room,
+static shore_status scan_region(const struct scanner *scanner, const shore_range *region, const struct elements *room,
                                 struct groups *groups)
 {
     const shore_source *const *sources = scanner->sources;
@@ -63,8 +33,7 @@ static shore_status scan_region(const struct scanner *scanner, const shore_range
         status = shore_read_region(sources[PLACE], region, room->places);
     if (status == SHORE_OK && sources[TIME])
         status = shore_read_region(sources[TIME], region, room->times);
-    return status == SHORE_OK ? add_elements(scanner->join, room, shore_box_elements(region, scanner->axes), groups)
-                              : status;
+    return status == SHORE_OK ? groups_add(groups, room, shore_box_elements(region, scanner->axes)) : status;
 }
 
 static uint64_t row_in_column(const shore_source *source, uint64_t row)
@@ -79,7 +48,7 @@ static uint64_t row_in_column(const shore_source *source, uint64_t row)
 }
 
 /* Chunk by chunk, since a read takes short gaps along, and those between chunks are at other daemons. */
-static shore_status scan_rows(const struct scanner *scanner, shore_range *region, const struct buffers *room,
+static shore_status scan_rows(const struct scanner *scanner, shore_range *region, const struct elements *room,
                               struct groups *groups)
 {
     const shore_source *source = scanner->sources[VALUE];
@@ -126,11 +95,11 @@ static shore_status scan_stretch(void *context, size_t index)
         if (!room)
             return shore_out_of_memory(task);
 
-        struct buffers buffers = {room, (int64_t *)room + PLACE * capacity, (int64_t *)room + TIME * capacity};
-        status = scanner->rows ? scan_rows(scanner, region, &buffers, groups)
-                               : scan_region(scanner, region, &buffers, groups);
+        struct elements elements = {room, (int64_t *)room + PLACE * capacity, (int64_t *)room + TIME * capacity};
+        status = scanner->rows ? scan_rows(scanner, region, &elements, groups)
+                               : scan_region(scanner, region, &elements, groups);
     }
-    return status == SHORE_OK && groups->function != FUNCTION_EACH ? groups_sort(groups) : status;
+    return status;
 }
 
 static void cut_into_parts(struct scanner *scanner, const shore_source *const *sources)
@@ -172,7 +141,7 @@ shore_status scan(const struct join *join, const shore_source *const *sources, c
     *groups = stretches[0];
     for (size_t i = 1; i < scanner.stretch_count; i++) {
         if (status == SHORE_OK)
-            status = groups_add(groups, stretches[i].all, stretches[i].count);
+            status = groups_merge(groups, &stretches[i]);
         groups_clear(&stretches[i]);
     }
     return status == SHORE_OK ? groups_sort(groups) : status;

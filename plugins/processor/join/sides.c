@@ -49,9 +49,9 @@ static shore_status read_period(struct join *join)
 
     for (size_t i = 0; i < SHORE_COUNT(periods); i++) {
         if (is_text(name, periods[i].name))
-            join->time_mask = -(INT64_C(1) << periods[i].below);
+            join->mask.time = -(INT64_C(1) << periods[i].below);
     }
-    if (name && !join->time_mask)
+    if (name && !join->mask.time)
         return join->task->host->fail(SHORE_INVALID,
                                       "\"per\" must be year, week, day, hour, minute, second or millisecond");
     return SHORE_OK;
@@ -81,7 +81,7 @@ static shore_status add_side(struct join *join, json_t *given, const shore_sourc
 
     if (!index)
         return host->fail(SHORE_INVALID, "it needs an \"index\", the column of spatial indices");
-    if (!time != !join->time_mask)
+    if (!time != !join->mask.time)
         return host->fail(SHORE_INVALID, "\"time\", the column of temporal indices, and \"per\" need each other");
     side->columns[VALUE] = side->aligned[VALUE] = values;
 
@@ -119,7 +119,7 @@ shore_status sides_open(struct join *join, const shore_source *input)
         return host->fail(SHORE_INVALID, "\"with\" must be a list of up to %d other data sets", MOST_SIDES - 1);
 
     shore_status status = read_bounded(host, join->step, "level", FINEST_JOIN, &join->level);
-    join->place_mask = -(INT64_C(1) << bits_below(join->level));
+    join->mask.place = -(INT64_C(1) << bits_below(join->level));
     if (status == SHORE_OK)
         status = read_period(join);
     if (status == SHORE_OK)

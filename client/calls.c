@@ -6,6 +6,7 @@
 #include "crossing/crossing.h"
 #include "crossing/peer.h"
 #include "readahead.h"
+#include "recipes.h"
 #include "reply.h"
 #include "request.h"
 #include "session.h"
@@ -235,6 +236,21 @@ SHORE_EXPORT shore_status shore_flush(shore_t *store, const char *options)
     return losses != SHORE_OK ? losses : status;
 }
 
+/* They are files at the client, so this needs no store. */
+static shore_status report_recipes(char **json, const char *options)
+{
+    json_auto_t *parsed = NULL;
+    json_auto_t *report = NULL;
+
+    shore_status status = options_parse(options, &parsed);
+    if (status == SHORE_OK)
+        status = recipes_report(parsed, &report);
+    if (status != SHORE_OK || !json)
+        return status;
+    *json = json_dumps(report, 0);
+    return *json ? SHORE_OK : fail_memory();
+}
+
 SHORE_EXPORT shore_status shore_manage(shore_t *store, const char *operation, const shore_ref *at, char **json,
                                        const char *options)
 {
@@ -244,12 +260,14 @@ SHORE_EXPORT shore_status shore_manage(shore_t *store, const char *operation, co
 
     for (size_t i = 0; allowed && i < SHORE_COUNT(not_managed); i++)
         allowed = strcmp(operation, not_managed[i]) != 0;
-    if (allowed)
+    if (allowed && strcmp(operation, "recipes") != 0)
         return call(store, operation, at, NULL, json, options);
 
     reply_clear();
     if (json)
         *json = NULL;
+    if (allowed)
+        return report_recipes(json, options);
     return fail(SHORE_INVALID, "manage: \"%s\" is not an operation that looks after the store",
                 operation ? operation : "");
 }

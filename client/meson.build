@@ -12,6 +12,7 @@ libshore = shared_library(
   'losses.c',
   'open.c',
   'readahead.c',
+  'recipes.c',
   'reply.c',
   'request.c',
   'session.c',

@@ -90,16 +90,22 @@ static shore_status load(const char *file, FILE *stream, json_t **object)
     return status;
 }
 
-shore_status json_file_read(const char *file, json_t **object)
+shore_status json_file_load(const char *file, json_t **value)
 {
-    json_auto_t *content = NULL;
-
     FILE *stream = fopen(file, "re");
     if (!stream)
         return errno == ENOENT ? fail(SHORE_NOT_FOUND, "there is no file %s", file)
                                : fail_errno(errno, "cannot open %s", file);
-    shore_status status = load(file, stream, &content);
+    shore_status status = load(file, stream, value);
     (void)fclose(stream);
+    return status;
+}
+
+shore_status json_file_read(const char *file, json_t **object)
+{
+    json_auto_t *content = NULL;
+
+    shore_status status = json_file_load(file, &content);
     if (status != SHORE_OK)
         return status;
 

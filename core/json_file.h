@@ -4,6 +4,9 @@
 
 #include <shore/plugin.h>
 
+/* Reads a JSON object or list. SHORE_NOT_FOUND if there is no such file. */
+shore_status json_file_load(const char *file, json_t **value);
+
 /* Reads a JSON object, whose `version`, if it has one, must be 1. SHORE_NOT_FOUND if there is no such file. */
 shore_status json_file_read(const char *file, json_t **object);
 

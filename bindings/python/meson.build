@@ -20,6 +20,7 @@ install_data(
   'shore/_indexing.py',
   'shore/_library.py',
   'shore/_options.py',
+  'shore/_recipes.py',
   'shore/_store.py',
   'shore/_views.py',
   'shore/_waiting.py',

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # bash-completion sets cur, prev, words and cword
-# Completes shore's commands and options from its help, and objects and columns from the store.
+# Completes shore's commands and options from its help, its recipes, and objects and columns from the store.
 
 # Offers those of the lines on standard input that start with the current word. They are never evaluated.
 _shore_offer() {
@@ -56,6 +56,8 @@ _shore() {
 
     if [[ $command == run && $cur != -* && -z $value_of ]]; then
         mapfile -t COMPREPLY < <(((${#operands[@]})) || compgen -c -- "$cur")
+    elif [[ $value_of == --recipe || ($command == recipes && $cur != -* && -z $value_of) ]]; then
+        _shore_offer < <("$program" recipes 2>/dev/null | sed -n 's/^\([^ ]\+\).*/\1/p')
     elif [[ -n $value_of ]]; then
         return
     elif [[ $cur == -* ]]; then
@@ -65,7 +67,7 @@ _shore() {
     else
         read -ra placeholders < <(sed -n '1{s/.*\[OPTION\]\.\.\. //; s/[][]//g; p}' <<<"$help")
         case ${placeholders[${#operands[@]}]:-} in
-        *DOID) [[ $command == import ]] || _shore_offer < <(_shore_objects) ;;
+        *DOID | PATTERN) [[ $command == import ]] || _shore_offer < <(_shore_objects) ;;
         COLUMN) _shore_offer < <(_shore_names columns "${operands[0]}") ;;
         [a-z]*) _shore_offer < <(printf '%s\n' "${placeholders[@]}" | tr '|' '\n' | grep -x '[a-z]\+') ;;
         esac

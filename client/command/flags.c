@@ -4,6 +4,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
+#include <unistd.h>
+
+#include "client/json_calls.h"
+#include "core/json_file.h"
 
 static json_t *refuse(const char *text, const char *wanted)
 {
@@ -69,8 +73,10 @@ json_t *parse_steps(const char *text)
     json_error_t error;
     json_t *steps = json_loads(text, JSON_REJECT_DUPLICATES, &error);
 
-    if (!steps)
-        fail(SHORE_INVALID, "\"%s\" is not a step such as {\"op\": \"index\"}, or a list of them: %s", text,
+    if (!steps && access(text, F_OK) == 0)
+        json_file_load(text, &steps);
+    else if (!steps)
+        fail(SHORE_INVALID, "\"%s\" is not a step such as {\"op\": \"index\"}, or a list of them, or a file: %s", text,
              error.text);
     return json_is_object(steps) ? json_pack("[o]", steps) : steps;
 }
@@ -139,4 +145,23 @@ json_t *flags_pick(const struct invocation *invocation, const char *const *keys)
             return NULL;
     }
     return json_incref(picked);
+}
+
+shore_status flags_add_recipe(struct invocation *invocation)
+{
+    json_t *name = flag_value(invocation, "recipe");
+    json_t *given = flag_value(invocation, "process");
+    json_auto_t *recipe = NULL;
+
+    if (!name)
+        return flag_value(invocation, "parameter") ? misused(invocation, "--parameter needs a recipe") : SHORE_OK;
+
+    shore_status status =
+        library_manage(NULL, "recipes", NULL, &recipe,
+                       json_pack("{sO sO*}", "name", name, "parameters", flag_value(invocation, "parameter")));
+    json_t *steps = json_object_get(recipe, "process");
+    if (status == SHORE_OK &&
+        (given ? json_array_extend(given, steps) : json_object_set(invocation->flags, "process", steps)) != 0)
+        return fail_memory();
+    return status;
 }

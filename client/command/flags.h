@@ -13,7 +13,7 @@ json_t *parse_ack(const char *text);
 json_t *parse_value(const char *text);
 
 json_t *parse_object(const char *text);
-/* A list of steps, or a list of the one step that is given. */
+/* A list of steps, or a list of the one step that is given. The text is JSON, or names a file of that. */
 json_t *parse_steps(const char *text);
 /* The same, for every column that a step suits, unless it has `columns`. */
 json_t *parse_steps_for_all(const char *text);
@@ -30,6 +30,9 @@ json_t *parse_counts(const char *text);
 #define PICK_STEPS(invocation) PICK_FLAGS(invocation, "process", "on_put", "on_get")
 json_t *flags_pick(const struct invocation *invocation, const char *const *keys);
 
+/* Appends the steps of --recipe, with the values of --parameter, to those of --process. */
+shore_status flags_add_recipe(struct invocation *invocation);
+
 #define FLAG_ACK "ack", "LEVEL", "committed (the default), or durable to survive power loss", parse_ack
 #define FLAG_AS_OF "as-of", "SNAPSHOT", "read the state that a snapshot keeps"
 #define FLAG_BACKEND "backend", "NAME", "the backend that holds the cells"
@@ -40,11 +43,24 @@ json_t *flags_pick(const struct invocation *invocation, const char *const *keys)
 #define FLAG_ON_GET "on-get", "STEPS", "record steps for every get of the column; [] clears them"
 #define FLAG_ON_PUT "on-put", "STEPS", "record steps for this and every later put; [] clears them"
 #define FLAG_OVERWRITE "overwrite", NULL, "replace the target if it exists"
-#define FLAG_PROCESS "process", "STEPS", "a step for this command only, or a list, as JSON; may be repeated"
+#define FLAG_PARAMETER "parameter", "KEY=VALUE", "a parameter of the recipe; may be repeated", parse_assignment
+#define FLAG_PROCESS "process", "STEPS", "a step for this command only, or a list, as JSON or its file; may be repeated"
 #define FLAG_ROW "row", "N", "the first row to read (default 0)", parse_count
 #define FLAG_ROWS "rows", "N", "how many rows (default: through the last)", parse_count
 #define FLAG_SLICE "slice", "SLICE", "a part of each cell, as in NumPy: 0:8,:,::2"
 #define FLAG_WAIT "wait", "SECONDS", "wait this long for what is not there yet", parse_seconds
 #define FLAG_WHERE "where", "EXPRESSION", "only the rows that meet it: 'TIME > 5e9 && ANTENNA1 == 3'"
+
+#define FLAGS_OF_RECIPE                                                                     \
+    {"recipe", "RECIPE", "the steps of a recipe or of its file, after those of --process"}, \
+    {                                                                                       \
+        FLAG_PARAMETER                                                                      \
+    }
+
+#define FLAGS_OF_TARGET                                                                                  \
+    {"to-url", "URL", "the target's store, if another"}, {"to-key", "FILE", "--key for it, if another"}, \
+    {                                                                                                    \
+        "to-server-key", "KEY", "--server-key for it, if another"                                        \
+    }
 
 #endif

@@ -14,6 +14,7 @@ ENVIRONMENT = {
     "SHORE_KEY": "for a daemon over TCP: the client's key file",
     "SHORE_SERVER_KEY": "and the daemon's public key, or its file",
     "SHORE_PLUGIN_PATH": "directories with further plugins",
+    "SHORE_RECIPE_PATH": "directories with further recipes",
 }
 
 

@@ -29,6 +29,7 @@ from ._errors import (
     UnsupportedError,
     UnwrittenError,
 )
+from ._recipes import recipe, recipes
 from ._store import Store, last_reply, open  # noqa: A004 - the name that gzip and tarfile use too
 from ._views import Column, Object
 
@@ -60,4 +61,6 @@ __all__ = [
     "UnwrittenError",
     "last_reply",
     "open",
+    "recipe",
+    "recipes",
 ]

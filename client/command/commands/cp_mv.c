@@ -6,12 +6,6 @@
 
 #define OPERANDS "DOID TO_DOID | DOID COLUMN TO_DOID [TO_COLUMN]"
 
-#define FLAGS_OF_TARGET                                                                                  \
-    {"to-url", "URL", "the target's store, if another"}, {"to-key", "FILE", "--key for it, if another"}, \
-    {                                                                                                    \
-        "to-server-key", "KEY", "--server-key for it, if another"                                        \
-    }
-
 static json_t *parse_target_row(const char *text)
 {
     return strcmp(text, "append") == 0 ? json_integer((json_int_t)SHORE_APPEND) : parse_count(text);
@@ -64,7 +58,9 @@ static shore_status transfer(struct invocation *invocation, library_transfer_fun
 
 static shore_status run_cp(struct invocation *invocation)
 {
-    return transfer(invocation, shore_copy);
+    shore_status status = flags_add_recipe(invocation);
+
+    return status == SHORE_OK ? transfer(invocation, shore_copy) : status;
 }
 
 static shore_status run_mv(struct invocation *invocation)
@@ -88,6 +84,7 @@ const struct command cp_command = {
                                    {FLAG_WHERE},
                                    {FLAG_LEVEL},
                                    {FLAG_PROCESS, parse_steps},
+                                   FLAGS_OF_RECIPE,
                                    {FLAG_ON_PUT, parse_steps},
                                    {FLAG_ON_GET, parse_steps},
                                    {FLAG_AS_OF},

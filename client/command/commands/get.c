@@ -90,14 +90,15 @@ static bool is_reworked(const struct window *window, json_t *processing)
     return json_object_size(processing) > 0 || processed_by_default(window);
 }
 
+/* Steps do not run on a handle's own snapshot of a partitioned object, so their rows are numbered without one. */
 static bool takes_several_gets(const struct invocation *invocation, const struct window *window, bool is_processed)
 {
     if (is_processed)
-        return lists_rows(invocation);
+        return lists_rows(invocation) && !flag_value(invocation, "process") && !processed_by_default(window);
     return is_variable(window->datatype) || box_records(&window->box) > BOX_BYTES / TEXT_COST;
 }
 
-static shore_status run(struct invocation *invocation)
+static shore_status get(struct invocation *invocation)
 {
     json_auto_t *given = PICK_FLAGS(invocation, "as_of", "wait");
     json_auto_t *processing = PICK_FLAGS(invocation, "where", "row_numbers", "level", "process", "verbatim");
@@ -131,6 +132,13 @@ static shore_status run(struct invocation *invocation)
                         : deliver(invocation, &window, (struct row_labels){window.box.start[0], 1});
 }
 
+static shore_status run(struct invocation *invocation)
+{
+    shore_status status = flags_add_recipe(invocation);
+
+    return status == SHORE_OK ? get(invocation) : status;
+}
+
 const struct command get_command = {
     .name = "get",
     .operands = "DOID COLUMN [FILE]",
@@ -148,6 +156,7 @@ const struct command get_command = {
                               {"row-numbers", NULL, "with --where: the numbers of those rows, in place of their cells"},
                               {FLAG_LEVEL},
                               {FLAG_PROCESS, parse_steps},
+                              FLAGS_OF_RECIPE,
                               {"verbatim", NULL, "without the steps of the column and the workflow"},
                               {FLAG_FILL},
                               {FLAG_AS_OF},

@@ -123,8 +123,6 @@ static shore_status route_partitioned(const struct transfer *transfer, bool into
     bool reworked =
         json_object_get(task->dictionary, "where") || json_array_size(json_object_get(task->dictionary, "process")) > 0;
 
-    if (into_fragments && same_text(transfer->to, visit->doid) && !visit->from_snapshot && visit_needs_map(visit))
-        return visit_send_map(visit);
     if (!whole || reworked || shore_flag(task, "draft"))
         return leave_to_client(transfer, into_fragments);
     if (!visit->target.here)
@@ -151,6 +149,8 @@ static shore_status route_to_target(const struct transfer *transfer)
         return status;
 
     bool into_fragments = transfer->of_column && visit->target.partition && same_text(transfer->to, transfer->to_unit);
+    if (into_fragments && same_text(transfer->to, visit->doid) && !visit->from_snapshot && visit_needs_map(visit))
+        return visit_send_map(visit);
     if (!transfer->moving && has_transforming_steps(visit->task))
         return route_result(transfer, into_fragments);
     if (into_fragments || visit_needs_map(visit))

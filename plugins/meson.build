@@ -44,6 +44,7 @@ stages = {
     'stage/storage/get.c',
     'stage/storage/put.c',
     'stage/storage/result.c',
+    'stage/storage/row_by_row.c',
     'stage/storage/steps.c',
   ),
   'task_id': [],

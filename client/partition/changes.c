@@ -134,25 +134,95 @@ static bool is_whole(const struct spread *spread)
     return run.row == 0 && run.rows == SHORE_ALL_ROWS && to_row && json_integer_value(to_row) == 0;
 }
 
-/* Only a daemon knows which steps transform cells. It tells a get of no rows. */
-static shore_status find_transforming_steps(const struct spread *spread, bool *found)
+static shore_status leave_to_carrier(const struct spread *spread)
 {
-    shore_cells none = {0};
-    struct job job = {.cells = &none};
+    json_decref(spread->job->reply);
+    spread->job->reply = json_pack("{s:s}", "carry", "into");
+    return spread->job->reply ? SHORE_ELSEWHERE : fail_memory();
+}
 
-    *found = false;
-    if (json_array_size(spread_option(spread, "process")) == 0)
-        return SHORE_OK;
+/* The copy of a column through transforming steps, which each fragment runs for its own rows. */
+struct derivation {
+    const struct spread *spread;
+    json_t *to;
+    json_t *aside; /* the result's name until it is complete, since the steps may read the target */
+    json_t *rows;
+    _Atomic uint64_t bytes_read;
+    _Atomic uint64_t bytes_moved;
+};
+
+static shore_status derive_in_fragment(void *context, size_t fragment)
+{
+    struct derivation *derivation = context;
+    struct job job = {0};
+
     shore_status status =
-        spread_send(spread, OWNER,
-                    spread_extend(SPREAD_TASK(spread, "get", "column", "process"),
-                                  json_pack("{s:i, s:i, s:b}", "row", 0, "rows", 0, "verbatim", true)),
+        spread_send(derivation->spread, (uint32_t)fragment,
+                    spread_extend(transfer_to(derivation->spread, "copy", derivation->to),
+                                  json_pack("{s:O, s:{s:O, s:I}}", "rows", derivation->rows, "spread", "to",
+                                            derivation->aside, "rows_of", (json_int_t)fragment)),
                     &job);
-    *found = json_object_get(job.reply, "spread");
-    json_decref(job.reply);
-    free(none.data);
-    free(none.offsets);
-    return status;
+    json_auto_t *reply = job.reply;
+    derivation->bytes_read += count_of(reply, "bytes_read");
+    derivation->bytes_moved += count_of(reply, "bytes_moved");
+    if (status == SHORE_OK && !json_object_get(reply, "rows"))
+        return fail(SHORE_CHANGED, "the column was replaced meanwhile");
+
+    /* A fragment that has none of the column's rows lacks it, but a step may miss something too. */
+    if (status != SHORE_NOT_FOUND)
+        return status;
+    struct failure failure = {0};
+    failure_keep(&failure, status);
+    status = spread_send(
+        derivation->spread, (uint32_t)fragment,
+        spread_extend(SPREAD_TASK(derivation->spread, "query", "column"), json_pack("{s:s}", "omit", "storage")), NULL);
+    return status == SHORE_NOT_FOUND ? SHORE_OK : failure_raise(&failure);
+}
+
+static shore_status finish_derivation(struct derivation *derivation, bool replacing)
+{
+    const struct spread *spread = derivation->spread;
+    json_auto_t *move = spread_extend(
+        SPREAD_TASK(spread, "move", "to_doid", "to_row", "row", "ack"),
+        json_pack("{s:O, s:O, s:b}", "column", derivation->aside, "to_column", derivation->to, "overwrite", true));
+
+    shore_status status = pool_run(spread->remote->fragment_pool, spread->fragments, derive_in_fragment, derivation);
+    if (status == SHORE_OK && replacing)
+        status = send_to_all(spread, deletion(spread, derivation->to));
+    if (status == SHORE_OK)
+        status = send_to_all(spread, json_incref(move));
+    if (status == SHORE_OK)
+        status = spread_conclude(spread, json_incref(move), NULL);
+    if (status != SHORE_OK)
+        return status;
+
+    json_t *counts = json_pack("{s:I, s:I}", "bytes_read", (json_int_t)derivation->bytes_read, "bytes_moved",
+                               (json_int_t)derivation->bytes_moved);
+    return json_object_update_new(spread->job->reply, counts) == 0 ? SHORE_OK : fail_memory();
+}
+
+/* Only the owner knows whether the steps transform cells, which *derived tells, and whether they keep the rows. */
+static shore_status derive(const struct spread *spread, json_t *to, bool replacing, bool *derived)
+{
+    json_auto_t *aside = json_sprintf("%s.copying-%08x", json_string_value(to), arc4random());
+    json_t *task = spread_extend(transfer_to(spread, "copy", to), SPREAD_TASK(spread, "copy", "on_get", "provenance"));
+    struct failure failure = {0};
+    struct job job = {0};
+
+    shore_status status =
+        spread_send(spread, OWNER, spread_extend(task, json_pack("{s:{s:O}}", "spread", "to", aside)), &job);
+    json_auto_t *reply = job.reply;
+    *derived = json_object_get(reply, "rows");
+    if (status != SHORE_OK || !*derived)
+        return status == SHORE_OK && json_object_get(reply, "carry") ? leave_to_carrier(spread) : status;
+
+    failure_keep(&failure,
+                 finish_derivation(&(struct derivation){spread, to, aside, json_object_get(reply, "rows")}, replacing));
+    if (failure.status != SHORE_OK) {
+        send_to_all(spread, deletion(spread, aside));
+        spread_send(spread, OWNER, deletion(spread, aside), NULL);
+    }
+    return failure_raise(&failure);
 }
 
 /* Of a column, within its object. */
@@ -160,28 +230,28 @@ shore_status spread_transfer(struct spread *spread)
 {
     bool moving = strcmp(json_string_value(spread_option(spread, "operation")), "move") == 0;
     bool replacing = false;
+    bool derived = false;
     json_t *column = spread_option(spread, "column");
     json_t *to = spread_option(spread, "to_column") ? spread_option(spread, "to_column") : column;
-    bool transforms = false;
 
     if (spread_option(spread, "for_carriage"))
         return spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
-    shore_status status = moving ? SHORE_OK : find_transforming_steps(spread, &transforms);
-    if (status != SHORE_OK)
-        return status;
-    if (!moving && (transforms || !is_whole(spread) || spread_option(spread, "where") ||
-                    count_of(spread->job->dictionary, "level") > 0)) {
-        spread->job->reply = json_pack("{s:s}", "carry", "into");
-        return spread->job->reply ? SHORE_ELSEWHERE : fail_memory();
-    }
+    if (!moving &&
+        (!is_whole(spread) || spread_option(spread, "where") || count_of(spread->job->dictionary, "level") > 0))
+        return leave_to_carrier(spread);
 
-    status = find_column(spread, column, spread_option(spread, "expect"));
+    shore_status status = find_column(spread, column, spread_option(spread, "expect"));
     if (status == SHORE_OK && is_whole(spread) && !json_equal(column, to)) {
         status = moving ? keep_key(spread, column) : SHORE_OK;
         if (status == SHORE_OK)
             status = check_target(spread, to, &replacing);
     }
-    if (status == SHORE_OK && moving && replacing)
+    if (status == SHORE_OK && !moving && json_array_size(spread_option(spread, "process")) > 0)
+        status = derive(spread, to, replacing, &derived);
+    if (status != SHORE_OK || derived)
+        return status;
+
+    if (moving && replacing)
         status = make_way_for_move(spread, to);
     if (status == SHORE_OK)
         status = moving ? send_to_all(spread, transfer_to(spread, "move", to)) : copy_in_all(spread, to);

@@ -1,9 +1,13 @@
 /* Writes the cells of a column's copy, if that cannot share the source's. What was never written stays so. */
+#include <sys/param.h>
+
 #include <shore/processor.h>
 
 #include "candidates.h"
 #include "draft.h"
+#include "result.h"
 #include "roles.h"
+#include "row_by_row.h"
 #include "steps.h"
 
 struct copying {
@@ -12,6 +16,7 @@ struct copying {
     const shore_source *source;
     bool transformed;
     bool keeps_gaps;
+    struct own_rows own;
 };
 
 /* Where the excerpt has the rows of a run. */
@@ -30,22 +35,41 @@ static shore_range locate_rows(const struct copying *copying, shore_run run)
     return positions;
 }
 
-static shore_status write_region(const struct copying *copying, const shore_range *region)
+static shore_status write_region(const struct copying *copying, const shore_range *region, const shore_run *runs)
 {
     const shore_core *core = copying->task->core;
 
-    return core->write_source(core, copying->task->writing, copying->source, region, region + 1,
-                              &(shore_run){region[0].start, region[0].count});
+    return core->write_source(core, copying->task->writing, copying->source, region, region + 1, runs);
+}
+
+/* The view is that of a fragment, whose rows keep their numbers there. */
+static shore_status write_in_place(const struct copying *copying, shore_run run, shore_range *region)
+{
+    const struct own_rows *own = &copying->own;
+    shore_status status = SHORE_OK;
+    uint64_t before = 0;
+
+    for (size_t i = 0; status == SHORE_OK && i < own->count; before += own->runs[i++].rows) {
+        uint64_t first = MAX(run.row, own->runs[i].row);
+        uint64_t end = MIN(run.row + run.rows, own->runs[i].row + own->runs[i].rows);
+
+        region[0] = (shore_range){before + first - own->runs[i].row, end - first, 1};
+        if (first < end)
+            status = write_region(copying, region, &(shore_run){first, end - first});
+    }
+    return status;
 }
 
 static shore_status write_written(void *context, const shore_view *view, shore_run run, const shore_range *box,
                                   const shore_range *positions)
 {
-    shore_range region[SHORE_COLUMN_AXES] = {locate_rows(context, run)};
+    const struct copying *copying = context;
+    shore_range region[SHORE_COLUMN_AXES] = {locate_rows(copying, run)};
 
     (void)box;
     memcpy(region + 1, positions, view->column.layout.ndim * sizeof *positions);
-    return write_region(context, region);
+    return row_by_row_target(copying->task) ? write_in_place(copying, run, region)
+                                            : write_region(copying, region, &(shore_run){region->start, region->count});
 }
 
 static shore_status write_copied(void *context)
@@ -56,7 +80,7 @@ static shore_status write_copied(void *context)
     if (copying->keeps_gaps)
         return copying->task->core->each_written(copying->excerpt.view, copying->excerpt.box, write_written, context);
     shore_whole_region(copying->source, whole);
-    return write_region(copying, whole);
+    return copying->own.count > 0 ? write_region(copying, whole, copying->own.runs) : SHORE_OK;
 }
 
 static shore_status write_carried(void *context)
@@ -98,6 +122,42 @@ static bool is_all_on(const shore_view *view, const char *backend)
     return true;
 }
 
+static shore_status take_all_rows(struct copying *copying)
+{
+    shore_task *task = copying->task;
+    uint64_t rows = copying->excerpt.chosen && copying->keeps_gaps ? locate_rows(copying, task->view->run).count
+                                                                   : copying->source->rows;
+
+    copying->own =
+        (struct own_rows){task->host->duplicate(task->arena, &(shore_run){0, rows}, sizeof(shore_run)), 1, rows};
+    return copying->own.runs ? SHORE_OK : SHORE_NO_MEMORY;
+}
+
+/* If the result does not suit, the client is told to carry it. */
+static shore_status open_row_by_row(struct copying *copying, const shore_steps *steps)
+{
+    shore_task *task = copying->task;
+    const shore_source *all = NULL;
+
+    shore_status status = task->core->open_subject(task, &copying->excerpt, &all);
+    shore_source *subject = status == SHORE_OK ? task->core->relabel(task, all) : NULL;
+    if (!subject)
+        return status == SHORE_OK ? SHORE_NO_MEMORY : status;
+
+    subject->pointwise = true;
+    copying->source = subject;
+    status = task->core->transform(task, steps->transforming, &copying->source);
+    if (status != SHORE_OK)
+        return status;
+
+    task->concluded = task->request->sliced || !row_by_row_suits(subject, copying->source);
+    if (task->concluded)
+        return shore_answer(task, "carry", json_string("into"));
+    copying->transformed = true;
+    copying->keeps_gaps = copying->source->pointwise;
+    return row_by_row_narrow(task, &copying->source, &copying->own);
+}
+
 static shore_status open_source(struct copying *copying, const shore_steps *steps)
 {
     shore_task *task = copying->task;
@@ -116,8 +176,9 @@ static shore_status open_source(struct copying *copying, const shore_steps *step
 
     copying->transformed = copying->source != subject;
     copying->keeps_gaps = !spread && copying->source->pointwise;
-    if (spread || copying->keeps_gaps)
-        return core->gather(task, &copying->source);
+    status = take_all_rows(copying);
+    if (status != SHORE_OK || spread || copying->keeps_gaps)
+        return status == SHORE_OK ? core->gather(task, &copying->source) : status;
 
     /* A gap has no place in what such steps make. */
     copying->excerpt.complete = true;
@@ -163,9 +224,11 @@ static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore
     struct copying copying = {task, storage_excerpt(task, box)};
     copying.excerpt.chosen = chosen;
     copying.excerpt.bytes_read = &task->bytes_read;
-    shore_status status = open_source(&copying, steps);
-    if (status == SHORE_OK)
-        status = steps_add_inherited(task, steps);
+    shore_status status = (row_by_row_target(task) ? open_row_by_row : open_source)(&copying, steps);
+    if (status != SHORE_OK || task->concluded)
+        return status;
+
+    status = steps_add_inherited(task, steps);
     if (status == SHORE_OK)
         status = describe_target(task, attributes);
     if (status != SHORE_OK)
@@ -177,7 +240,7 @@ static shore_status rewrite(shore_task *task, const shore_row_set *chosen, shore
     if (copying.transformed && request->whole)
         model = (shore_writing){task->arena, .steps = steps->storing, .attributes = source->labels.attributes};
     request->layout = source->layout;
-    request->copied_rows = chosen && copying.keeps_gaps ? locate_rows(&copying, task->view->run).count : source->rows;
+    request->copied_rows = copying.own.length;
     *result = copying.transformed ? source : NULL;
 
     status = steps_check_recorded(task, request->to.column, &source->layout);
@@ -259,6 +322,24 @@ static bool makes_column(const shore_task *task)
     return request->to_row == 0 && !draft_finds_target(task);
 }
 
+/* At a fragment the task names the rows of the object, which are more than its own. */
+static shore_status copy_row_by_row(shore_task *task, shore_steps *steps, bool transforms)
+{
+    shore_request *request = task->request;
+    const shore_source *result = NULL;
+
+    request->whole = true;
+    task->concluded = !transforms;
+    shore_status status = transforms ? copy_column(task, NULL, steps, &result) : SHORE_OK;
+    if (status != SHORE_OK || task->concluded)
+        return status;
+
+    task->view->run = (shore_run){0, task->view->column.rows};
+    request->to.column = row_by_row_target(task);
+    request->labels = task->host->keep(task->arena, result_labels(result));
+    return request->labels ? shore_tally(task, "rows", request->copied_rows) : SHORE_NO_MEMORY;
+}
+
 static shore_status copy_viewed(shore_task *task, bool transforms)
 {
     const shore_request *request = task->request;
@@ -271,6 +352,8 @@ static shore_status copy_viewed(shore_task *task, bool transforms)
         status = shore_choose_rows(task, &request->name, task->view->run, task->view, &chosen);
     if (status != SHORE_OK)
         return status;
+    if (row_by_row_target(task))
+        return copy_row_by_row(task, &steps, transforms);
     return transforms && makes_column(task) ? copy_result(task, chosen, &steps)
                                             : copy_column(task, chosen, &steps, &(const shore_source *){NULL});
 }
@@ -292,5 +375,7 @@ shore_status storage_copy(void *instance, shore_task *task)
 
     if (task->view)
         return copy_viewed(task, json_array_size(given.transforming) > 0);
+    if (row_by_row_target(task))
+        return task->host->fail(SHORE_INVALID, "only a column with steps is made row by row");
     return request->reworked ? copy_object(task, given.transforming) : SHORE_OK;
 }

@@ -164,6 +164,8 @@ static json_t *list_attributes(const shore_source *result)
     json_auto_t *attributes = result->labels.attributes ? json_copy(result->labels.attributes) : json_object();
     json_auto_t *listed = NULL;
 
+    if (json_is_string(json_object_get(attributes, "coordinates")))
+        json_object_del(attributes, "coordinates");
     for (size_t i = 0; i < result->labels.coordinate_count; i++) {
         const char *name = result->labels.coordinates[i].name;
         if (shore_axis_named(result, name) >= 0)
@@ -177,11 +179,16 @@ static json_t *list_attributes(const shore_source *result)
     return json_incref(attributes);
 }
 
+json_t *result_labels(const shore_source *result)
+{
+    return json_pack("{s:o*, s:o, s:O*}", "dimensions", list_dimensions(result), "attributes", list_attributes(result),
+                     "attribute_types", result->labels.attribute_types);
+}
+
 shore_status result_keep(shore_task *task, const shore_source *result, const shore_name *to)
 {
     json_auto_t *kept = json_pack("{s:b}", RESULT_COLUMN, true);
-    json_auto_t *labels = json_pack("{s:o*, s:o, s:O*}", "dimensions", list_dimensions(result), "attributes",
-                                    list_attributes(result), "attribute_types", result->labels.attribute_types);
+    json_auto_t *labels = result_labels(result);
 
     shore_status status = kept && labels ? copy_commit(task, to, labels) : shore_out_of_memory(task);
     return status == SHORE_OK ? keep_companions(&(struct keeping){task, to, kept}, result) : status;

@@ -155,7 +155,11 @@ static shore_status open_row_by_row(struct copying *copying, const shore_steps *
         return shore_answer(task, "carry", json_string("into"));
     copying->transformed = true;
     copying->keeps_gaps = copying->source->pointwise;
-    return row_by_row_narrow(task, &copying->source, &copying->own);
+
+    /* The task names rows of the object, which have other numbers in a fragment. */
+    status = task->core->catalog->find(task->core->catalog_instance, task->arena, &task->request->name,
+                                       (shore_run){0, SHORE_ALL_ROWS}, task->view);
+    return status == SHORE_OK ? row_by_row_narrow(task, &copying->source, &copying->own) : status;
 }
 
 static shore_status open_source(struct copying *copying, const shore_steps *steps)
@@ -322,7 +326,6 @@ static bool makes_column(const shore_task *task)
     return request->to_row == 0 && !draft_finds_target(task);
 }
 
-/* At a fragment the task names the rows of the object, which are more than its own. */
 static shore_status copy_row_by_row(shore_task *task, shore_steps *steps, bool transforms)
 {
     shore_request *request = task->request;
@@ -334,7 +337,6 @@ static shore_status copy_row_by_row(shore_task *task, shore_steps *steps, bool t
     if (status != SHORE_OK || task->concluded)
         return status;
 
-    task->view->run = (shore_run){0, task->view->column.rows};
     request->to.column = row_by_row_target(task);
     request->labels = task->host->keep(task->arena, result_labels(result));
     return request->labels ? shore_tally(task, "rows", request->copied_rows) : SHORE_NO_MEMORY;

@@ -65,14 +65,14 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     uint32_t axis = 0;
 
     *output = input;
-    if (!!slice + !!index + by_coordinate != 1 || (slice && json_object_get(step, "dim")))
+    if (!!slice + !!index + by_coordinate > 1 || !slice == !json_object_get(step, "dim"))
         return task->host->fail(SHORE_INVALID,
                                 "it needs a \"dim\" with an \"index\", or with \"from\" and \"to\"; or a \"slice\"");
-    if (!index)
+    if (slice || by_coordinate)
         return slice ? take_slice(task, slice, output) : take_interval(task, step, output);
 
     shore_status status = dimension_find(instance, json_object_get(step, "dim"), input, &axis);
-    return status == SHORE_OK ? take_range(task, axis, index, output) : status;
+    return status == SHORE_OK && index ? take_range(task, axis, index, output) : status;
 }
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {

@@ -57,6 +57,25 @@ static shore_status refuse_parameter(const char *name, json_t *values)
     return refuse_name("parameter", name, known) == SHORE_NOT_FOUND ? SHORE_INVALID : SHORE_NO_MEMORY;
 }
 
+/* What follows the dollar sign. In braces a number becomes text, so that 1991 can be a year. */
+static shore_status look_up(const char *text, json_t *values, json_t **result)
+{
+    size_t length = strlen(text);
+    bool as_text = *text == '{' && text[length - 1] == '}';
+    SHORE_AUTO_FREE char *name = as_text ? strndup(text + 1, length - 2) : strdup(text);
+    json_t *value = json_object_get(values, name);
+
+    if (name && !value && *text != '$')
+        return refuse_parameter(name, values);
+
+    SHORE_AUTO_FREE char *number = as_text && json_is_number(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+    if (*text == '$')
+        *result = json_string(text);
+    else
+        *result = as_text && json_is_number(value) ? json_string(number) : json_incref(value);
+    return *result ? SHORE_OK : fail_memory();
+}
+
 /* Gives a new value. Only a whole string stands for a parameter, so no value can change the steps around it. */
 static shore_status substitute(json_t *pattern, json_t *values, json_t **result)
 {
@@ -66,10 +85,8 @@ static shore_status substitute(json_t *pattern, json_t *values, json_t **result)
     size_t index;
     json_t *part;
 
-    if (text && *text == '$') {
-        *result = text[1] == '$' ? json_string(text + 1) : json_incref(json_object_get(values, text + 1));
-        return *result ? SHORE_OK : refuse_parameter(text + 1, values);
-    }
+    if (text && *text == '$')
+        return look_up(text + 1, values, result);
 
     *result = json_is_object(pattern) ? json_object() : json_is_array(pattern) ? json_array() : json_incref(pattern);
     json_array_foreach(pattern, index, part) {

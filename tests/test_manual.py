@@ -50,6 +50,7 @@ def test_completion_offers_commands_options_objects_and_columns(prefix, store, u
 
     assert offered("p") == ["put", "plot", "publish", "profile", "peers"]
     assert offered("import", "--a") == ["--append", "--along"]
+    assert offered("apply", "--recipe", "su") == ["subset_statistics", "summer_days"]
     assert offered("snapshot", "d") == ["drop"]
     assert offered("--url", url, "ls", "o") == ["obs"]
     assert offered("export", f"--url={url}", "obs/") == ["obs/ANTENNA"]

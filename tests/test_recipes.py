@@ -49,7 +49,7 @@ def check_all(store, doid, axis, pieces, **options):
             store.put(doid, name, cube[rows], rows[0], dimensions=dimensions, attributes={"units": "K"})
 
     p90 = np.expand_dims(reduced("p90", highs, axis), axis)
-    parameters = {"summer_days": {"threshold": f"{THRESHOLD - 273.15} degC"}, "subset_statistics": {"from": "2001"}}
+    parameters = {"summer_days": {"threshold": f"{THRESHOLD - 273.15} degC"}, "subset_statistics": {"start": 2001}}
     expected = {
         "regression": reduced("slope", highs, axis, TIMES),
         "summer_days": reduced("count_above", highs, axis, TIMES, "year"),

@@ -68,9 +68,12 @@ def test_climate(follow, data_dir, tmp_path):
     with (
         xarray.open_dataset(tmp_path / "A1B_north_america.nc") as air,
         xarray.open_dataset(tmp_path / "warming.nc") as result,
+        xarray.open_dataset(tmp_path / "summary.nc") as summary,
     ):
         expected = air["air_temperature"] - air["air_temperature"][:30].mean("time")
         xarray.testing.assert_allclose(result["anomaly"], expected, atol=1e-3)
+        warmest = air["air_temperature"].sel(time=slice("2000", "2029")).max("time")
+        xarray.testing.assert_allclose(summary["warmest"], warmest)
 
 
 def test_c_producer(follow, tmp_path):

@@ -185,7 +185,7 @@ def test_copies_at_once_share_their_coordinates(store):
     assert set(store.query("p")["columns"]) == {"time", "site", *(f"mean{number}" for number in range(6))}
 
 
-def test_every_way_of_copying_gives_the_same_and_moves_only_results(cluster, tmp_path):
+def test_every_way_of_copying_gives_the_same(cluster, tmp_path):
     store, peer = cluster.handles_on(2)
     far = shore.open(tmp_path / "far")
     put_cube(far, "model")

@@ -105,7 +105,7 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
         nested = {"process": [compute("a", **{"with": {"a": nested}})]}
 
     for step, error, cause in [
-        (subset("lat"), shore.InvalidError, "it needs"),
+        (subset("lat", 1, index=[0, 1]), shore.InvalidError, "it needs"),
         (subset("lat", 1, 2), shore.InvalidError, 'nothing lies between 1 and 2: the coordinate "lat" runs from 48.1'),
         (subset("lat", "1990"), shore.InvalidError, "must be numbers"),
         (subset("lat", index=[0, 99]), shore.InvalidError, "beyond axis 0, whose length is 15"),

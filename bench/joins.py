@@ -19,7 +19,8 @@ from timing import Figures, Timer
 DAEMONS = 4
 HOURS = 16
 LEVEL = 7
-PARTITIONS = {"aligned": {"key": "AT", "level": 4}, "unaligned": {"rows": 1 << 20}}
+ALIGNED = {"key": "AT", "level": 4}
+CHUNK_ROWS = 1 << 20  # smaller chunks make the unaligned join slower
 
 
 def swath(scans: int, pixels: int) -> Any:
@@ -48,11 +49,11 @@ def cluster(directory: Path, route: str) -> Iterator[shore.Store]:
             yield store
 
 
-def load(store: shore.Store, name: str, indices: Any, hours: int) -> tuple[Any, Any]:
+def load(store: shore.Store, partitions: dict[str, Any], name: str, indices: Any, hours: int) -> tuple[Any, Any]:
     """Both copies have the same rows in the same order. Returns the sum and the count of each trixel."""
     places = np.tile(np.sort(indices, axis=None), hours)
     values = np.random.default_rng(0).random(len(places), "f4")
-    for contender, partition in PARTITIONS.items():
+    for contender, partition in partitions.items():
         store.put(f"{contender} {name}", "AT", places, 0, partition=partition)
         store.put(f"{contender} {name}", "VALUE", values, 0)
     trixels = places >> 59 - 2 * LEVEL
@@ -62,16 +63,17 @@ def load(store: shore.Store, name: str, indices: Any, hours: int) -> tuple[Any, 
 def join(directory: Path, shrink: int, timed: Timer, route: str) -> Figures:
     """The means of all three in each trixel. The route is "curve", with keys, or "tcp"."""
     hours = max(HOURS // shrink, 1)
+    partitions = {"aligned": ALIGNED, "unaligned": {"rows": CHUNK_ROWS // shrink}}
     with cluster(directory, route) as store:
         totals = [
-            load(store, "swath", swath(16_384 // shrink, 243), 1),
-            load(store, "reanalysis", grid(361, 576), hours),
-            load(store, "analysis", grid(720, 1440 // shrink + 1), hours),
+            load(store, partitions, "swath", swath(16_384 // shrink, 243), 1),
+            load(store, partitions, "reanalysis", grid(361, 576), hours),
+            load(store, partitions, "analysis", grid(720, 1440 // shrink + 1), hours),
         ]
         shared = np.flatnonzero(np.all([counts for _, counts in totals], axis=0))
         expected = np.stack([shared << 59 - 2 * LEVEL, *(sums[shared] / counts[shared] for sums, counts in totals)], 1)
 
-        for contender in PARTITIONS:
+        for contender in partitions:
             others = [{"doid": f"{contender} {name}"} for name in ("reanalysis", "analysis")]
             step = {"op": "join", "level": LEVEL, "index": "AT", "fn": "mean", "with": others}
             run = partial(store.get, f"{contender} swath", "VALUE", process=[step])

@@ -30,6 +30,7 @@ OPTIONAL = (
     Package("shore-opencl", "SHORE's backend and binding for OpenCL", ("*opencl*",)),
 )
 BASE = Package("shore", "storage middleware for scientific arrays", recommends="python3 (>= 3.11), python3-numpy")
+LIBRARIES = ("libshore", "libshore_stare")
 DESCRIPTION = " SHORE stores tables of N-dimensional arrays, which many processes write at once."
 
 # Python compiles the package as it is used, and dpkg would leave those files behind.
@@ -99,7 +100,7 @@ def main(root: Path, directory: Path) -> None:
 
         for package in built:
             (scratch / package.name / "DEBIAN").mkdir()
-        (base / "DEBIAN/shlibs").write_text(f"libshore 0 shore (>= {version})\n")
+        (base / "DEBIAN/shlibs").write_text("".join(f"{library} 0 shore (>= {version})\n" for library in LIBRARIES))
         (base / "DEBIAN/prerm").write_text(BEFORE_REMOVAL)
         (base / "DEBIAN/prerm").chmod(0o755)
         # dpkg-shlibdeps insists on a source package.

@@ -187,8 +187,9 @@ typedef struct {
     uint64_t rows;           /* with `layout`: that the new cells take in the target */
     json_t *on_put;          /* with `layout`: as for a put */
     json_t *on_get;
-    /* With `layout` and `whole`: the target's `dimensions`, `attributes` and `attribute_types`, in place of the
-     * source's, whose `on_put` and `on_get` it then lacks too. Or NULL. */
+    /* With `whole`, of a column: the target's `dimensions`, `attributes` and `attribute_types`, in place of the
+     * source's. `beside` has the same for each further column that the target's object gains, by name, with the
+     * `column` of the source's object that it is a copy of. SHORE_CHANGED if one exists. Or NULL. */
     json_t *labels;
 } shore_transfer;
 

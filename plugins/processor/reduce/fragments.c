@@ -206,8 +206,10 @@ static shore_status merge_windows(const struct batch *batch)
     double margin = LEAST_MARGIN + STANDARD_ERRORS * sqrt(quantile * (1 - quantile) / own_rows);
     shore_status status = SHORE_OK;
 
-    for (bool found = false; status == SHORE_OK && !found; margin *= WIDENING)
+    for (bool found = false; status == SHORE_OK && !found;) {
         status = try_windows(batch, margin, &found);
+        margin *= WIDENING;
+    }
     return status;
 }
 

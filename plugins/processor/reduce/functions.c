@@ -10,7 +10,7 @@ static double raw(const double *sums, enum field field)
     return sums[field] / sums[FIELD_COUNT];
 }
 
-static double count(const double *sums)
+static double present(const double *sums)
 {
     return sums[FIELD_COUNT];
 }
@@ -78,24 +78,24 @@ static double slope(const double *sums)
                                                : NAN;
 }
 
-SHORE_VECTORIZED static double mean_deviation(const double *sums, const double *values, size_t length)
+SHORE_VECTORIZED static double mean_deviation(const double *sums, const double *values, size_t count)
 {
     double middle = mean(sums);
     double total = 0;
 
 #pragma omp simd reduction(+ : total)
-    for (size_t i = 0; i < length; i++)
+    for (size_t i = 0; i < count; i++)
         total += isnan(values[i]) ? 0 : fabs(values[i] - middle);
     return total / sums[FIELD_COUNT];
 }
 
-SHORE_VECTORIZED static double autocorrelation(const double *sums, const double *values, size_t length)
+SHORE_VECTORIZED static double autocorrelation(const double *sums, const double *values, size_t count)
 {
     double middle = mean(sums);
     double total = 0;
 
 #pragma omp simd reduction(+ : total)
-    for (size_t i = 1; i < length; i++) {
+    for (size_t i = 1; i < count; i++) {
         double product = (values[i] - middle) * (values[i - 1] - middle);
         total += isnan(product) ? 0 : product;
     }
@@ -104,7 +104,7 @@ SHORE_VECTORIZED static double autocorrelation(const double *sums, const double 
 
 static const struct function functions[] = {
     {"percentile", NULL, UNITS_SAME},
-    {"count", NULL, UNITS_COUNT, FIELD_BIT(FIELD_COUNT), count},
+    {"count", NULL, UNITS_COUNT, FIELD_BIT(FIELD_COUNT), present},
     {"count_above", NULL, UNITS_COUNT, FIELDS_OF_ABOVE, count_above},
     {"sum", "sum", UNITS_SAME, FIELDS_OF_MEAN, sum},
     {"mean", "mean", UNITS_SAME, FIELDS_OF_MEAN, mean},
@@ -119,11 +119,11 @@ static const struct function functions[] = {
     {"autocorrelation", NULL, UNITS_NONE, FIELDS_OF_SPREAD, .of_series = autocorrelation},
 };
 
-double function_apply(const struct function *function, const struct sums *sums, const double *values, size_t length)
+double function_apply(const struct function *function, const struct sums *sums, const double *values, size_t count)
 {
     if (function->units != UNITS_COUNT && sums->of[FIELD_COUNT] == 0)
         return NAN;
-    return function->of_sums ? function->of_sums(sums->of) : function->of_series(sums->of, values, length);
+    return function->of_sums ? function->of_sums(sums->of) : function->of_series(sums->of, values, count);
 }
 
 static shore_status read_statistic(const shore_host *host, const char *name, json_t *q, struct statistic *statistic)
@@ -145,16 +145,16 @@ static shore_status read_statistic(const shore_host *host, const char *name, jso
     return SHORE_OK;
 }
 
-shore_status statistics_read(const shore_host *host, json_t *step, struct statistic *statistics, size_t *length)
+shore_status statistics_read(const shore_host *host, json_t *step, struct statistic *statistics, size_t *count)
 {
     json_t *names = json_object_get(step, "fn");
     json_t *q = json_object_get(step, "q");
     bool needs_q = false;
 
-    *length = json_array_size(names) > 0 ? json_array_size(names) : 1;
-    if (*length > MOST_STATISTICS)
+    *count = json_array_size(names) > 0 ? json_array_size(names) : 1;
+    if (*count > MOST_STATISTICS)
         return host->fail(SHORE_TOO_LARGE, "\"fn\" has more than %d functions", MOST_STATISTICS);
-    for (size_t i = 0; i < *length; i++) {
+    for (size_t i = 0; i < *count; i++) {
         shore_status status = read_statistic(
             host, json_string_value(json_is_array(names) ? json_array_get(names, i) : names), q, &statistics[i]);
         if (status != SHORE_OK)

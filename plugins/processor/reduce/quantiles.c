@@ -99,11 +99,11 @@ static size_t insert_rank(size_t *ranks, size_t count, size_t rank)
     return count + 1;
 }
 
-static size_t place_of(const size_t *ranks, size_t rank)
+static size_t place_of(const size_t *ranks, size_t count, size_t rank)
 {
     size_t place = 0;
 
-    while (ranks[place] != rank)
+    while (place + 1 < count && ranks[place] != rank)
         place++;
     return place;
 }
@@ -133,7 +133,8 @@ void quantiles_find(double *values, size_t count, const struct statistic *statis
     for (size_t i = 0; i < statistic_count; i++) {
         struct position position = position_of(statistics[i].quantile, histogram.present);
         if (is_percentile(statistics[i].function))
-            outputs[i] = position_interpolate(&position, values[narrowed[place_of(ranks, position.ranks[0])]],
-                                              values[narrowed[place_of(ranks, position.ranks[1])]]);
+            outputs[i] =
+                position_interpolate(&position, values[narrowed[place_of(ranks, rank_count, position.ranks[0])]],
+                                     values[narrowed[place_of(ranks, rank_count, position.ranks[1])]]);
     }
 }

@@ -75,9 +75,9 @@ static double choose_pivot(const double *values, size_t count)
 }
 
 /* The ranks count from `values`, and lie in [first, end). */
-static void select_between(double *values, size_t first, size_t end, const size_t *ranks, size_t count, int rounds)
+static void select_between(double *values, size_t first, size_t end, const size_t *ranks, size_t rank_count, int rounds)
 {
-    for (; count > 0 && end - first > 1; rounds--) {
+    for (; rank_count > 0 && end - first > 1; rounds--) {
         if (rounds == 0) {
             values_sort(values + first, end - first);
             return;
@@ -90,13 +90,13 @@ static void select_between(double *values, size_t first, size_t end, const size_
 
         if (all_equal)
             middle = first + partition(values + first, end - first, pivot, true);
-        while (below < count && ranks[below] < middle)
+        while (below < rank_count && ranks[below] < middle)
             below++;
         if (!all_equal)
             select_between(values, first, middle, ranks, below, rounds - 1);
         first = middle;
         ranks += below;
-        count -= below;
+        rank_count -= below;
     }
 }
 

@@ -74,7 +74,7 @@ INLINED void add_rows(struct variant variant, const struct strip *given, size_t 
 
 #pragma GCC unroll 16
         for (int field = 0; field < FIELDS; field++)
-            sums[field] = variant.kept & FIELD_BIT(field) ? strip.fields[field][column] : 0;
+            sums[field] = (variant.kept & FIELD_BIT(field)) ? strip.fields[field][column] : 0;
 #pragma GCC unroll 8
         for (size_t row = 0; row < rows; row++) {
             size_t index = (first + row) * strip.stride + column;

@@ -20,6 +20,7 @@ struct variant {
     unsigned kept;
     bool wide;
     bool in_lanes; /* each value has a time of its own */
+    bool complete; /* none is missing */
 };
 
 /* Columns of samples, and their sums. */
@@ -43,9 +44,8 @@ INLINED double value_at(const void *values, bool wide, size_t index)
 }
 
 /* Fields that are not kept are never stored, so the compiler drops their part. */
-INLINED void add_value(double *sums, double value, double time)
+INLINED void add_value(double *sums, double value, bool present, double time)
 {
-    bool present = !isnan(value);
     double shifted = present ? value - sums[FIELD_SHIFT] : 0;
     double square = shifted * shifted;
     double own_time = present ? time : 0;
@@ -66,7 +66,7 @@ INLINED void add_value(double *sums, double value, double time)
 INLINED void add_rows(struct variant variant, const struct strip *given, size_t first, size_t rows)
 {
     const struct strip strip = *given;
-    bool timed = variant.kept & FIELD_BIT(FIELD_TIME1);
+    bool timed = variant.kept & FIELD_BIT(FIELD_PRODUCT);
 
 #pragma GCC ivdep
     for (size_t column = 0; column < strip.width; column++) {
@@ -78,7 +78,9 @@ INLINED void add_rows(struct variant variant, const struct strip *given, size_t 
 #pragma GCC unroll 8
         for (size_t row = 0; row < rows; row++) {
             size_t index = (first + row) * strip.stride + column;
-            add_value(sums, value_at(strip.values, variant.wide, index),
+            double value = value_at(strip.values, variant.wide, index);
+
+            add_value(sums, value, variant.complete || !isnan(value),
                       timed ? strip.times[variant.in_lanes ? index : first + row] : 0);
         }
 #pragma GCC unroll 16
@@ -87,6 +89,36 @@ INLINED void add_rows(struct variant variant, const struct strip *given, size_t 
                 strip.fields[field][column] = sums[field];
         }
     }
+}
+
+INLINED bool rows_are_complete(struct variant variant, const struct strip *strip, size_t first)
+{
+    int missing = 0;
+
+    for (size_t row = first; row < first + ROWS_AT_ONCE; row++) {
+        for (size_t index = row * strip->stride; index < row * strip->stride + strip->width; index++)
+            missing |= variant.wide ? isnan(((const double *)strip->values)[index])
+                                    : isnan(((const float *)strip->values)[index]);
+    }
+    return !missing;
+}
+
+/* Where no value is missing, all columns gain the same count and sums of times, which is half the work of a slope. */
+INLINED void add_complete_rows(struct variant variant, const struct strip *strip, size_t first)
+{
+    const enum field alike[] = {FIELD_COUNT, FIELD_TIME1, FIELD_TIME2};
+    struct sums gain = {0};
+
+    for (size_t row = first; row < first + ROWS_AT_ONCE; row++)
+        add_value(gain.of, 0, true, strip->times[row]);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < SHORE_COUNT(alike); i++) {
+        variant.kept &= ~FIELD_BIT(alike[i]);
+        for (size_t column = 0; column < strip->width; column++)
+            strip->fields[alike[i]][column] += gain.of[alike[i]];
+    }
+    variant.complete = true;
+    add_rows(variant, strip, first, ROWS_AT_ONCE);
 }
 
 /* A column that has no values yet takes a finite one as its shift. */
@@ -112,8 +144,12 @@ INLINED void add_strip_as(struct variant variant, const struct strip *strip)
 
     if (variant.kept & FIELD_BIT(FIELD_SHIFT) && !variant.in_lanes)
         choose_shifts(variant, strip);
-    for (; row + ROWS_AT_ONCE <= strip->rows; row += ROWS_AT_ONCE)
-        add_rows(variant, strip, row, ROWS_AT_ONCE);
+    for (; row + ROWS_AT_ONCE <= strip->rows; row += ROWS_AT_ONCE) {
+        if (variant.kept == FIELDS_OF_TREND && !variant.in_lanes && rows_are_complete(variant, strip, row))
+            add_complete_rows(variant, strip, row);
+        else
+            add_rows(variant, strip, row, ROWS_AT_ONCE);
+    }
     for (; row < strip->rows; row++)
         add_rows(variant, strip, row, 1);
 }

@@ -1,4 +1,4 @@
-"""Runs workloads of compression and selection once, and prints each figure as a line of JSON.
+"""Runs workloads of compression, selection and analysis once, and prints each figure as a line of JSON.
 
 usage: processing.py DIRECTORY SHRINK WARM_BYTES "FUNCTION [ARGUMENT...]"...
 """
@@ -10,11 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from compressing import isabela, lossless
+from datacubes import datacube
+from joins import join
 from selecting import split, where
+from stencils import stencil
 from timing import Figures, time_warm
 
 FUNCTIONS: dict[str, Callable[..., Figures]] = {
-    function.__name__: function for function in (lossless, isabela, where, split)
+    function.__name__: function for function in (lossless, isabela, where, split, datacube, stencil, join)
 }
 
 if __name__ == "__main__":

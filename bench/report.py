@@ -14,10 +14,12 @@ from workloads import (
     Backend,
     Choice,
     Crowd,
+    Datacube,
     DropIn,
     Engines,
     Import,
     Interruption,
+    Join,
     Locations,
     Lookups,
     Lossless,
@@ -30,6 +32,7 @@ from workloads import (
     Redirected,
     RoundTrip,
     Split,
+    Stencil,
     Stream,
     Switch,
     Where,
@@ -42,6 +45,9 @@ MEBIBYTE = 1 << 20
 COMPRESSORS = ("shore", "zarr", "hdf5")
 SELECTORS = ("shore", "read", "numpy", "taql")
 SPLITTERS = ("shore", "casacore", "hdf5", "casacore tiled", "hdf5 tiled")
+ANALYSTS = ("shore", "one thread", "numpy", "cdo")
+LOOPS = ("shore", "c", "c mmap")
+ALIGNMENTS = ("aligned", "unaligned")
 LOOKUP_CALLS = ("create", "cold", "warm", "absent")
 
 
@@ -218,6 +224,36 @@ def split_row(split: Split, runner: Runner) -> list[str]:
     return gains_row(split.call, SPLITTERS, {SPLITTERS[1:3]: split.target, SPLITTERS[3:]: split.tiled_target}, runner)
 
 
+def datacube_row(cube: Datacube, runner: Runner) -> list[str]:
+    times = {name: runner.figures[cube.call, name, "ms"] for name in ANALYSTS}
+    ratio = min(times["numpy"] + times["cdo"]) / min(times["shore"])
+    speedup = min(times["one thread"]) / min(times["shore"])
+    memory = max(runner.figures[cube.call, "shore", "MiB"])
+
+    cells = [*(best_and_median(each, min, 0) for each in times.values()), f"{ratio:.2f}x", f"{speedup:.2f}x"]
+    met = ratio >= cube.target and speedup >= cube.threads_target and memory < cube.memory
+    return [*cells, f"{memory:.0f}", *verdict(f"{cube.target}x, {cube.threads_target}x, under {cube.memory}", met)]
+
+
+def stencil_row(stencil: Stencil, runner: Runner) -> list[str]:
+    shore, *by_hand = (runner.figures[stencil.call, name, "MB/s"] for name in LOOPS)
+    ratio = max(shore) / max(map(max, by_hand))
+    memory = max(runner.figures[stencil.call, "shore", "MiB"])
+
+    cells = [*map(speed_cell, (shore, *by_hand)), f"{ratio:.2f}x", f"{memory:.0f}"]
+    met = ratio >= stencil.target and memory < stencil.memory
+    return [*cells, *verdict(f"{stencil.target}x, under {stencil.memory}", met)]
+
+
+def join_row(join: Join, runner: Runner) -> list[str]:
+    aligned, unaligned = (runner.figures[join.call, name, "ms"] for name in ALIGNMENTS)
+    moved = " / ".join(f"{max(runner.figures[join.call, name, 'moved MiB']):.1f}" for name in ALIGNMENTS)
+    ratio = min(unaligned) / min(aligned)
+
+    cells = [best_and_median(each, min, 0) for each in (aligned, unaligned)]
+    return [*cells, moved, f"{ratio:.2f}x", *at_least(ratio, join.target)]
+
+
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
@@ -265,6 +301,13 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("ms, best (median)", *SELECTORS, "to read", "to numpy", "to taql"), where_row(workload, runner)
         case Split():
             return ("ms, best (median)", *SPLITTERS, "to default", "to tiled"), split_row(workload, runner)
+        case Datacube():
+            gains = ("to the faster", "to one thread")
+            return ("ms, best (median)", *ANALYSTS, *gains, "MiB"), datacube_row(workload, runner)
+        case Stencil():
+            return ("MB/s, best (median)", *LOOPS, "to the faster", "MiB"), stencil_row(workload, runner)
+        case Join():
+            return ("ms, best (median)", *ALIGNMENTS, "MiB moved", "ratio"), join_row(workload, runner)
         case Interruption():
             return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
 

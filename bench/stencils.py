@@ -2,22 +2,18 @@
 
 import ctypes
 import json
-import math
 import os
-import statistics
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import shore
-from timing import Figures, Timer
+from timing import Figures, Timer, working_memory
 
 CUBE = (512, 1024, 1024)
 THREADS = min(len(os.sched_getaffinity(0)), 4)
-ROUNDS = 3
 
 HERE = Path(__file__).resolve().parent
 SOURCES = [HERE / "stencils/by_hand.c", HERE / "stencils/seven_point.c", HERE.parent / "examples/stencils/five_point.c"]
@@ -38,24 +34,12 @@ def prepare(directory: Path, shape: tuple[int, ...]) -> None:
         store.put("cube", "C", cube)
 
 
-def resident(field: str) -> float:
-    """In MiB."""
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return int(next(line for line in lines if line.startswith(field)).split()[1]) / 1024
-
-
-def working_memory(call: Callable[[], Any]) -> float:
-    """What this process takes on for a call, in MiB. That includes all that it shares with its workers."""
-    Path("/proc/self/clear_refs").write_text("5")
-    before = resident("VmRSS")
-    call()
-    return resident("VmHWM") - before
-
-
 def stencil(directory: Path, shrink: int, timed: Timer, points: str) -> Figures:
-    """From files in the page cache to an array that has been touched. The files are kept for the next run."""
+    """From files in the page cache to an array that has been touched. The files are kept for later runs."""
     shape = (max(CUBE[0] // shrink, 2), *CUBE[1:])
-    if not (directory / "store").exists():
+    directory = directory.with_name("stencils")
+    if not directory.exists():
+        directory.mkdir()
         prepare(directory, shape)
     library = ctypes.CDLL(str(directory / "by_hand.so"))
     library.by_hand.restype = ctypes.c_bool
@@ -84,6 +68,5 @@ def stencil(directory: Path, shrink: int, timed: Timer, points: str) -> Figures:
         if not all(map(np.array_equal, found, expected)):
             raise SystemExit(f"shore and {name} computed other values")
 
-    rounds = [[timed(run)[0] for run in contenders.values()] for _ in range(ROUNDS)]
-    for name, seconds in zip(contenders, zip(*rounds, strict=True), strict=True):
-        yield name, "MiB/s", 4 * math.prod(shape) / 2**20 / statistics.median(seconds)
+    for name, run in contenders.items():
+        yield name, "MB/s", found.nbytes / 1e6 / timed(run)[0]

@@ -1,6 +1,8 @@
 """What the workloads that are written in Python share."""
 
+import ctypes
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -29,6 +31,19 @@ def warm(directory: Path, size: int) -> None:
     with tempfile.TemporaryFile(dir=directory) as scratch:
         for _ in range(0, size, len(block)):
             scratch.write(block)
+
+
+def working_memory(call: Callable[[], Any]) -> float:
+    """The most that it adds to the resident memory of this process, in MiB. That includes what workers share."""
+
+    def read(key: str) -> int:
+        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    ctypes.CDLL(None).malloc_trim(0)  # or it would reuse what earlier calls have freed
+    Path("/proc/self/clear_refs").write_text("5")
+    before = read("VmRSS")
+    call()
+    return (read("VmHWM") - before) / 1024
 
 
 def time_warm(directory: Path, warm_size: int, call: Callable[[], Any]) -> tuple[float, Any]:

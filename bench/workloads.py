@@ -305,6 +305,30 @@ class Split(Processing):
     tiled_target: float = 1
 
 
+@dataclass(frozen=True)
+class Datacube(Processing):
+    """The targets are the least ratios of speed, to the faster of NumPy and CDO and to one thread, and the most MiB."""
+
+    target: float
+    threads_target: float = 1.7
+    memory: float = 512
+
+
+@dataclass(frozen=True)
+class Stencil(Processing):
+    """The targets are the least ratio of speed to the faster loop by hand, and the most MiB."""
+
+    target: float = 0.8
+    memory: float = 512
+
+
+@dataclass(frozen=True)
+class Join(Processing):
+    """The target is the least ratio of speed between data sets that are co-aligned and the same that are not."""
+
+    target: float = 3
+
+
 Workload = (
     Race
     | Writers
@@ -329,6 +353,9 @@ Workload = (
     | Lossy
     | Where
     | Split
+    | Datacube
+    | Stencil
+    | Join
 )
 
 
@@ -401,6 +428,13 @@ WORKLOADS: dict[str, Workload] = {
     "where-scanned": Where("where scanned", 1.5),
     "split": Split("split 1"),
     "split-16": Split("split 16"),
+    "cube-regression": Datacube("datacube regression", 3),
+    "cube-summer-days": Datacube("datacube summer_days", 1.5),
+    "cube-subset": Datacube("datacube subset_statistics", 3),
+    "cube-dtr": Datacube("datacube dtr", 8),
+    "cube-t90p": Datacube("datacube t90p", 8),
+    **{f"stencil-{points}": Stencil(f"stencil {points}") for points in (5, 7)},
+    **{f"join-{route}": Join(f"join {route}") for route in ("curve", "tcp")},
     "ms-write": DropIn("put", "growing", 1.2),
     "ms-write-sized": DropIn("put", "sized", 1.2),
     "ms-rows": DropIn("rows", target=1),

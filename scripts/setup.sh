@@ -23,7 +23,7 @@ test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest p
     python3-prometheus-client "${format_packages[@]}" "${package_packages[@]}" python3-pil python3-pip bash-completion git man-db
     "${cluster_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}")
 bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux
-    iproute2 libhdf5-openmpi-dev openmpi-bin "${format_packages[@]}" python3-zarr python3-h5py hdf5-filter-plugin-blosc-serial)
+    iproute2 libhdf5-openmpi-dev openmpi-bin "${format_packages[@]}" python3-zarr python3-h5py hdf5-filter-plugin-blosc-serial cdo)
 lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck)
 
 say() {

@@ -39,6 +39,18 @@ def test_every_function_agrees_with_numpy_wherever_time_lies(store, axis):
     assert get(store, reduce("count")).dtype == "int64"
 
 
+@pytest.mark.embedded
+@pytest.mark.parametrize("datatype", ["float32", "float64"])
+def test_a_slope_where_few_values_are_missing(store, datatype):
+    times = np.arange(50.0) ** 2
+    cube = temperatures((50, 1100), missing=0).astype(datatype)
+    cube[0, 3] = cube[23, 1099] = np.nan
+    put_times(store, "o", times)
+    store.put("o", "C", cube, 0, dimensions=["time", "x"])
+
+    assert_close(get(store, reduce("slope", "time")), reduced("slope", cube, 0, times))
+
+
 @pytest.mark.parametrize(
     ("shape", "axis", "steps"),
     [

@@ -94,7 +94,7 @@ def t90p(highs: Any, _: Any) -> Any:
     return days_above(highs, in_bands(lambda band: np.percentile(np.ascontiguousarray(band.T), 90, 1), highs))
 
 
-# The fastest ways that were found: a few days at a time into running sums, or bands of whole series that stay in the cache.
+# The fastest ways that were found: a few days at a time into running sums, or bands of series that stay in the cache.
 NUMPY: dict[str, Callable[[Any, Any], Any]] = {
     "regression": regression,
     "summer_days": summer_days,

@@ -19,6 +19,7 @@
 enum {
     BAND = 64,
     RING = 3,
+    VECTOR = 16, /* elements, after which a line is aligned again */
     MOST_THREADS = 64
 };
 
@@ -66,7 +67,9 @@ static inline __attribute__((always_inline)) float average(struct around around,
 CLONED static void average_line(struct around around, bool deep, int64_t length, float *restrict result)
 {
     result[0] = average(around, deep, 0, 0, 1);
-    for (int64_t at = 1; at < length - 1; at++)
+    for (int64_t at = 1; at < VECTOR; at++)
+        result[at] = average(around, deep, at, at - 1, at + 1);
+    for (int64_t at = VECTOR; at < length - 1; at++)
         result[at] = average(around, deep, at, at - 1, at + 1);
     result[length - 1] = average(around, deep, length - 1, length - 2, length - 1);
 }

@@ -69,7 +69,7 @@ typedef struct {
     int64_t start[SHORE_STENCIL_AXES];
     int64_t count[SHORE_STENCIL_AXES];
     int64_t ghost[SHORE_STENCIL_AXES];
-    int64_t stride[SHORE_STENCIL_AXES]; /* of a window, in elements */
+    int64_t stride[SHORE_STENCIL_AXES]; /* of a window, in elements; its lines may be padded */
     shore_stencil_operand operands[SHORE_STENCIL_OPERANDS];
 } shore_stencil_block;
 

@@ -53,7 +53,8 @@ typedef struct {
 } shore_point_;
 
 enum {
-    SHORE_FIRST_OPERAND_ = __COUNTER__ + 1
+    SHORE_FIRST_OPERAND_ = __COUNTER__ + 1,
+    SHORE_LONG_LINE_ = 256
 };
 
 SHORE_INLINE_ int64_t shore_line_length_(const shore_point_ *point)
@@ -194,6 +195,14 @@ SHORE_INLINE_ int64_t shore_count_lines_(const shore_stencil_block *block)
     return lines;
 }
 
+/* With a ghost zone on the rows, long lines are taken down the rows first, so that each is still in the cache. */
+SHORE_INLINE_ int64_t shore_choose_leap_(const shore_stencil_block *block, int64_t lines)
+{
+    bool is_deep = block->axes > 2 && block->ghost[0] > 0;
+
+    return is_deep && block->count[block->axes - 1] >= SHORE_LONG_LINE_ ? lines / block->count[0] : 1;
+}
+
 /* Exports a function that does `prologue`, and then `statement` for each `point`. */
 #define SHORE_LOOP_(type, combination, totals, prologue, statement)                                                   \
     SHORE_CLONED_ static uint64_t shore_run_(const shore_stencil_block *restrict block, const char *restrict windows, \
@@ -202,13 +211,16 @@ SHORE_INLINE_ int64_t shore_count_lines_(const shore_stencil_block *block)
         shore_point_ point = {block, windows, tables, 0, 0, 0, 0};                                                    \
         int64_t lines = shore_count_lines_(block);                                                                    \
         int64_t length = shore_line_length_(&point);                                                                  \
+        int64_t leap = shore_choose_leap_(block, lines);                                                              \
         type *result = memory;                                                                                        \
                                                                                                                       \
         prologue;                                                                                                     \
-        for (int64_t line = 0; line < lines; line++) {                                                                \
-            shore_enter_line_(&point, line);                                                                          \
-            for (point.along = 0; point.along < length; point.along++)                                                \
-                statement;                                                                                            \
+        for (int64_t first = 0; first < leap; first++) {                                                              \
+            for (int64_t line = first; line < lines; line += leap) {                                                  \
+                shore_enter_line_(&point, line);                                                                      \
+                for (point.along = 0; point.along < length; point.along++)                                            \
+                    statement;                                                                                        \
+            }                                                                                                         \
         }                                                                                                             \
         return point.faults;                                                                                          \
     }                                                                                                                 \

@@ -60,8 +60,10 @@ shore_status mapping_open(shore_task *task, struct application *application, sho
     source->parallel = !application->serial;
 
     shore_whole_region(source, whole);
-    if (has_ghosts(application) && shore_box_elements(whole, application->axes) > 0)
-        pillars_choose(application, whole, GRAIN_SIZE / application->input_size, source->grain);
+    if (has_ghosts(application) && shore_box_elements(whole, application->axes) > 0) {
+        struct pillars pillars = pillars_choose(application, whole, GRAIN_SIZE / application->input_size);
+        memcpy(source->grain, pillars.sides, sizeof source->grain);
+    }
     *output = source;
     return SHORE_OK;
 }

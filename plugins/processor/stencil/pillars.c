@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 /* Of all inputs. */
-#define BLOCK_SIZE SHORE_KIB(640)
+#define BLOCK_SIZE SHORE_KIB(1280)
 
 /* What a stretch of an extent reads besides itself, since checksums are of blocks. A call of a worker costs as much. */
 #define WASTE SHORE_KIB(32)
@@ -44,7 +44,7 @@ static double cost_of(const struct application *application, const shore_range *
 
         wanted *= (double)pillar[axis].count;
         whole *= (double)shore_axis_length(application->input, axis);
-        read *= (double)MIN(roundup(reach_of(pillar[axis]), grain) + 2 * roundup(application->ghost[axis], grain),
+        read *= (double)MIN(roundup(reach_of(pillar[axis]), grain) + roundup(2 * application->ghost[axis], grain),
                             shore_axis_length(application->input, axis));
         read = is_stretch ? MIN(read + waste, whole) : read;
     }
@@ -90,32 +90,77 @@ static void shrink(const struct application *application, shore_range *pillar, u
         continue;
 }
 
-void pillars_choose(const struct application *application, const shore_range *region, uint64_t most, uint64_t *sides)
+/* Blocks are cut from the leading axis, so one index of that must fit in a block, unless tiles are larger. */
+static uint32_t choose_lead(const struct application *application, shore_range *pillar, double block)
+{
+    uint32_t lead = 0;
+    double tile = 1;
+
+    while (application->ghost[lead] == 0 && MIN(grain_of(application, lead), pillar[lead].count) == 1 &&
+           count_window(application, pillar, lead + 1) > block)
+        pillar[lead++].count = 1;
+
+    for (uint32_t axis = lead + 1; axis < application->axes; axis++)
+        tile *= (double)(grain_of(application, axis) + 2 * application->ghost[axis]);
+    shrink(application, pillar, lead + 1, MAX(block, LEAST_MULTIPLE * tile));
+    return lead;
+}
+
+/* It is whole tiles, and much more than what it keeps, which has to be moved. */
+static uint64_t choose_height(const struct application *application, const shore_range *pillar, uint32_t lead,
+                              double block)
+{
+    uint64_t grain = grain_of(application, lead);
+    uint64_t fitting = (uint64_t)(block / count_window(application, pillar, lead + 1));
+    uint64_t power = UINT64_C(1) << (uint64_t)log2((double)MAX(fitting / grain, 1));
+
+    return howmany(roundup(MAX(power * grain, LEAST_MULTIPLE * application->ghost[lead]), grain), pillar[lead].step);
+}
+
+struct pillars pillars_choose(const struct application *application, const shore_range *region, uint64_t most)
 {
     double block = (double)BLOCK_SIZE / (double)application->input_size;
-    double tile_row = 1;
     shore_range pillar[SHORE_COLUMN_AXES];
 
     memcpy(pillar, region, application->axes * sizeof *pillar);
-    for (uint32_t axis = 1; axis < application->axes; axis++)
-        tile_row *= (double)(grain_of(application, axis) + 2 * application->ghost[axis]);
-
-    /* A block has at least a row. Between indices that are far apart, nothing is computed. */
-    shrink(application, pillar, 1, MAX(block, LEAST_MULTIPLE * tile_row));
+    struct pillars pillars = {.lead = choose_lead(application, pillar, block)};
     shrink(application, pillar, 0, MAX((double)most, block));
+
+    /* Between indices that are far apart, nothing need be computed. */
     while (halve_best(application, pillar, 0, cost_of(application, pillar)))
         continue;
 
     for (uint32_t axis = 0; axis < application->axes; axis++)
-        sides[axis] = pillar[axis].count;
+        pillars.sides[axis] = pillar[axis].count;
+    pillars.height = choose_height(application, pillar, pillars.lead, block);
+    return pillars;
 }
 
-/* With ghost rows, each block reads a part of the next one's tiles, and moves the rows that it keeps. */
-uint64_t pillars_block_rows(const struct application *application, const shore_range *pillar)
+/* Each cut comes early by the ghost zone. So a window ends with a tile or a checksum's block, and not just after it. */
+size_t pillars_find(const struct application *application, const struct pillars *pillars, const shore_range *region,
+                    size_t index, shore_range *pillar)
 {
-    uint64_t grain = grain_of(application, 0);
-    uint64_t least = application->ghost[0] > 0 ? LEAST_MULTIPLE * MAX(application->ghost[0], grain) : grain;
-    uint64_t rows = BLOCK_SIZE / application->input_size / (uint64_t)count_window(application, pillar, 1);
+    size_t count = application->core->cut(region, application->axes, pillars->sides, 1, index, pillar);
 
-    return MIN(howmany(MAX(rows / grain * grain, least), pillar[0].step), pillar[0].count);
+    for (uint32_t axis = 0; axis < application->axes; axis++) {
+        uint64_t early = application->ghost[axis] < pillars->sides[axis] ? application->ghost[axis] : 0;
+        uint64_t first = pillar[axis].start;
+        uint64_t end = first + pillar[axis].count;
+
+        first -= first > 0 ? early : 0;
+        end -= end < region[axis].count ? early : 0;
+        pillar[axis] = (shore_range){region[axis].start + first * region[axis].step, end - first, region[axis].step};
+    }
+    return count;
+}
+
+shore_range pillars_next_block(const struct application *application, const struct pillars *pillars, shore_range along,
+                               uint64_t done)
+{
+    uint64_t start = along.start + done * along.step;
+    uint64_t past = along.step == 1 && along.count > pillars->height
+                        ? (start + application->ghost[pillars->lead]) % pillars->height
+                        : 0;
+
+    return (shore_range){start, MIN(pillars->height - past, along.count - done), along.step};
 }

@@ -11,12 +11,8 @@ struct span {
 
 struct filling {
     const struct application *application;
-    const struct operand *input;
-    const shore_stencil_block *block;
-    int64_t kept;
-    char *window;
-    char *scratch;
-    shore_range whole[SHORE_COLUMN_AXES];  /* the window, by positions in it */
+    struct window window;
+    shore_range whole[SHORE_COLUMN_AXES];  /* the window with its padding, by positions in it */
     shore_range piece[SHORE_COLUMN_AXES];  /* of that, which is read next */
     shore_range origin[SHORE_COLUMN_AXES]; /* the same in the input */
 };
@@ -29,13 +25,13 @@ static struct span span_of(const shore_stencil_block *block, uint32_t axis)
 
 static int64_t length_of(const struct filling *filling, uint32_t axis)
 {
-    return (int64_t)shore_axis_length(filling->input->source, axis);
+    return (int64_t)shore_axis_length(filling->window.input->source, axis);
 }
 
 /* Whether what lies beyond an end must be read from the other, which the window lacks. */
 static bool reads_around(const struct filling *filling, uint32_t axis)
 {
-    struct span span = span_of(filling->block, axis);
+    struct span span = span_of(filling->window.block, axis);
 
     return filling->application->boundaries[axis] == BOUNDARY_WRAP &&
            (span.first > 0 || span.end < length_of(filling, axis));
@@ -44,16 +40,18 @@ static bool reads_around(const struct filling *filling, uint32_t axis)
 static shore_status read_piece(const struct filling *filling)
 {
     const shore_core *core = filling->application->core;
-    const shore_source *source = filling->input->source;
-    uint32_t ndim = source->layout.ndim;
-    bool in_place = shore_box_elements(filling->piece + 1, ndim) == (uint64_t)filling->block->stride[0];
-    char *rows = filling->window + filling->piece[0].start * (size_t)filling->block->stride[0] * source->element_size;
-    shore_cells cells = shore_cells_of(source, filling->origin, in_place ? rows : filling->scratch);
+    const struct window *window = &filling->window;
+    const shore_source *source = window->input->source;
+    const shore_range *along = &filling->piece[window->lead];
+    uint64_t slab = (uint64_t)window->block->stride[window->lead];
+    bool in_place = shore_box_elements(along + 1, source->layout.ndim - window->lead) == slab;
+    char *target = in_place ? window->data + along->start * slab * source->element_size : window->scratch;
+    shore_cells cells = shore_cells_of(source, filling->origin, target);
 
     shore_status status = core->fetch(core, source, filling->origin, &cells);
     if (status == SHORE_OK && !in_place)
-        core->copy_part(1 + ndim, source->element_size, filling->piece, filling->piece, filling->scratch,
-                        filling->whole, filling->window);
+        core->copy_part(filling->application->axes, source->element_size, filling->piece, filling->piece, target,
+                        filling->whole, window->data);
     return status;
 }
 
@@ -62,13 +60,13 @@ static shore_status read_pieces(struct filling *filling, uint32_t axis)
     if (axis == filling->application->axes)
         return read_piece(filling);
 
-    struct span span = span_of(filling->block, axis);
+    struct span span = span_of(filling->window.block, axis);
     int64_t length = length_of(filling, axis);
     int64_t furthest = reads_around(filling, axis) ? length : 0;
     shore_status status = SHORE_OK;
 
     for (int64_t shift = -furthest; status == SHORE_OK && shift <= furthest; shift += length) {
-        int64_t first = MAX(span.first + (axis == 0 ? filling->kept : 0), shift);
+        int64_t first = MAX(span.first + (axis == filling->window.lead ? filling->window.kept : 0), shift);
         int64_t end = MIN(span.end, shift + length);
 
         filling->piece[axis] = (shore_range){(uint64_t)(first - span.first), (uint64_t)(end - first), 1};
@@ -105,18 +103,18 @@ static void repeat(const shore_element *element, char *target, size_t size)
         memcpy(target + done, target, MIN(done, size - done));
 }
 
-/* Fills the slabs that have these indices on an axis. */
+/* Fills all that has these indices on an axis. */
 static void extend(const struct filling *filling, uint32_t axis, struct span beyond)
 {
-    const shore_stencil_block *block = filling->block;
+    const struct window *window = &filling->window;
     enum boundary boundary = filling->application->boundaries[axis];
-    int64_t element_size = (int64_t)filling->input->source->element_size;
-    int64_t row_size = block->stride[0] * element_size;
-    int64_t size = block->stride[axis] * element_size;
+    int64_t element_size = (int64_t)window->input->source->element_size;
+    int64_t slab_size = window->block->stride[window->lead] * element_size;
+    int64_t size = window->block->stride[axis] * element_size;
     int64_t period = (int64_t)filling->whole[axis].count * size;
-    int64_t first = span_of(block, axis).first;
-    char *start = filling->window + (axis > 0 ? filling->kept * row_size : 0);
-    char *end = filling->window + (int64_t)filling->whole[0].count * row_size;
+    int64_t first = span_of(window->block, axis).first;
+    char *start = window->data + (axis > window->lead ? window->kept * slab_size : 0);
+    char *end = window->data + (int64_t)filling->whole[window->lead].count * slab_size;
 
     for (int64_t index = beyond.first; index < beyond.end; index++) {
         int64_t from = (fold(boundary, index, length_of(filling, axis)) - first) * size;
@@ -124,26 +122,29 @@ static void extend(const struct filling *filling, uint32_t axis, struct span bey
 
         for (char *outer = start; outer < end; outer += period) {
             if (boundary == BOUNDARY_CONSTANT)
-                repeat(&filling->input->constant, outer + to, (size_t)size);
+                repeat(&window->input->constant, outer + to, (size_t)size);
             else
                 memcpy(outer + to, outer + from, (size_t)size);
         }
     }
 }
 
-/* Where constants and other boundaries meet in a corner, it is the constant, in whichever order axes are extended. */
-shore_status window_fill(const struct application *application, const struct operand *input,
-                         const shore_stencil_block *block, int64_t kept, void *window, void *scratch)
+/* Extending an axis copies the ghost zones of those before it in turn, which makes the corners. */
+shore_status window_fill(const struct application *application, const struct window *window)
 {
-    struct filling filling = {application, input, block, kept, window, scratch};
+    const shore_stencil_block *block = window->block;
+    struct filling filling = {application, *window};
 
-    for (uint32_t axis = 0; axis < application->axes; axis++)
-        filling.whole[axis] = (shore_range){0, (uint64_t)(block->count[axis] + 2 * block->ghost[axis]), 1};
+    for (uint32_t axis = 0; axis < application->axes; axis++) {
+        int64_t count = axis > window->lead ? block->stride[axis - 1] / block->stride[axis]
+                                            : block->count[axis] + 2 * block->ghost[axis];
+        filling.whole[axis] = (shore_range){0, (uint64_t)count, 1};
+    }
 
     shore_status status = read_pieces(&filling, 0);
-    for (uint32_t axis = application->axes; status == SHORE_OK && axis-- > 0;) {
+    for (uint32_t axis = window->lead; status == SHORE_OK && axis < application->axes; axis++) {
         struct span span = span_of(block, axis);
-        int64_t first = span.first + (axis == 0 ? kept : 0);
+        int64_t first = span.first + (axis == window->lead ? window->kept : 0);
 
         if (!reads_around(&filling, axis)) {
             extend(&filling, axis, (struct span){first, 0});

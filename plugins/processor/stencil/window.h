@@ -4,8 +4,15 @@
 
 #include "application.h"
 
-/* Its first `kept` rows are there already. `scratch` has as much room as the window. */
-shore_status window_fill(const struct application *application, const struct operand *input,
-                         const shore_stencil_block *block, int64_t kept, void *window, void *scratch);
+struct window {
+    const struct operand *input;
+    const shore_stencil_block *block;
+    uint32_t lead; /* on the axes before this, it has one index */
+    int64_t kept;  /* so many indices of that axis, from the first, are filled already */
+    char *data;
+    char *scratch; /* as much room again */
+};
+
+shore_status window_fill(const struct application *application, const struct window *window);
 
 #endif

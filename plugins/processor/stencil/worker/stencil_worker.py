@@ -13,16 +13,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-# Each of the store's threads has a worker already.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-
-import numpy as np
-
 ABI, AXES, OPERANDS, NAME_SIZE, MESSAGE_SIZE = 1, 17, 32, 64, 1016
 SOCKET_FILE, AREA_FILE, TABLES_FILE = 0, 3, 4
 INPUT, TABLE = 1, 2
 PR_SET_PDEATHSIG = 1
 MODULE_NAME = "shore_function"
+
+
+def answer(message: str = "") -> bytes:
+    """It has no faults."""
+    return bytes(8) + message.encode(errors="replace")[: MESSAGE_SIZE - 1].ljust(MESSAGE_SIZE, b"\0")
+
+
+# Each of the store's threads has a worker already.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+try:
+    import numpy as np
+except ImportError:
+    os.write(SOCKET_FILE, answer(f'{sys.executable} lacks NumPy; name another Python in "processors.stencil.python"'))
+    sys.exit(1)
 
 # By their numbers, of which 0 is none.
 COMBINATIONS = [None, "sum", "mean", "min", "max"]
@@ -44,7 +53,6 @@ BLOCK = struct(
     axes=NUMBER, start=EACH_AXIS, count=EACH_AXIS, ghost=EACH_AXIS, stride=EACH_AXIS, operands=(OPERAND, OPERANDS)
 )
 REQUEST = struct(area_size=NUMBER, tables_size=NUMBER, result_offset=NUMBER, block=BLOCK)
-ANSWER = struct(faults=np.uint64, message=f"S{MESSAGE_SIZE}")
 
 
 class UnfitError(Exception):
@@ -99,9 +107,9 @@ class Function:
 
     def run(self, request: Any, area: Any, tables: Any) -> None:
         block = request["block"]
-        start, count, ghost = (block[field][: block["axes"]] for field in ("start", "count", "ghost"))
+        start, count, ghost, stride = (block[field][: block["axes"]] for field in ("start", "count", "ghost", "stride"))
         arguments = {
-            name: view(operand, count + 2 * ghost, area, tables)
+            name: view(operand, count + 2 * ghost, stride, area, tables)
             for name, operand in zip(self.names, block["operands"], strict=False)
         }
         if self.takes_start:
@@ -114,18 +122,17 @@ class Function:
         np.copyto(np.ndarray(shape, self.datatype, area, request["result_offset"]), values, "same_kind")
 
 
-def view(operand: Any, window: Any, area: Any, tables: Any) -> Any:
-    """The next block may keep rows of a window, so none may be changed."""
+def view(operand: Any, window: Any, stride: Any, area: Any, tables: Any) -> Any:
+    """The next block may keep a part of a window, so none may be changed."""
     if operand["role"] not in (INPUT, TABLE):
         return float(operand["number"])
-    shape, memory = (window, area) if operand["role"] == INPUT else (operand["shape"][: operand["axes"]], tables)
-    array: Any = np.ndarray(shape, DATATYPES[operand["datatype"]], memory, operand["offset"])
+
+    datatype = np.dtype(DATATYPES[operand["datatype"]])
+    if operand["role"] == TABLE:
+        return np.ndarray(operand["shape"][: operand["axes"]], datatype, tables, operand["offset"])
+    array: Any = np.ndarray(window, datatype, area, operand["offset"], stride * datatype.itemsize)
     array.flags.writeable = False
     return array
-
-
-def answer(message: str = "") -> bytes:
-    return np.array((0, message.encode(errors="replace")[: MESSAGE_SIZE - 1]), ANSWER).tobytes()
 
 
 def explain(error: Exception, file: str) -> str:

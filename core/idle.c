@@ -22,3 +22,8 @@ void idle_end(void)
     if (--depth == 0 && own_observer)
         own_observer(own_context, false);
 }
+
+bool idle_now(void)
+{
+    return depth > 0;
+}

@@ -9,8 +9,11 @@ typedef void idle_observer(void *context, bool idle);
 /* For this thread. */
 void idle_observe(idle_observer *observer, void *context);
 
-/* These do not nest. */
+/* These nest. */
 void idle_begin(void);
 void idle_end(void);
+
+/* Whether this thread is between the two. */
+bool idle_now(void);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "../clock.h"
 #include "../error.h"
+#include "../idle.h"
 #include "../thread.h"
 
 /* Each may have its go-ahead, its pieces and its reply on the way, and none of those may be dropped. */
@@ -168,16 +169,22 @@ static bool must_wait(const struct exchange *exchange)
     return exchange->collected == exchange->arrived && !exchange->cancelled;
 }
 
+/* A task that is idle has given up its place already, and needs none to go on. */
 static void wait_for_mail(struct exchange *exchange)
 {
     struct daemon *daemon = exchange->daemon;
     struct timespec deadline =
         shore_timespec(clock_now() + MIN(MAX(clock_timeout(), WIRE_LEAST_PATIENCE), MOST_PATIENCE));
+    bool has_place = !idle_now();
 
-    vacate(daemon);
-    call_worker(daemon);
+    if (has_place) {
+        vacate(daemon);
+        call_worker(daemon);
+    }
     while (must_wait(exchange) && thread_wait_until(&exchange->mail, &daemon->mutex, deadline))
         continue;
+    if (!has_place)
+        return;
 
     daemon->resuming++;
     while (daemon->running >= daemon->settings.workers && !must_wait(exchange) && !exchange->cancelled &&

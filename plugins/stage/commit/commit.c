@@ -179,7 +179,13 @@ static shore_status copy_with_coordinates(shore_task *task)
 
 static shore_status copy(void *instance, shore_task *task)
 {
+    const shore_name *to = &task->request->to;
+
     (void)instance;
+    /* Such a copy needs no right to write, since its target is the sender's own. */
+    if (json_object_get(task->dictionary, "for_carriage") &&
+        (!to->snapshot || !to->session || to->session != task->session))
+        return task->host->fail(SHORE_DENIED, "with the option \"for_carriage\" the target must be a private snapshot");
     if (shore_flag(task, "with_coordinates"))
         return copy_with_coordinates(task);
     return transfer(task, task->core->catalog->copy);

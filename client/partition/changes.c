@@ -48,7 +48,7 @@ static shore_status keep_key(const struct spread *spread, json_t *column)
 {
     const char *name = json_string_value(column);
 
-    if (name && spread->key && (strcmp(name, spread->key) == 0 || strcmp(name, PLACES_COLUMN) == 0))
+    if (name && spread->key && (strcmp(name, spread->key) == 0 || strcmp(name, SHORE_PLACES) == 0))
         return fail(SHORE_UNSUPPORTED, "the object is partitioned by the column \"%s\", which therefore stays", name);
     return SHORE_OK;
 }
@@ -100,6 +100,13 @@ static shore_status copy_in_all(const struct spread *spread, json_t *to)
                     &(struct broadcast){spread, task});
 }
 
+static shore_status delete_everywhere(const struct spread *spread, json_t *column)
+{
+    shore_status status = send_to_all(spread, deletion(spread, column));
+
+    return status == SHORE_OK ? spread_send(spread, OWNER, deletion(spread, column), NULL) : status;
+}
+
 /* When a move is repeated, a fragment that lacks the source may have moved it already. So the target goes first, but
  * only once the cells have reached their backend, which is the part that may be refused. */
 static shore_status make_way_for_move(const struct spread *spread, json_t *to)
@@ -109,9 +116,7 @@ static shore_status make_way_for_move(const struct spread *spread, json_t *to)
     shore_status status =
         relocates ? send_to_all(spread, transfer_to(spread, "move", spread_option(spread, "column"))) : SHORE_OK;
 
-    if (status == SHORE_OK)
-        status = send_to_all(spread, deletion(spread, to));
-    return status == SHORE_OK ? spread_send(spread, OWNER, deletion(spread, to), NULL) : status;
+    return status == SHORE_OK ? delete_everywhere(spread, to) : status;
 }
 
 static shore_status check_target(const struct spread *spread, json_t *column, bool *exists)
@@ -179,22 +184,22 @@ static shore_status derive_in_fragment(void *context, size_t fragment)
     return status == SHORE_NOT_FOUND ? SHORE_OK : failure_raise(&failure);
 }
 
-static shore_status finish_derivation(struct derivation *derivation, bool replacing)
+/* As any move of a column, this can be repeated. */
+static shore_status rename_result(const struct derivation *derivation, bool replacing)
 {
     const struct spread *spread = derivation->spread;
     json_auto_t *move = spread_extend(
         SPREAD_TASK(spread, "move", "to_doid", "to_row", "row", "ack"),
         json_pack("{s:O, s:O, s:b}", "column", derivation->aside, "to_column", derivation->to, "overwrite", true));
 
-    shore_status status = pool_run(spread->remote->fragment_pool, spread->fragments, derive_in_fragment, derivation);
-    if (status == SHORE_OK && replacing)
-        status = send_to_all(spread, deletion(spread, derivation->to));
+    shore_status status = replacing ? delete_everywhere(spread, derivation->to) : SHORE_OK;
     if (status == SHORE_OK)
         status = send_to_all(spread, json_incref(move));
     if (status == SHORE_OK)
         status = spread_conclude(spread, json_incref(move), NULL);
     if (status != SHORE_OK)
-        return status;
+        return fail(status, "%s; to finish, move the column \"%s\" over the target", error_message(),
+                    json_string_value(derivation->aside));
 
     json_t *counts = json_pack("{s:I, s:I}", "bytes_read", (json_int_t)derivation->bytes_read, "bytes_moved",
                                (json_int_t)derivation->bytes_moved);
@@ -216,12 +221,13 @@ static shore_status derive(const struct spread *spread, json_t *to, bool replaci
     if (status != SHORE_OK || !*derived)
         return status == SHORE_OK && json_object_get(reply, "carry") ? leave_to_carrier(spread) : status;
 
-    failure_keep(&failure,
-                 finish_derivation(&(struct derivation){spread, to, aside, json_object_get(reply, "rows")}, replacing));
-    if (failure.status != SHORE_OK) {
-        send_to_all(spread, deletion(spread, aside));
-        spread_send(spread, OWNER, deletion(spread, aside), NULL);
-    }
+    struct derivation derivation = {spread, to, aside, json_object_get(reply, "rows")};
+    failure_keep(&failure, pool_run(spread->remote->fragment_pool, spread->fragments, derive_in_fragment, &derivation));
+    if (failure.status == SHORE_OK)
+        return rename_result(&derivation, replacing);
+
+    send_to_all(spread, deletion(spread, aside));
+    spread_send(spread, OWNER, deletion(spread, aside), NULL);
     return failure_raise(&failure);
 }
 

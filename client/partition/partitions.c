@@ -80,8 +80,8 @@ static shore_status run_spread(struct remote *remote, struct job *job, json_t *m
 
     if (spread.fragments == 0 || !json_is_string(json_object_get(map, "id")) || (spread.chunk_rows == 0 && !spread.key))
         return fail(SHORE_TOO_NEW, "the object is partitioned in a way that this SHORE does not know");
-    if (function == spread_put && options_say(job->dictionary, "column", PLACES_COLUMN))
-        return fail(SHORE_INVALID, "the column \"" PLACES_COLUMN "\" is SHORE's own");
+    if (function == spread_put && options_say(job->dictionary, "column", SHORE_PLACES))
+        return fail(SHORE_INVALID, "the column \"" SHORE_PLACES "\" is SHORE's own");
 
     shore_status status = options_seconds(job->dictionary, "wait", &wait);
     spread.wait_until = wait > 0 ? clock_now() + wait : 0;

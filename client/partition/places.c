@@ -26,7 +26,7 @@ static shore_status read_window(const struct spread *spread, shore_run run, int6
     shore_status status =
         spread_send(spread, OWNER,
                     spread_extend(SPREAD_TASK(spread, "get", "wait"),
-                                  json_pack("{s:s, s:I, s:I, s:i}", "column", PLACES_COLUMN, "row", (json_int_t)run.row,
+                                  json_pack("{s:s, s:I, s:I, s:i}", "column", SHORE_PLACES, "row", (json_int_t)run.row,
                                             "rows", (json_int_t)run.rows, "fill", NO_PLACE)),
                     &job);
     json_decref(job.reply);
@@ -175,7 +175,7 @@ static shore_status write_places(const struct spread *spread, const struct chunk
         status = spread_send(
             spread, OWNER,
             spread_extend(SPREAD_TASK(spread, "put", "ack"),
-                          json_pack("{s:s, s:i, s:I, s:s, s:[], s:b}", "column", PLACES_COLUMN, "row", 0, "rows",
+                          json_pack("{s:s, s:i, s:I, s:s, s:[], s:b}", "column", SHORE_PLACES, "row", 0, "rows",
                                     (json_int_t)cells.rows, "datatype", "int64", "shape", "only_gaps", true)),
             &job);
         json_decref(job.reply);

@@ -107,7 +107,7 @@ shore_status spread_query(struct spread *spread)
     json_t *reply = spread->job->reply;
     json_t *partition = json_copy(spread->map);
     json_object_del(partition, "id");
-    json_object_del(json_object_get(reply, "columns"), PLACES_COLUMN);
+    json_object_del(json_object_get(reply, "columns"), SHORE_PLACES);
     json_object_del(json_object_get(reply, "attributes"), SHORE_PARTITION);
     if (json_object_set_new(reply, "partition", partition) != 0)
         return fail_memory();

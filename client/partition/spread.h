@@ -12,9 +12,6 @@
 /* In place of a fragment's number. */
 #define OWNER UINT32_MAX
 
-/* With a key, the owner's column that has each row's fragment and its number there. */
-#define PLACES_COLUMN "shore:places"
-
 struct spread {
     struct remote *remote;
     struct job *job;

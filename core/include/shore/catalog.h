@@ -80,6 +80,9 @@ static inline bool shore_is_inner(const char *doid)
 /* The attribute of a top-level object that says how it is partitioned, and under which `id` its fragments are kept. */
 #define SHORE_PARTITION "shore:partition"
 
+/* The column in which one that is partitioned by a key has the place of each row. */
+#define SHORE_PLACES "shore:places"
+
 /* Kinds of record that the catalogue acts on. With one of the first, the store is a node of a cluster. It adds one of
  * the second, named by that id, when a partitioned object is deleted. */
 #define SHORE_NODE_RECORD "node"

@@ -251,8 +251,18 @@ static shore_status remove_partitioning(const shore_task *task, uint64_t session
     shore_status status = keys ? task->core->catalog->put(task->core->catalog_instance, &put, &(shore_outcome){0})
                                : shore_out_of_memory(task);
     if (status == SHORE_OK)
-        status = remove_made(task, &(shore_name){DRAFT, "shore:places", .session = session});
+        status = remove_made(task, &(shore_name){DRAFT, SHORE_PLACES, .session = session});
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
+}
+
+/* Steps that name their columns may be a list for many kinds of object. */
+static bool is_meant_for_any(json_t *steps)
+{
+    bool found = false;
+
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        found |= !json_object_get(json_array_get(steps, i), "columns");
+    return found;
 }
 
 shore_status copy_object(shore_task *task, json_t *transforming)
@@ -273,6 +283,9 @@ shore_status copy_object(shore_task *task, json_t *transforming)
         status = shore_while_pinned(task, choose, &reworking);
     if (status == SHORE_OK)
         status = rework_object(task, &reworking, DRAFT);
+    if (status == SHORE_OK && reworking.result_count == 0 && is_meant_for_any(transforming))
+        status =
+            task->host->fail(SHORE_MISMATCH, "the transforming steps suit no column; the copy of one column says why");
     shore_close_row_set(&reworking.chosen);
     draft_end(task, reworking.frozen);
     draft_end(task, reworking.waiting);

@@ -13,7 +13,7 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from steps import compress, tile
+from steps import compress, reduce, tile
 from stores import configure
 from workers import Child, wait_until
 
@@ -74,6 +74,12 @@ def apply(a, table):
     if {HANG} in a: sum(range(2**62))
     if {LOOK_FAR} in a: return table[len(table)]
     return a[1:] if {READ_FAR} in a else a""",
+    "same.c": "SHORE_INPUT(int16_t, I); SHORE_STENCIL(int16_t) { return SHORE_AT(I); }",
+    "masked_py.py": """
+import numpy as np
+DATATYPE = "float32"
+def apply(a): return np.ma.masked_greater(a, 100)""",
+    "small_py.py": "DATATYPE = 'uint8'\ndef apply(a): return a",
     "untyped_py.py": "def apply(a): return a",
 }
 
@@ -147,7 +153,7 @@ def test_ghost_zones_reach_across_extents_and_beyond_each_end(store, shape):
 
     every = itertools.product(BOUNDARIES, repeat=3)
     for boundaries in list(every)[::7] if cube.size < 1000 else [["wrap"] * 3, ["reflect", "constant", "symmetric"]]:
-        step = stencil("weighted", boundary=boundaries, constant=-7)
+        step = stencil("weighted", boundary=boundaries, **{"constant": -7} if "constant" in boundaries else {})
         assert_same(store.get("o", "C", process=[step]), weighted(cube, boundaries, -7))
 
 
@@ -196,6 +202,18 @@ def test_a_reduction_in_python_combines_its_blocks(store):
     step = stencil("highest_py", preload={"table": "TABLE"}, parameters={"factor": 0.5}, **{"with": {"b": "B"}})
 
     assert store.get("o", "A", process=[step]).tolist() == [[(a * 0.5 + b + table[:, None]).max(), 3000]]
+
+
+@pytest.mark.embedded
+def test_no_result_is_silently_changed(store):
+    store.put("o", "PACKED", np.array([4, -1, 6], "int16"), attributes={"scale_factor": 0.5, "_FillValue": -1})
+    store.put("o", "C", np.array([1, 200, 300]))
+
+    assert store.get("o", "PACKED", process=[stencil("same"), reduce("mean", 0)]) == [2.5]
+    np.testing.assert_array_equal(store.get("o", "C", process=[stencil("masked_py")]), [1, np.nan, np.nan])
+    assert store.get("o", "C", 0, 2, process=[stencil("small_py")]).tolist() == [1, 200]
+    with pytest.raises(shore.InvalidError, match="apply returned 300, which is no uint8"):
+        store.get("o", "C", process=[stencil("small_py")])
 
 
 @pytest.mark.embedded
@@ -317,7 +335,8 @@ def test_a_step_that_does_not_suit_its_function_is_refused_with_the_cause(store)
         ("C", stencil("untyped_py"), "it must set DATATYPE"),
         ("C", stencil("weighted", boundary="mirror"), '"boundary" must be "edge"'),
         ("C", stencil("weighted", boundary=["edge"] * 4), "is for 4 axes"),
-        ("C", stencil("weighted", constant=0.5), '"constant"'),
+        ("C", stencil("weighted", boundary="constant", constant=0.5), '"constant": '),
+        ("C", stencil("weighted", constant=1), '"constant" needs the "boundary"'),
         ("C", stencil("weighted", parameters={"x": 1}), 'takes no "x" from "parameters"'),
         ("C", stencil("weighted", preload=["C"]), '"preload" must be an object'),
         ("C", stencil("weighted", device=0), "build it with `shore-stencil --opencl`"),
@@ -333,11 +352,19 @@ def test_a_step_that_does_not_suit_its_function_is_refused_with_the_cause(store)
     assert workers_of(os.getpid()) == []
 
 
-def test_a_wrong_number_of_offsets_does_not_build(prefix, tmp_path):
-    text = "#include <shore/stencil.h>\nSHORE_INPUT(float, a, 1, 1); SHORE_STENCIL(float) { return SHORE_AT(a, 1); }"
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return SHORE_AT(a, 1);", "a takes one offset for each axis of its ghost zone"),
+        ("return abs(SHORE_AT(a));", "implicit"),
+        ("if (SHORE_AT(a) > 0) return 1;", "return-type"),
+    ],
+)
+def test_a_mistake_that_would_give_garbage_does_not_build(prefix, tmp_path, body, message):
+    text = f"#include <shore/stencil.h>\nSHORE_INPUT(float, a, 1, 1); SHORE_STENCIL(float) {{ {body} }}"
     (tmp_path / "wrong.c").write_text(text)
 
     result = build(prefix, "wrong.c", cwd=tmp_path)
     assert result.returncode != 0
-    assert "a takes one offset for each axis of its ghost zone" in result.stderr
+    assert message in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["store", "wrong.c"]

@@ -22,6 +22,7 @@ typedef ulong uint64_t;
 #else
 #include <stdbool.h>
 #include <tgmath.h>
+#undef I /* which is a current or an intensity too often; _Complex_I stays */
 #define SHORE_GLOBAL_
 #define SHORE_PRIVATE_
 #define SHORE_CONSTANT_ const

@@ -242,6 +242,15 @@ static json_t *copy_object(shore_task *task, json_t *object)
     return task->host->keep(task->arena, object ? json_copy(object) : json_object());
 }
 
+shore_status attributes_detach(shore_task *task, shore_source *source)
+{
+    shore_labels *labels = &source->labels;
+
+    labels->attributes = copy_object(task, labels->attributes);
+    labels->attribute_types = copy_object(task, labels->attribute_types);
+    return labels->attributes && labels->attribute_types ? SHORE_OK : SHORE_NO_MEMORY;
+}
+
 shore_status values_label(shore_task *task, shore_source *source)
 {
     static const char *const keys[] = {"_FillValue", "missing_value", "scale_factor", "add_offset",   "_Unsigned",
@@ -250,9 +259,7 @@ shore_status values_label(shore_task *task, shore_source *source)
     bool had_marks =
         json_object_get(labels->attributes, "_FillValue") || json_object_get(labels->attributes, "missing_value");
 
-    labels->attributes = copy_object(task, labels->attributes);
-    labels->attribute_types = copy_object(task, labels->attribute_types);
-    if (!labels->attributes || !labels->attribute_types)
+    if (attributes_detach(task, source) != SHORE_OK)
         return SHORE_NO_MEMORY;
     for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
         json_object_del(labels->attributes, keys[i]);

@@ -18,8 +18,10 @@ shore_status values_fetch(const shore_host *host, const shore_core *core, const 
 /* All values of a source as doubles, which last as long as the task. */
 shore_status values_load(shore_task *task, const shore_source *source, const double **values);
 
-/* Gives a source attributes of its own, which may then be changed, without those that said how its input's elements
- * were stored. Its datatype must be final. */
+/* Gives a source attributes of its own, which may then be changed. */
+shore_status attributes_detach(shore_task *task, shore_source *source);
+
+/* The same, without those that said how its input's elements were stored. Its datatype must be final. */
 shore_status values_label(shore_task *task, shore_source *source);
 
 /* An attribute that is text, or "". */

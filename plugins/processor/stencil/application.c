@@ -43,6 +43,15 @@ static shore_status read_boundaries(struct application *application, json_t *giv
     return SHORE_OK;
 }
 
+static bool has_constant_boundary(const struct application *application)
+{
+    bool found = false;
+
+    for (uint32_t axis = 0; axis < application->axes; axis++)
+        found |= application->boundaries[axis] == BOUNDARY_CONSTANT;
+    return found;
+}
+
 /* All inputs get the widest ghost zone, so that one index serves every window. */
 static shore_status widen_ghosts(struct application *application, const shore_stencil_declaration *declared)
 {
@@ -64,16 +73,25 @@ static shore_status widen_ghosts(struct application *application, const shore_st
     return SHORE_OK;
 }
 
-static shore_status read_constant(shore_task *task, json_t *step, struct operand *input)
+static shore_status read_constant(shore_task *task, json_t *step, bool reaches_out, struct operand *input)
 {
     static const char zeros[2 * sizeof(double)];
     json_t *given = json_object_get(step, "constant");
 
     input->constant = (shore_element){zeros, input->source->element_size};
     shore_status status =
-        given ? task->core->parse_element(task->arena, given, input->source->layout.datatype, &input->constant)
-              : SHORE_OK;
+        given && reaches_out
+            ? task->core->parse_element(task->arena, given, input->source->layout.datatype, &input->constant)
+            : SHORE_OK;
     return status == SHORE_OK ? SHORE_OK : task->host->fail(status, "\"constant\": %s", task->host->error());
+}
+
+/* A function in Python declares no datatypes, and gets all inputs with one ghost zone. */
+static bool sees_ghosts(const struct application *application, size_t index)
+{
+    const shore_stencil_declaration *declared = &application->function->signature.operands[index];
+
+    return declared->axes > 0 || !declared->datatype;
 }
 
 static shore_status bind_input(struct application *application, shore_task *task, json_t *step, size_t index)
@@ -88,7 +106,7 @@ static shore_status bind_input(struct application *application, shore_task *task
 
     application->input_size += input->source->element_size;
     application->serial |= input->source->serial;
-    return read_constant(task, step, input);
+    return read_constant(task, step, sees_ghosts(application, index), input);
 }
 
 /* Even an empty table has room for the element that is read in place of one outside. */
@@ -215,6 +233,8 @@ shore_status application_open(struct settings *settings, shore_task *task, json_
     }
 
     shore_status status = read_boundaries(own, json_object_get(step, "boundary"));
+    if (status == SHORE_OK && json_object_get(step, "constant") && !has_constant_boundary(own))
+        return task->host->fail(SHORE_INVALID, "\"constant\" needs the \"boundary\" of that name");
     if (status == SHORE_OK)
         status = function_open(settings, task, step, &own->function);
     return status == SHORE_OK ? bind_all(own, task, step) : status;

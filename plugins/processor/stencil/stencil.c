@@ -43,10 +43,19 @@ static shore_status stencil_open(const shore_host *host, json_t *config, void **
     return SHORE_OK;
 }
 
-/* A function may make any quantity of its input. */
-static shore_status label(shore_task *task, json_t *units, shore_source *source)
+/* One that takes integers as they are stored, and gives the same, leaves them packed and marked as they were. */
+static bool keeps_coding(const struct application *application, const shore_source *result)
 {
-    shore_status status = values_label(task, source);
+    shore_datatype stored = application->input->layout.datatype;
+
+    return stored <= SHORE_UINT64 && result->layout.datatype == stored &&
+           application->operands[0].source->layout.datatype <= SHORE_UINT64;
+}
+
+/* A function may make any quantity of its input. */
+static shore_status label(shore_task *task, json_t *units, const struct application *application, shore_source *source)
+{
+    shore_status status = (keeps_coding(application, source) ? attributes_detach : values_label)(task, source);
     if (status != SHORE_OK)
         return status;
 
@@ -73,7 +82,7 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
         return task->host->fail(SHORE_INVALID, "\"fragment\" is only for a reduction");
     status = reduces ? reduction_open(task, step, application, &source) : mapping_open(task, application, &source);
     *output = source;
-    return status == SHORE_OK ? label(task, units, source) : status;
+    return status == SHORE_OK ? label(task, units, application, source) : status;
 }
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {

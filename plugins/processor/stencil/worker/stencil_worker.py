@@ -34,7 +34,8 @@ except ImportError:
     sys.exit(1)
 
 # By their numbers, of which 0 is none.
-COMBINATIONS = [None, "sum", "mean", "min", "max"]
+NOTHING = {None: np.nan, "sum": 0, "mean": 0, "min": np.inf, "max": -np.inf}
+COMBINATIONS = list(NOTHING)
 INTEGERS = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
 DATATYPES = [None, "bool", *INTEGERS, "float32", "float64", "complex64", "complex128"]
 
@@ -115,11 +116,31 @@ class Function:
         if self.takes_start:
             arguments["start"] = tuple(start.tolist())
 
-        values = np.asarray(self.apply(**arguments))
+        values = unmask(self.apply(**arguments), self.datatype, self.combination)
         shape = (self.totals,) if self.combination else tuple(count.tolist())
         if values.shape != shape and (values.shape, self.totals) != ((), 1):
             raise UnfitError(f"apply must return an array of the shape {shape}, not {values.shape}")
-        np.copyto(np.ndarray(shape, self.datatype, area, request["result_offset"]), values, "same_kind")
+        store(values, np.ndarray(shape, self.datatype, area, request["result_offset"]))
+
+
+def unmask(values: Any, datatype: str | None, combination: str | None) -> Any:
+    """A masked element is missing, and a masked total is that of nothing."""
+    if not hasattr(values, "mask") or not np.any(values.mask):
+        return np.asarray(values)
+    if np.dtype(datatype).kind not in "fc":
+        raise UnfitError(f"apply returned masked elements, which {datatype} cannot hold")
+    return np.where(values.mask, NOTHING[combination], values.data)
+
+
+def store(values: Any, result: Any) -> None:
+    """Integers and bools must be held exactly."""
+    if result.dtype.kind in "fc" or np.can_cast(values.dtype, result.dtype):
+        np.copyto(result, values, "same_kind")
+        return
+    with np.errstate(invalid="ignore"):
+        np.copyto(result, values, "unsafe")
+    if np.any(wrong := result != values):
+        raise UnfitError(f"apply returned {values[wrong].flat[0]}, which is no {result.dtype}")
 
 
 def view(operand: Any, window: Any, stride: Any, area: Any, tables: Any) -> Any:

@@ -75,6 +75,7 @@ core_library = static_library(
   'process/transform.c',
   'source/align.c',
   'source/column.c',
+  'source/coordinate.c',
   'source/deliver.c',
   'source/excerpt.c',
   'source/fetch.c',

@@ -69,13 +69,13 @@ static json_t *describe_errand(const struct delivery *delivery, bool at_owner)
     const struct distant *distant = delivery->distant;
     const shore_errand *errand = delivery->errand;
     const char *id = text_of(distant->spread.partition, "id");
-    json_auto_t *options =
-        json_pack("{s:o, s:s*, s:b, s:O*, s:{s:O*, s:{s:o*, s:o*}}}", "fragment",
-                  at_owner ? json_string(id) : json_sprintf("%s/%u", id, errand->fragment), "as_of",
-                  distant->name.snapshot, "verbatim", true, "process", errand->steps, "spread", "wait",
-                  json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait"), "errand", "rows_of",
-                  errand->own_rows ? json_integer(errand->fragment) : NULL, "region",
-                  errand->region ? shore_box_to_json(errand->region, errand->axes) : NULL);
+    json_auto_t *options = json_pack(
+        "{s:o, s:s*, s:b, s:O*, s:{s:O*, s:b, s:{s:o*, s:o*}}}", "fragment",
+        at_owner ? json_string(id) : json_sprintf("%s/%u", id, errand->fragment), "as_of", distant->name.snapshot,
+        "verbatim", true, "process", errand->steps, "spread", "wait",
+        json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait"), "on_get",
+        distant->task->runs_on_get, "errand", "rows_of", errand->own_rows ? json_integer(errand->fragment) : NULL,
+        "region", errand->region ? shore_box_to_json(errand->region, errand->axes) : NULL);
 
     if (distant->request && json_object_update(options, distant->request) != 0)
         return NULL;

@@ -39,7 +39,7 @@ def along_last(name, values, times):
     return {
         "sum": lambda: np.where(count, np.nansum(values, axis=-1), np.nan),
         "count": lambda: count,
-        "count_above": lambda: (values > THRESHOLD).sum(axis=-1),
+        "count_above": lambda: np.where(count, (values > THRESHOLD).sum(axis=-1), np.nan),
         "min": lambda: np.nanmin(values, axis=-1),
         "max": lambda: np.nanmax(values, axis=-1),
         "mean": lambda: np.nanmean(values, axis=-1),

@@ -67,6 +67,18 @@ def test_a_mistake_is_named(run_shore, arguments, status, message):
     assert (result.returncode, message in result.stderr) == (status, True), result.stderr
 
 
+@pytest.mark.usefixtures("runs")
+def test_recipes_add_up_and_a_step_that_suits_no_column_is_a_mistake(run_shore, store, tmp_path):
+    (tmp_path / "twice.json").write_text('{"process": [{"op": "compute", "expression": "value * 2"}]}')
+
+    run_shore("cp", "runs/b", "out", "--recipe", tmp_path / "twice.json", "--recipe", "regression")
+    assert store.get("out", "tas") == pytest.approx([4])
+    assert (
+        "suit no column" in run_shore("cp", "runs/b", "no", "--process", SUM.replace("time", "tme"), check=False).stderr
+    )
+    assert "no" not in store
+
+
 def test_get_prints_what_steps_make_of_a_partitioned_object(cluster):
     store = cluster.handles_on(1)[0]
     cells = np.arange(24).reshape(6, 4)

@@ -167,6 +167,44 @@ def test_files_that_are_packed_differently_reduce_to_their_values(store, url, ru
     np.testing.assert_allclose(get(store, reduce(["min", "mean", "max"])), [250, 282.5, 320], atol=1e-3)
 
 
+def test_a_coordinate_that_lags_serves_only_the_rows_that_it_has(store):
+    put_times(store, "o", np.arange(10.0) * 10)
+    store.put("o", "C", np.arange(11.0), dimensions=["time"])
+
+    assert get(store, reduce("slope"), rows=10) == pytest.approx([0.1])
+    assert get(store, reduce("mean")) == [5]
+    with pytest.raises(shore.UnwrittenError, match='the coordinate "time" has 10 rows, but its dimension has 11'):
+        get(store, reduce("slope"))
+
+
+def test_two_axes_with_one_name_have_no_coordinate(store):
+    put_times(store, "o", np.arange(50.0) * 2)
+    store.put("o", "C", np.arange(2500.0).reshape(50, 50), dimensions=["time", "time"])
+
+    assert get(store, reduce("slope", 0), slice=np.s_[:2]) == pytest.approx([50, 50])
+
+
+def test_a_threshold_is_compared_as_numpy_does_and_in_the_right_units(store):
+    highs = np.array([[298.1, np.nan], [298.2, np.nan], [280, np.nan]], "float32")
+    store.put("o", "C", highs, attributes={"units": "K"})
+    store.put("o", "LOW", highs - 11, attributes={"units": "K"})
+    store.put("o", "COLD", highs - 284, attributes={"units": "degC"})
+    store.put("o", "RANGE", highs - 279, attributes={"units": "K", "units_metadata": "temperature: difference"})
+
+    def count(threshold, *steps, **options):
+        return get(store, *steps, reduce("count_above", 0, threshold=threshold), **options)
+
+    for threshold in (298.1, "+24.95 degC", ".2981e3 K"):
+        assert_close(count(threshold), np.array([1, np.nan]))
+    assert count("10 degC", column="RANGE")[0] == 2
+    assert count("10 K", compute("value - LOW"))[0] == 3
+    with pytest.raises(shore.MismatchError, match="may be temperatures or their differences, so give it in K"):
+        count("10 degC", compute("value - LOW"))
+    with pytest.raises(shore.MismatchError, match="COLD: it is in degC, but the cells are in K"):
+        get(store, compute("value - COLD"))
+    assert get(store, compute("value - 273 - COLD", units="K"))[0, 0] == pytest.approx(11)
+
+
 def test_percentiles_interpolate_linearly_among_ties_and_infinities(store):
     store.put("o", "C", np.random.default_rng(0).permutation(10) + 1)
     assert get(store, reduce("percentile", 0, q=90)) == pytest.approx([9.1], rel=1e-15)

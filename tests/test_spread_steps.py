@@ -15,7 +15,7 @@ T90P = reduce("count_above", by="year", threshold={"process": [reduce("p90")]})
 
 
 def hot_days(cube, times):
-    return reduced("count", np.where(cube > reduced("p90", cube, 0), 1, np.nan), 0, times, "year")
+    return reduced("sum", np.where(np.isnan(cube), np.nan, cube > reduced("p90", cube, 0)), 0, times, "year")
 
 
 @pytest.mark.parametrize("partition", [{"rows": 1}, {"rows": 47, "fragments": 5}, {"key": "KEY"}], ids=str)
@@ -87,6 +87,55 @@ def test_an_operand_needs_the_right_to_read_it(cluster, prefix, tmp_path):
     for doid in ("secret", "/fragment"):
         with pytest.raises(shore.DeniedError):
             ann.get("own", "C", process=plus(doid))
+
+
+def test_a_reader_cannot_write_through_the_options_of_daemons(cluster, prefix, tmp_path):
+    key = keygen(prefix, tmp_path / "ann")
+    cluster.clients["ann"] = {"key": f"{key}.pub", "read": ["o"]}
+    [admin] = cluster.handles_on(1)
+    for column in "CD":
+        admin.put("o", column, np.arange(6), 0, partition={"rows": 2})
+    ann = cluster.open(cluster[0], key=key, local=True)
+    inner = {
+        "fragment": ann.query("o")["attributes"]["shore:partition"]["id"] + "/0",
+        "spread": {"to": "D", "rows_of": 0},
+    }
+
+    with pytest.raises(shore.DeniedError, match="private snapshot"):
+        ann.copy(
+            "o",
+            "o",
+            "C",
+            "X",
+            overwrite=True,
+            process=[compute("0")],
+            for_carriage={"snapshot": "s", "store": True},
+            **inner,
+        )
+    assert admin.get("o", "D").tolist() == list(range(6))
+
+
+def test_an_operand_is_read_through_its_recorded_steps_as_the_input_is(cluster):
+    store = cluster.handles_on(2)[0]
+    for doid, options in {"whole": {}, "spread": {"partition": {"rows": 2}}}.items():
+        store.put(doid, "A", np.arange(6) + 300, 0, on_get=[compute("value - 273")], **options)
+        store.put(doid, "B", np.full(6, 300), 0, on_get=[compute("value - 270")])
+
+        assert store.get(doid, "A", process=[compute("value - B")]).tolist() == list(range(-3, 3))
+        assert store.get(doid, "A", process=[compute("value - B")], verbatim=True).tolist() == list(range(6))
+
+
+def test_a_spread_task_that_streams_gives_up_its_worker_only_once(cluster, connect):
+    [store] = cluster.handles_on(1)
+    store.put("o", "C", np.zeros((8, 1 << 17)), partition={"rows": 8})
+    client = connect(cluster[0].url)
+    fragment = cluster.open(cluster[0], local=True).query("o")["attributes"]["shore:partition"]["id"]
+
+    client.begin_get("o", "C", process=[compute("value + 1")], fragment=fragment, spread={})
+    assert [client.receive().type for _ in range(4)] == ["piece"] * 4
+
+    tasks = store.status(timeout=5)["tasks"]
+    assert (tasks["running"], tasks["transferring"]) == (1, 1)
 
 
 def bytes_sent(cluster):

@@ -101,6 +101,13 @@ def test_tai_is_as_far_ahead_as_erfa_says():
     assert np.array_equal(stare.time_index(times) >> 24 & 63, erfa.dat(years, months + 1, 1, 0.0))
 
 
+def test_dates_may_be_bytes_or_masked():
+    dates = np.ma.array([b"2019-08-21", b"2020"], mask=[False, True])
+
+    for given in (dates, dates.astype("datetime64[D]")):
+        assert stare.time_index(given).tolist() == [stare.time_index("2019-08-21"), -1]
+
+
 def test_the_center_of_a_trixel_lies_in_it_and_near_its_points():
     lat, lon = scatter(1000)
     indices = stare.index(lat, lon)
@@ -148,6 +155,7 @@ def test_sets_of_intervals_agree_with_python_s_sets():
     [
         (lambda: stare.index(91, 0), "latitude lies outside"),
         (lambda: stare.index(0, 0, 2**32), "from 0 to 27"),
+        (lambda: stare.index(0, -9999), "a longitude lies outside"),
         (lambda: stare.box(10, 0, 0, 10, 5), "north of its north"),
         (lambda: stare.circle(0, 0, np.nan, 5), "finite"),
         (lambda: stare.circle(0, 0, 40, 27), "take a lower one"),
@@ -268,7 +276,11 @@ def test_where_reads_only_the_blocks_on_the_edge_of_a_region_or_a_period(store):
 def test_where_says_what_is_wrong_with_a_region(store):
     store.put("points", "AT", np.zeros(1, "int64"))
     store.put("points", "TIME", np.zeros(1, "int32"))
+    store.put("points", "CF", np.zeros(1, "int64"), attributes={"units": "seconds since 1970-01-01"})
+    with pytest.raises(shore.MismatchError, match="CF times"):
+        store.get("points", "CF", process=[{"op": "compute", "expression": "value in period('2000', '2001')"}])
     for where, message in {
+        "CF in period('2000', '2001')": "the step stare_time makes those",
         "TIME in period('2000', '2001')": "only a STARE index",
         "AT in box(1, 2, 3)": "a box takes",
         "AT in box(1, 2, 3, TIME)": "only constants",

@@ -117,6 +117,14 @@ def test_two_or_three_data_sets_are_joined_as_by_brute_force(store):
     assert_table(store.get("a", "VALUE", process=[timed]), expect(2, ["mean", "each"], timed=True), keys=2)
     assert store.get("a", "VALUE", 6, 2, process=[timed]).shape == (0, 4)
 
+    store.put("b", "VALUE", attributes={"units": "K"})
+    store.copy("a", "out", "VALUE", process=[timed])
+    assert store.get("out", "field").tolist() == ["index", "time", "a/VALUE", "b/VALUE"]
+    assert store.get("out", "field_units").tolist() == ["", "", "", "K"]
+    assert store.query("out", "VALUE")["attributes"]["stare_level"] == 2
+    alone = {"op": "join", "level": 1, "index": "AT", "fn": "mean"}
+    assert_table(store.get("a", "VALUE", process=[alone]), expect(1, ["mean"]))
+
 
 @pytest.mark.embedded
 def test_more_groups_than_fit_at_first_are_joined_too(store):
@@ -140,7 +148,9 @@ def test_a_join_says_what_is_wrong_with_it(store):
     SETS["a"].put(store, "a")
     store.put("short", "VALUE", np.zeros(2))
     store.put("short", "AT", np.zeros(3, "int64"))
+    store.put("a", "CF", store.get("a", "WHEN"), 0, attributes={"units": "seconds since 1970-01-01"})
     for keys, message in [
+        ({"time": "CF", "per": "day"}, "the step stare_time makes those"),
         ({"level": 26}, "from 0 to 25"),
         ({"fn": "median"}, '"fn" must be'),
         ({"with": {"doid": "a"}}, "must be a list"),

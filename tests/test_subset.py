@@ -47,6 +47,55 @@ def test_longitudes_run_eastwards_however_they_are_written(store, longitudes):
         assert sorted(store.get("o", "C", process=[subset("lon", *ends)])[3]) == expected
 
 
+def test_one_end_of_longitudes_may_be_written_a_turn_away(store):
+    longitudes = np.arange(250, 280, 5.0)
+    put_grid(store, "o", np.tile(longitudes, (len(LATITUDES), 1)), longitudes=longitudes)
+
+    assert store.get("o", "C", process=[subset("lon", -95)])[0].tolist() == [265, 270, 275]
+    assert store.get("o", "C", process=[subset("lon", None, -105)])[0].tolist() == [250, 255]
+    assert store.get("o", "C", process=[subset("lon", 0)])[0].tolist() == longitudes.tolist()
+
+
+def test_a_period_may_end_on_a_day_that_a_model_lacks(store):
+    store.put(
+        "o",
+        "time",
+        np.arange(720.0),
+        dimensions=["time"],
+        attributes={"units": "days since 1999-1-1", "calendar": "360_day"},
+    )
+
+    assert store.get("o", "time", process=[subset("time", "1999-10-31", "1999-12-31")]).tolist() == list(
+        range(300, 360)
+    )
+
+
+def test_stations_and_statistics_are_chosen_by_name(store):
+    store.put("o", "city", ["Halifax", "Montréal", "Iqaluit", "Victoria"], dimensions=["city"])
+    store.put("o", "C", np.arange(12.0).reshape(3, 4), dimensions=["time", "city"])
+    steps = [subset("city", "Iqaluit", "Montréal"), reduce(["min", "mean", "max"]), subset("statistic", "mean", "mean")]
+
+    assert store.get("o", "C", process=steps).tolist() == [[5], [6]]
+    assert store.get("o", "C", process=[subset("city", "Victoria")]).tolist() == [[3], [7], [11]]
+    with pytest.raises(shore.InvalidError, match='"city" has no "Paris"'):
+        store.get("o", "C", process=[subset("city", "Paris")])
+
+
+def test_a_column_may_record_a_subset_of_the_rows_of_each_get(store):
+    store.put("o", "C", np.arange(20), on_get=[subset(0, index=[2, 8, 2])])
+
+    assert store.get("o", "C", 10).tolist() == [12, 14, 16]
+
+
+def test_a_raw_result_is_packed_only_if_it_keeps_the_datatype(store):
+    store.put(
+        "o", "C", np.arange(4, dtype="int16"), attributes={"scale_factor": 0.5, "add_offset": 100, "_FillValue": 1}
+    )
+
+    assert store.get("o", "C", process=[compute("value > 1", raw=True), reduce("sum", 0)]) == [2]
+    assert store.get("o", "C", process=[compute("value", raw=True, units="K"), reduce("sum", 0)]) == [302.5]
+
+
 def test_dates_and_stations_agree_with_xarray(store, url, run_shore, data_dir):
     xarray = pytest.importorskip("xarray")
     path = data_dir / "files/daily_surface_cancities_1990-1993.nc"
@@ -106,7 +155,7 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
 
     for step, error, cause in [
         (subset("lat", 1, index=[0, 1]), shore.InvalidError, "it needs"),
-        (subset("lat", 1, 2), shore.InvalidError, 'nothing lies between 1 and 2: the coordinate "lat" runs from 48.1'),
+        (subset("lat", 1, 2), shore.InvalidError, 'nothing lies .* the coordinate "lat" runs from 48.1'),
         (subset("lat", "1990"), shore.InvalidError, "must be numbers"),
         (subset("lat", index=[0, 99]), shore.InvalidError, "beyond axis 0, whose length is 15"),
         (subset("lat", index=[3]), shore.InvalidError, r"\[start, stop\]"),
@@ -120,5 +169,9 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
             store.get("o", "C", process=[step])
 
     put_times(store, "p", np.arange(3.0), calendar="noleap")
-    with pytest.raises(shore.InvalidError, match='"2000-02-29" is no date of the calendar'):
-        store.get("p", "time", process=[subset("time", "2000-02-29")])
+    with pytest.raises(shore.InvalidError, match='"2000-02-30" is no date of the calendar'):
+        store.get("p", "time", process=[subset("time", "2000-02-30")])
+    with pytest.raises(shore.InvalidError, match="runs from 1999-11-20 to 1999-11-22"):
+        store.get("p", "time", process=[subset("time", "2001")])
+    with pytest.raises(shore.TooLargeError, match="more than 10 operands read a step's input again"):
+        store.get("o", "C", process=[compute("value + a", **{"with": {"a": {}}})] * 40)

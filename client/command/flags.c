@@ -147,14 +147,10 @@ json_t *flags_pick(const struct invocation *invocation, const char *const *keys)
     return json_incref(picked);
 }
 
-shore_status flags_add_recipe(struct invocation *invocation)
+static shore_status add_recipe(struct invocation *invocation, json_t *name)
 {
-    json_t *name = flag_value(invocation, "recipe");
     json_t *given = flag_value(invocation, "process");
     json_auto_t *recipe = NULL;
-
-    if (!name)
-        return flag_value(invocation, "parameter") ? misused(invocation, "--parameter needs a recipe") : SHORE_OK;
 
     shore_status status =
         library_manage(NULL, "recipes", NULL, &recipe,
@@ -163,5 +159,17 @@ shore_status flags_add_recipe(struct invocation *invocation)
     if (status == SHORE_OK &&
         (given ? json_array_extend(given, steps) : json_object_set(invocation->flags, "process", steps)) != 0)
         return fail_memory();
+    return status;
+}
+
+shore_status flags_add_recipe(struct invocation *invocation)
+{
+    json_t *names = flag_value(invocation, "recipe");
+    shore_status status = SHORE_OK;
+
+    if (json_array_size(names) != 1 && flag_value(invocation, "parameter"))
+        return misused(invocation, "--parameter needs a recipe, and only one");
+    for (size_t i = 0; status == SHORE_OK && i < json_array_size(names); i++)
+        status = add_recipe(invocation, json_array_get(names, i));
     return status;
 }

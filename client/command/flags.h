@@ -51,10 +51,11 @@ shore_status flags_add_recipe(struct invocation *invocation);
 #define FLAG_WAIT "wait", "SECONDS", "wait this long for what is not there yet", parse_seconds
 #define FLAG_WHERE "where", "EXPRESSION", "only the rows that meet it: 'TIME > 5e9 && ANTENNA1 == 3'"
 
-#define FLAGS_OF_RECIPE                                                                     \
-    {"recipe", "RECIPE", "the steps of a recipe or of its file, after those of --process"}, \
-    {                                                                                       \
-        FLAG_PARAMETER                                                                      \
+#define FLAGS_OF_RECIPE                                                                                     \
+    {"recipe", "RECIPE", "the steps of a recipe or of its file, after those of --process; may be repeated", \
+     parse_name},                                                                                           \
+    {                                                                                                       \
+        FLAG_PARAMETER                                                                                      \
     }
 
 #define FLAGS_OF_TARGET                                                                                  \

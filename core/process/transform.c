@@ -7,6 +7,7 @@
 #include "../arena.h"
 #include "../error.h"
 #include "../source/labels.h"
+#include "../source/operand.h"
 
 /* A fragment's daemon makes the same source from these. */
 static shore_status record_step(shore_task *task, json_t *step, const shore_source *input, const shore_source **output)
@@ -24,6 +25,7 @@ shore_status transform_source(shore_task *task, json_t *steps, const shore_sourc
     size_t index;
     json_t *step;
 
+    operand_begin_steps();
     json_array_foreach(steps, index, step) {
         const char *op = json_string_value(json_object_get(step, "op"));
         const shore_source *output = NULL;

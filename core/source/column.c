@@ -6,9 +6,9 @@
 
 #include "../arena.h"
 #include "../error.h"
+#include "coordinate.h"
 #include "excerpt.h"
 #include "labels.h"
-#include "pick.h"
 
 enum {
     MOST_COORDINATES = 64
@@ -52,7 +52,8 @@ static void adopt_description(const shore_name *name, json_t *description, shore
 }
 
 /* It has no coordinates yet. */
-static shore_status open_bare(shore_task *task, const shore_name *name, json_t *request, shore_source **source)
+static shore_status open_bare(shore_task *task, const shore_name *name, json_t *request, shore_source **source,
+                              json_t **on_get)
 {
     json_t *description = arena_keep(task->arena, json_object());
     const shore_source *cells = NULL;
@@ -65,37 +66,11 @@ static shore_status open_bare(shore_task *task, const shore_name *name, json_t *
     if (status != SHORE_OK)
         return status;
 
+    *on_get = json_object_get(description, "on_get");
     *source = labels_renew(task, cells);
     if (*source)
         adopt_description(name, description, &(*source)->labels);
     return *source ? SHORE_OK : SHORE_NO_MEMORY;
-}
-
-/* One with no dimensions must be a single value, unless it is named for the dimension. It may have more rows than the
- * column, as when both grow. */
-static shore_status fit_coordinate(shore_task *task, const shore_source *subject, shore_source *coordinate,
-                                   const shore_source **fitted)
-{
-    const char *name = coordinate->labels.origin.column;
-    shore_axis *axes = coordinate->labels.axes;
-
-    *fitted = NULL;
-    if (!axes[0].name && shore_axis_named(subject, name) >= 0)
-        axes[0].name = name;
-    for (uint32_t axis = 0; axis <= coordinate->layout.ndim; axis++) {
-        int shared = shore_axis_named(subject, axes[axis].name);
-        uint64_t length = shore_axis_length(coordinate, axis);
-        uint64_t wanted = shared >= 0 ? shore_axis_length(subject, (uint32_t)shared) : 1;
-
-        if (length < wanted || (length > wanted && (axis > 0 || shared < 0)))
-            return SHORE_OK;
-    }
-
-    int shared = shore_axis_named(subject, axes[0].name);
-    uint64_t rows = shared >= 0 ? shore_axis_length(subject, (uint32_t)shared) : 1;
-    coordinate->spread = NULL;
-    *fitted = coordinate;
-    return rows < coordinate->rows ? pick_indices(task, 0, (shore_pick){{0, rows, 1}}, fitted) : SHORE_OK;
 }
 
 /* One that is absent or does not fit is none. */
@@ -109,9 +84,9 @@ static shore_status add_coordinate(shore_task *task, shore_source *subject, cons
     if (!column || shore_coordinate_named(subject, column) || labels->coordinate_count == MOST_COORDINATES)
         return SHORE_OK;
     name.column = column;
-    shore_status status = open_bare(task, &name, NULL, &opened);
+    shore_status status = open_bare(task, &name, NULL, &opened, &(json_t *){NULL});
     if (status == SHORE_OK)
-        status = fit_coordinate(task, subject, opened, &fitted);
+        status = coordinate_fit(task, subject, opened, &fitted);
     if (status != SHORE_OK || !fitted)
         return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 
@@ -138,13 +113,24 @@ static shore_status add_coordinates(shore_task *task, shore_source *subject)
     return status;
 }
 
-shore_status column_open(shore_task *task, const shore_name *name, json_t *request, const shore_source **source)
+static shore_status open_labelled(shore_task *task, const shore_name *name, json_t *request,
+                                  const shore_source **source, json_t **on_get)
 {
     shore_source *opened = NULL;
 
-    shore_status status = open_bare(task, name, request, &opened);
+    shore_status status = open_bare(task, name, request, &opened, on_get);
     *source = opened;
     return status == SHORE_OK ? add_coordinates(task, opened) : status;
+}
+
+shore_status column_open(shore_task *task, const shore_name *name, json_t *request, const shore_source **source)
+{
+    return open_labelled(task, name, request, source, &(json_t *){NULL});
+}
+
+shore_status column_open_whole(shore_task *task, const shore_name *name, const shore_source **source, json_t **on_get)
+{
+    return open_labelled(task, name, NULL, source, on_get);
 }
 
 shore_status column_read_labels(shore_task *task, const shore_name *name, const shore_column *column,

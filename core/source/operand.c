@@ -9,10 +9,17 @@
 #include "gather.h"
 
 enum {
-    DEEPEST = 8
+    DEEPEST = 8,
+    MOST_REREADINGS = 10 /* each may double the work */
 };
 
 static _Thread_local unsigned depth;
+static _Thread_local unsigned rereadings;
+
+void operand_begin_steps(void)
+{
+    rereadings = depth > 0 ? rereadings : 0;
+}
 
 static shore_status check_operand(json_t *operand)
 {
@@ -40,29 +47,8 @@ static shore_status open_given(shore_task *task, const shore_source **source)
     return column_open(task, &(shore_name){"given", "given", .session = task->session}, NULL, source);
 }
 
-/* Only the input's own object is read as of a snapshot, or as a draft. */
-static shore_status open_named(shore_task *task, json_t *operand, const shore_source *input,
-                               const shore_source **source)
-{
-    const shore_name *origin = &input->labels.origin;
-    const char *doid = json_string_value(json_object_get(operand, "doid"));
-    const char *column = json_string_value(json_is_string(operand) ? operand : json_object_get(operand, "column"));
-    shore_name name = doid ? (shore_name){doid} : *origin;
-
-    *source = input;
-    if (!doid && !column)
-        return SHORE_OK;
-    if (!origin->doid)
-        return fail(SHORE_UNSUPPORTED, "the steps of a put, and those that a column records, read no other column");
-    if (shore_is_inner(doid) || (doid && task->may_see && !task->may_see(task, doid)))
-        return fail(SHORE_DENIED, "the client has no right to read %s", doid);
-
-    name.column = column ? column : origin->column;
-    shore_status status = column_open(task, &name, NULL, source);
-    return status == SHORE_OK || !doid ? status : fail(status, "%s: %s", doid, error_message());
-}
-
-static shore_status run_steps(shore_task *task, json_t *list, const shore_source **source)
+static shore_status run_steps(shore_task *task, json_t *list, const char *column, unsigned manner,
+                              const shore_source **source)
 {
     shore_steps steps = {arena_keep(task->arena, json_array()), arena_keep(task->arena, json_array())};
 
@@ -72,11 +58,38 @@ static shore_status run_steps(shore_task *task, json_t *list, const shore_source
         return fail(SHORE_TOO_LARGE, "operands nest more than %d deep", DEEPEST);
 
     depth++;
-    shore_status status = task->core->sort_steps(task->core, list, NULL, SHORE_STEPS_STRICT, &steps);
+    shore_status status = task->core->sort_steps(task->core, list, column, manner, &steps);
     if (status == SHORE_OK)
         status = transform_source(task, steps.transforming, source);
     depth--;
     return status;
+}
+
+/* Only the input's own object is read as of a snapshot, or as a draft. */
+static shore_status open_named(shore_task *task, json_t *operand, const shore_source *input,
+                               const shore_source **source)
+{
+    const shore_name *origin = &input->labels.origin;
+    const char *doid = json_string_value(json_object_get(operand, "doid"));
+    const char *column = json_string_value(json_is_string(operand) ? operand : json_object_get(operand, "column"));
+    shore_name name = doid ? (shore_name){doid} : *origin;
+    json_t *on_get = NULL;
+
+    *source = input;
+    if (!doid && !column && ++rereadings > MOST_REREADINGS)
+        return fail(SHORE_TOO_LARGE, "more than %d operands read a step's input again", MOST_REREADINGS);
+    if (!doid && !column)
+        return SHORE_OK;
+    if (!origin->doid)
+        return fail(SHORE_UNSUPPORTED, "the steps of a put, and those that a column records, read no other column");
+    if (shore_is_inner(doid) || (doid && task->may_see && !task->may_see(task, doid)))
+        return fail(SHORE_DENIED, "the client has no right to read %s", doid);
+
+    name.column = column ? column : origin->column;
+    shore_status status = column_open_whole(task, &name, source, &on_get);
+    if (status == SHORE_OK && on_get && task->runs_on_get)
+        status = run_steps(task, on_get, name.column, SHORE_STEPS_LENIENT, source);
+    return status == SHORE_OK || !doid ? status : fail(status, "%s: %s", doid, error_message());
 }
 
 shore_status operand_open(shore_task *task, json_t *operand, const shore_source *input, const shore_source **source)
@@ -92,6 +105,6 @@ shore_status operand_open(shore_task *task, json_t *operand, const shore_source 
 
     /* Rows that are made of the input's are wanted where those lie. */
     bool is_input = *source == input;
-    status = run_steps(task, steps, source);
+    status = run_steps(task, steps, NULL, SHORE_STEPS_STRICT, source);
     return status == SHORE_OK && !is_input ? gather_source(task, source) : status;
 }

@@ -22,6 +22,8 @@ processing = declare_dependency(
     'common/numbers.c',
     'common/planes.c',
     'common/shuffle.c',
+    'common/temperature.c',
+    'common/texts.c',
     'common/values.c',
     'expression/build.c',
     'expression/evaluate.c',
@@ -59,7 +61,7 @@ processors = {
       'reduce/quantiles.c', 'reduce/ranks.c', 'reduce/series.c', 'reduce/streaming.c', 'reduce/tally.c', 'reduce/threshold.c'),
   },
   'statistics': {'more': files('statistics/describe.c', 'statistics/tally.c')},
-  'subset': {'more': files('subset/interval.c')},
+  'subset': {'more': files('subset/interval.c', 'subset/names.c')},
   'tile': {'more': files('tile/hilbert.c')},
   'where': {
     'more': files('where/chosen.c', 'where/examine.c', 'where/judge.c', 'where/lookup.c',

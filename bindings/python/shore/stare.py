@@ -124,8 +124,12 @@ def center(indices: ArrayLike, level: int = 27) -> tuple[Degrees, Degrees]:
 
 
 def time_index(times: ArrayLike, forward: int = 48, reverse: int = 48) -> Indices:
-    """The temporal index of each time of UTC: a date of ISO 8601, a datetime or a datetime64. NaT is MISSING."""
+    """The index of each time of UTC: a date of ISO 8601, a datetime or a datetime64. NaT or a masked one is MISSING."""
     given = np.asarray(times)
+    if given.dtype.kind == "S":
+        given = given.astype(str)
+    if np.ma.is_masked(times):
+        given = np.where(np.ma.getmaskarray(times), np.datetime64("NaT") if given.dtype.kind == "M" else "", given)
     resolutions = _small(forward, "forward"), _small(reverse, "reverse")
     indices = np.empty(given.shape, np.int64)
 

@@ -25,8 +25,13 @@ static shore_status choose_rows(const struct invocation *invocation, const char 
         return fail_memory();
     json_decref(*options);
     *options = json_pack("{sb}", "draft", true);
-    return library_transfer(shore_copy, invocation->store, &(shore_ref){doid}, &(shore_ref){doid},
-                            json_incref(copying));
+
+    shore_status status =
+        library_transfer(shore_copy, invocation->store, &(shore_ref){doid}, &(shore_ref){doid}, json_incref(copying));
+    if (status != SHORE_UNSUPPORTED)
+        return status;
+    return fail(status, "%s; so first copy the rows to an object with `shore cp --where`, and export that",
+                error_message());
 }
 
 static shore_status run(struct invocation *invocation)

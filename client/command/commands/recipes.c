@@ -26,7 +26,7 @@ static shore_status run(struct invocation *invocation)
     const char *name = operand(invocation, 0);
     json_t *recipe;
 
-    if (name && json_object_set_new(invocation->flags, "recipe", parse_text(name)) != 0)
+    if (name && json_object_set_new(invocation->flags, "recipe", parse_name(name)) != 0)
         return fail_memory();
     shore_status status = flags_add_recipe(invocation);
     if (status != SHORE_OK || name)

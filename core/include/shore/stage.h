@@ -340,6 +340,7 @@ struct shore_task {
 
     json_t *steps;                /* that its workflow has for the operation; or NULL */
     const char *object;           /* from the router: the partitioned object, if the task's doid is now a fragment's */
+    bool runs_on_get;             /* operands pass through their columns' steps, as the input does */
     _Atomic uint64_t bytes_read;  /* by the sources that the core has opened for it, here and at peers */
     _Atomic uint64_t bytes_moved; /* of cells that daemons have sent each other for those */
 };

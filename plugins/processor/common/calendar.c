@@ -164,7 +164,15 @@ static bool read_date(enum calendar calendar, const char *text, int64_t *day, do
 
     bool whole = count > DAY ? read_zone(text, &zone) : !text[strspn(text, " ")];
     *seconds = (double)((fields[HOUR] * 60 + fields[MINUTE]) * 60 + fields[SECOND]) + fraction - zone;
-    return whole && calendar_date(calendar, *day).day == fields[DAY];
+    if (!whole || calendar_date(calendar, *day).day == fields[DAY])
+        return whole;
+
+    /* So one period, such as to the 31st of December, suits all models. */
+    *day = calendar_day(calendar, fields[YEAR], month + 1, 1);
+    *seconds = *length = 0;
+    return calendar >= CALENDAR_365_DAYS &&
+           calendar_date(CALENDAR_GREGORIAN, calendar_day(CALENDAR_GREGORIAN, fields[YEAR], month, (int)fields[DAY]))
+                   .day == fields[DAY];
 }
 
 shore_status timescale_parse(const shore_host *host, const struct timescale *scale, const char *text, double *start,
@@ -246,6 +254,12 @@ bool timescale_is_of(const shore_source *source)
     return strcasestr(attribute_text(source, "units"), " since ");
 }
 
+shore_status timescale_refuse_as_index(const shore_host *host, const char *column)
+{
+    return host->fail(SHORE_MISMATCH,
+                      "\"%s\" has CF times, which are no STARE indices; the step stare_time makes those", column);
+}
+
 shore_status timescale_read(const shore_host *host, const shore_source *source, struct timescale *scale)
 {
     const char *units = attribute_text(source, "units");
@@ -256,7 +270,8 @@ shore_status timescale_read(const shore_host *host, const shore_source *source, 
     if (!read_calendar(attribute_text(source, "calendar"), &scale->calendar))
         return host->fail(SHORE_UNSUPPORTED, "the calendar \"%s\" is not known", attribute_text(source, "calendar"));
     if (!since ||
-        !read_date(scale->calendar, since + strlen(" since "), &scale->first_day, &scale->first_seconds, &length))
+        !read_date(scale->calendar, since + strlen(" since "), &scale->first_day, &scale->first_seconds, &length) ||
+        length == 0)
         return host->fail(SHORE_INVALID, "the units \"%s\" are not those of a time, such as \"days since 1990-01-01\"",
                           units);
 

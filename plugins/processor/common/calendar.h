@@ -40,6 +40,9 @@ struct date calendar_date(enum calendar calendar, int64_t day);
 /* Whether a source's attribute `units` is like "days since 1990-01-01". */
 bool timescale_is_of(const shore_source *source);
 
+/* For a column of such times that is used as a STARE index. */
+shore_status timescale_refuse_as_index(const shore_host *host, const char *column);
+
 /* From its attributes `units` and `calendar`. */
 shore_status timescale_read(const shore_host *host, const shore_source *source, struct timescale *scale);
 
@@ -47,7 +50,7 @@ shore_status timescale_read(const shore_host *host, const shore_source *source, 
 bool timescale_date(const struct timescale *scale, double time, struct date *date);
 
 /* Reads a date such as "1991", "1991-06" or "1991-06-01T12:00:00Z" as the times at which that year, month or second
- * begins and ends. `end` may be NULL. */
+ * begins and ends. `end` may be NULL. In a model's calendar, a day that only real ones have lasts no time. */
 shore_status timescale_parse(const shore_host *host, const struct timescale *scale, const char *text, double *start,
                              double *end);
 

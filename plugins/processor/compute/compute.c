@@ -4,7 +4,9 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "../common/calendar.h"
 #include "../common/dimension.h"
+#include "../common/temperature.h"
 #include "../common/values.h"
 #include "../expression/expression.h"
 
@@ -123,6 +125,20 @@ static const shore_source *find_named(const struct naming *naming, const char *n
     return NULL;
 }
 
+/* A step that names its result's units is taken to convert them. */
+static shore_status check_scale(const struct naming *naming, const shore_source *operand)
+{
+    const char *own = attribute_text(naming->input, "units");
+    const char *other = attribute_text(operand, "units");
+
+    if (!scale_named(own) || !scale_named(other) || scale_named(own) == scale_named(other) ||
+        json_object_get(naming->step, "units"))
+        return SHORE_OK;
+    return naming->task->host->fail(
+        SHORE_MISMATCH, "it is in %s, but the cells are in %s; convert one, and give the result's \"units\"", other,
+        own);
+}
+
 static shore_status open_named(const struct naming *naming, const char *name, const shore_source **source)
 {
     shore_task *task = naming->task;
@@ -145,6 +161,8 @@ static shore_status open_named(const struct naming *naming, const char *name, co
         status = task->core->align(task, naming->input, source);
     if (status == SHORE_OK)
         status = dimensions_require_same(task, naming->input, *source);
+    if (status == SHORE_OK)
+        status = check_scale(naming, *source);
     return status == SHORE_OK ? SHORE_OK : task->host->fail(status, "%s: %s", name, task->host->error());
 }
 
@@ -210,14 +228,16 @@ static shore_status check_step(const shore_host *host, json_t *step, const shore
 }
 
 /* What comes of several columns, or is true or false, is not the quantity that the input was. */
-static shore_status describe(shore_task *task, json_t *step, bool combines, shore_source *source)
+static shore_status describe(shore_task *task, json_t *step, const shore_source *input, bool combines,
+                             shore_source *source)
 {
     json_t *units = json_object_get(step, "units");
     bool is_truth = source->layout.datatype == SHORE_BOOL;
+    bool stays_coded = json_is_true(json_object_get(step, "raw")) && source->layout.datatype == input->layout.datatype;
 
-    if (!source->labels.attributes || (json_is_true(json_object_get(step, "raw")) && !units))
+    if (!source->labels.attributes)
         return SHORE_OK;
-    shore_status status = values_label(task, source);
+    shore_status status = (stays_coded ? attributes_detach : values_label)(task, source);
     if (status != SHORE_OK)
         return status;
 
@@ -228,7 +248,11 @@ static shore_status describe(shore_task *task, json_t *step, bool combines, shor
     }
     if (is_truth)
         json_object_del(attributes, "units");
-    return units && json_object_set(attributes, "units", units) != 0 ? shore_out_of_memory(task) : SHORE_OK;
+
+    int failed = units && json_object_set(attributes, "units", units);
+    if (combines && scale_named(attribute_text(source, "units")))
+        failed |= json_object_set_new(attributes, UNITS_METADATA, json_string(TEMPERATURE_UNKNOWN));
+    return failed ? shore_out_of_memory(task) : SHORE_OK;
 }
 
 static shore_status derive(void *instance, shore_task *task, json_t *step, const shore_source *input,
@@ -264,11 +288,13 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     computation->operands = host->allocate(task->arena, expression->operand_count * sizeof(shore_source *));
     for (size_t i = 0; computation->operands && i < expression->operand_count; i++) {
         computation->operands[i] = find_named(&naming, expression->operands[i].name);
+        if (expression->operands[i].in_zone && timescale_is_of(computation->operands[i]))
+            return timescale_refuse_as_index(host, expression->operands[i].name);
         combines |= strcmp(expression->operands[i].name, "value") != 0;
     }
     source->pointwise &= !combines;
     *output = source;
-    return computation->operands ? describe(task, step, combines, source) : SHORE_NO_MEMORY;
+    return computation->operands ? describe(task, step, input, combines, source) : SHORE_NO_MEMORY;
 }
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {

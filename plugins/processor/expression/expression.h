@@ -14,6 +14,7 @@ struct operand {
     const char *name;
     shore_layout layout;
     shore_range box[SHORE_MAX_DIMS];
+    bool in_zone; /* it is taken for a STARE index */
 };
 
 enum form {

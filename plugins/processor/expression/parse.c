@@ -137,7 +137,8 @@ static void parse_indices(struct parser *parser, const char *where, struct opera
     } else if (operand->layout.ndim == 0) {
         return;
     }
-    build_failure(&parser->builder, SHORE_INVALID, where, "the cells of %s are %s, and so take %u %s in [brackets]",
+    build_failure(&parser->builder, SHORE_INVALID, where,
+                  "the cells of %s are %s, and so take %u %s in [brackets]; the step compute tests each element",
                   operand->name, shore_name_layout(&operand->layout).text, operand->layout.ndim,
                   operand->layout.ndim == 1 ? "index" : "indices");
 }
@@ -280,6 +281,8 @@ static const char *parse_zone_name(struct parser *parser, const char *where, con
          parser->expression->operands[subject->operand].layout.datatype != SHORE_INT64))
         build_failure(&parser->builder, SHORE_INVALID, where,
                       "only a STARE index, which is an int64, lies in a region, a period or intervals");
+    if (subject->form == FORM_OPERAND)
+        parser->expression->operands[subject->operand].in_zone = true;
     if (++parser->zones > MOST_ZONES)
         build_failure(&parser->builder, SHORE_TOO_LARGE, where,
                       "it has more than %d regions and periods; `intervals` takes a union of any number", MOST_ZONES);

@@ -1,7 +1,12 @@
 /* The step `join`: a table of the values that data sets have in the same trixel, and perhaps at the same time. */
 #include "join.h"
 
+#include "../common/texts.h"
+#include "../common/values.h"
 #include "../stare/indices.h"
+
+#define FIELD "field"
+#define FIELD_UNITS "field_units"
 
 struct result {
     shore_source source; /* first */
@@ -60,12 +65,47 @@ static shore_status join_all(const struct join *join, struct table *table)
     return together ? spread_join(join, table) : join_here(join, -1, table);
 }
 
+static int describe_field(json_t *names, json_t *units, json_t *name, const char *own_units)
+{
+    return json_array_append_new(names, name) | json_array_append_new(units, json_string(own_units));
+}
+
+/* False if memory ran out. */
+static bool label_fields(const struct join *join, shore_labels *labels)
+{
+    shore_task *task = join->task;
+    json_t *names = task->host->keep(task->arena, json_array());
+    json_t *units = task->host->keep(task->arena, json_array());
+
+    int failed = describe_field(names, units, json_string("index"), "");
+    if (join->mask.time)
+        failed |= describe_field(names, units, json_string("time"), "");
+    for (const struct side *side = join->sides; side < join->sides + join->count; side++) {
+        const shore_source *values = side->columns[VALUE];
+        const shore_name *origin = &values->labels.origin;
+
+        failed |= describe_field(
+            names, units, origin->doid ? json_sprintf("%s/%s", origin->doid, origin->column) : json_string("value"),
+            side->function == FUNCTION_COUNT ? "1" : attribute_text(values, "units"));
+    }
+
+    shore_coordinate both[] = {{FIELD, texts_open(task, FIELD, FIELD, names)},
+                               {FIELD_UNITS, texts_open(task, FIELD_UNITS, FIELD, units)}};
+    labels->coordinates = task->host->duplicate(task->arena, both, sizeof both);
+    labels->coordinate_count = SHORE_COUNT(both);
+    labels->attributes = task->host->keep(task->arena, json_pack("{s:i}", "stare_level", join->level));
+    return !failed && both[0].source && both[1].source && labels->coordinates && labels->attributes;
+}
+
 static shore_status derive(void *instance, shore_task *task, json_t *step, const shore_source *input,
                            const shore_source **output)
 {
     const shore_host *host = instance;
     struct join join = {task, step};
     struct table table = {0};
+
+    if (input->serial)
+        return host->fail(SHORE_INVALID, "it is for a get or a copy, since the steps of a put must keep the shape");
 
     shore_status status = sides_open(&join, input);
     if (status == SHORE_OK)
@@ -76,7 +116,10 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     if (status != SHORE_OK)
         return status;
 
-    shore_labels labels = {input->labels.origin, {{"match"}, {"field"}}};
+    shore_labels labels = {input->labels.origin, {{"match"}, {FIELD}}};
+    if (!label_fields(&join, &labels))
+        return shore_out_of_memory(task);
+
     struct result result = {
         {read_result, {SHORE_FLOAT64, 1, {join_width(&join)}}, table.rows, sizeof *table.cells, .labels = labels},
         task->core,

@@ -1,4 +1,5 @@
 /* Reads the step `join`, and opens the columns that it names. */
+#include "../common/calendar.h"
 #include "../stare/indices.h"
 #include "../stare/library/mesh.h"
 #include "../stare/library/temporal.h"
@@ -66,6 +67,8 @@ static shore_status open_indices(const struct join *join, json_t *operand, enum 
     if (status == SHORE_OK && (*source)->layout.datatype != SHORE_INT64)
         status = task->host->fail(SHORE_MISMATCH, "a STARE index is an int64, but the cells are %s",
                                   shore_name_layout(&(*source)->layout).text);
+    if (status == SHORE_OK && timescale_is_of(*source))
+        status = timescale_refuse_as_index(task->host, (*source)->labels.origin.column);
     side->aligned[role] = *source;
     if (status == SHORE_OK)
         status = task->core->align(task, side->columns[VALUE], &side->aligned[role]);
@@ -115,7 +118,7 @@ shore_status sides_open(struct join *join, const shore_source *input)
 
     if (!json_object_get(join->step, "level"))
         return host->fail(SHORE_INVALID, "it needs the \"level\" of the trixels in which elements meet");
-    if (!json_is_array(others) || json_array_size(others) >= MOST_SIDES)
+    if ((others && !json_is_array(others)) || json_array_size(others) >= MOST_SIDES)
         return host->fail(SHORE_INVALID, "\"with\" must be a list of up to %d other data sets", MOST_SIDES - 1);
 
     shore_status status = read_bounded(host, join->step, "level", FINEST_JOIN, &join->level);

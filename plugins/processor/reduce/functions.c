@@ -105,7 +105,7 @@ SHORE_VECTORIZED static double autocorrelation(const double *sums, const double 
 static const struct function functions[] = {
     {"percentile", NULL, UNITS_SAME},
     {"count", NULL, UNITS_COUNT, FIELD_BIT(FIELD_COUNT), present},
-    {"count_above", NULL, UNITS_COUNT, FIELDS_OF_ABOVE, count_above},
+    {"count_above", NULL, UNITS_NONE, FIELDS_OF_ABOVE, count_above},
     {"sum", "sum", UNITS_SAME, FIELDS_OF_MEAN, sum},
     {"mean", "mean", UNITS_SAME, FIELDS_OF_MEAN, mean},
     {"min", "minimum", UNITS_SAME, FIELD_BIT(FIELD_COUNT) | FIELD_BIT(FIELD_LEAST), least},

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "../common/dimension.h"
+#include "../common/texts.h"
 #include "../common/values.h"
 
 #define STATISTIC "statistic"
@@ -14,34 +15,6 @@ enum {
     GRAIN_CELLS = 65536
 };
 
-struct texts {
-    shore_source source; /* first */
-    const shore_host *host;
-    json_t *list;
-};
-
-static shore_status read_texts(const shore_source *source, const shore_range *region, shore_cells *cells)
-{
-    const struct texts *texts = (const struct texts *)source;
-    uint64_t *offsets = calloc(region->count + 1, sizeof *offsets);
-
-    for (uint64_t i = 0; offsets && i < region->count; i++)
-        offsets[i + 1] = offsets[i] + json_string_length(json_array_get(texts->list, region->start + i * region->step));
-    char *data = offsets ? malloc(offsets[region->count] + 1) : NULL;
-    if (!data) {
-        free(offsets);
-        return texts->host->fail(SHORE_NO_MEMORY, "out of memory");
-    }
-
-    for (uint64_t i = 0; i < region->count; i++)
-        memcpy(data + offsets[i], json_string_value(json_array_get(texts->list, region->start + i * region->step)),
-               offsets[i + 1] - offsets[i]);
-    cells->data = data;
-    cells->size = offsets[region->count];
-    cells->offsets = offsets;
-    return SHORE_OK;
-}
-
 /* The labels' list has room. */
 static void add_coordinate(shore_labels *labels, const char *name, const shore_source *coordinate)
 {
@@ -51,14 +24,7 @@ static void add_coordinate(shore_labels *labels, const char *name, const shore_s
 static shore_status add_texts(shore_task *task, shore_labels *labels, const char *name, const char *dimension,
                               json_t *list)
 {
-    struct texts texts = {{read_texts,
-                           {SHORE_STRING},
-                           json_array_size(list),
-                           sizeof(uint64_t),
-                           .labels = {{.column = name}, {{dimension}}}},
-                          task->host,
-                          list};
-    const shore_source *source = task->host->duplicate(task->arena, &texts, sizeof texts);
+    const shore_source *source = texts_open(task, name, dimension, list);
 
     add_coordinate(labels, name, source);
     return source ? SHORE_OK : SHORE_NO_MEMORY;

@@ -1,57 +1,53 @@
 /* The threshold of `count_above`: a number, one with units, or an operand with one for each cell. */
 #include "threshold.h"
 
-#include <strings.h>
+#include <locale.h>
+#include <math.h>
 
 #include "../common/dimension.h"
+#include "../common/temperature.h"
 #include "../common/values.h"
 
-/* A temperature is (kelvin - zero) / degree. */
-static const struct scale {
-    const char *names;
-    double zero;
-    double degree;
-} scales[] = {
-    {"|k|kelvin|degk|degreek|degreesk|", 0, 1},
-    {"|c|°c|degc|degreec|degreesc|celsius|degreecelsius|degreescelsius|", 273.15, 1},
-    {"|f|°f|degf|degreef|degreesf|fahrenheit|degreefahrenheit|degreesfahrenheit|", 459.67 / 1.8, 1 / 1.8},
-};
-
-static const struct scale *find_scale(const char *units)
+/* Whatever the locale. */
+static shore_status read_number(const shore_host *host, const char *text, double *value, char **rest)
 {
-    char name[32] = "|";
-    size_t length = 1;
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
 
-    for (; *units && length + 2 < sizeof name; units++) {
-        if (*units != '_' && *units != ' ')
-            name[length++] = *units;
-    }
-    name[length] = '|';
-    for (size_t i = 0; i < SHORE_COUNT(scales); i++) {
-        if (strcasestr(scales[i].names, name))
-            return &scales[i];
-    }
-    return NULL;
+    if (!plain)
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+    *value = strtod_l(text, rest, plain);
+    freelocale(plain);
+    if (*rest > text && isfinite(*value))
+        return SHORE_OK;
+    return host->fail(SHORE_INVALID,
+                      "\"%s\" is no number with units, such as \"25 degC\"; a column is {\"column\": NAME}", text);
 }
 
-static shore_status read_quantity(const shore_host *host, const char *text, const char *own_units, double *threshold)
+static shore_status read_quantity(const shore_host *host, const char *text, const shore_source *cells,
+                                  double *threshold)
 {
-    size_t length = strspn(text, "+-.0123456789eE");
-    json_auto_t *value = json_loadb(text, length, JSON_DECODE_ANY, NULL);
-    const char *units = text + length + strspn(text + length, " ");
-    const struct scale *from = find_scale(units);
-    const struct scale *to = find_scale(own_units);
+    const char *own_units = attribute_text(cells, "units");
+    const char *meaning = attribute_text(cells, UNITS_METADATA);
+    char *units = NULL;
 
-    if (!json_is_number(value))
-        return host->fail(SHORE_INVALID,
-                          "\"%s\" is no number with units, such as \"25 degC\"; a column is {\"column\": NAME}", text);
-    *threshold = json_number_value(value);
+    shore_status status = read_number(host, text, threshold, &units);
+    if (status != SHORE_OK)
+        return status;
+    units += strspn(units, " ");
+
+    const struct scale *from = scale_named(units);
+    const struct scale *to = scale_named(own_units);
     if (!*units || strcmp(units, own_units) == 0 || (from && from == to))
         return SHORE_OK;
     if (!from || !to)
         return host->fail(SHORE_MISMATCH, "it is in %s, but the attribute \"units\" of the cells is \"%s\"", units,
                           own_units);
-    *threshold = (*threshold * from->degree + from->zero - to->zero) / to->degree;
+    if (strstr(meaning, TEMPERATURE_UNKNOWN))
+        return host->fail(SHORE_MISMATCH, "the cells may be temperatures or their differences, so give it in %s",
+                          own_units);
+
+    double shift = strstr(meaning, TEMPERATURE_DIFFERENCE) ? 0 : from->zero - to->zero;
+    *threshold = (*threshold * from->degree + shift) / to->degree;
     return SHORE_OK;
 }
 
@@ -79,12 +75,15 @@ shore_status threshold_read(shore_task *task, const shore_source *given, const s
     if (json_is_number(threshold))
         reduction->threshold = json_number_value(threshold);
     else if (json_is_string(threshold))
-        status =
-            read_quantity(host, json_string_value(threshold), attribute_text(given, "units"), &reduction->threshold);
+        status = read_quantity(host, json_string_value(threshold), given, &reduction->threshold);
     else if (json_is_object(threshold))
         status = open_thresholds(task, threshold, given, cells, &reduction->thresholds);
     else
         return host->fail(SHORE_INVALID, "count_above needs a \"threshold\", such as 25 or \"25 degC\"");
+
+    /* A float32 that was written as 25.1 is not above 25.1, as in NumPy and in expressions. */
+    if (reduction->input->layout.datatype == SHORE_FLOAT32)
+        reduction->threshold = (float)reduction->threshold;
     return status == SHORE_OK ? SHORE_OK : host->fail(status, "the threshold: %s", host->error());
 }
 

@@ -8,6 +8,7 @@
 #include "../common/values.h"
 
 #define TURN 360.0
+#define HALF_MILLISECOND 0.0005
 
 struct interval {
     double least;
@@ -46,7 +47,8 @@ static shore_status read_end(const shore_host *host, const shore_source *coordin
     if (status != SHORE_OK)
         return status;
 
-    double margin = fmin(0.0005 / scale.unit, (span->most - span->least) / 2);
+    double margin = span->most > span->least ? fmin(HALF_MILLISECOND / scale.unit, (span->most - span->least) / 2)
+                                             : HALF_MILLISECOND / scale.unit;
     span->least -= margin;
     span->most = nextafter(span->most - margin, -INFINITY);
     return SHORE_OK;
@@ -71,6 +73,34 @@ static shore_status read_interval(const shore_host *host, const shore_source *co
         interval->most = last.most + TURN * fmax(ceil((first.least - last.most) / TURN), 0);
     }
     return status;
+}
+
+/* With one end, longitudes do not go round. An end outside the coordinate may lie within it, a turn away. */
+static void turn_into(struct interval *interval, double one, double other)
+{
+    double *end = isfinite(interval->least) ? &interval->least : &interval->most;
+    double turned = *end + TURN * round(((one + other) / 2 - *end) / TURN);
+
+    if ((*end - one) * (*end - other) > 0 && (turned - one) * (turned - other) <= 0)
+        *end = turned;
+}
+
+static shore_status refuse_empty(const shore_host *host, const shore_source *coordinate, const double *values)
+{
+    const char *name = coordinate->labels.origin.column;
+    double last = values[coordinate->rows - 1];
+    struct timescale scale;
+    struct date from;
+    struct date to;
+
+    if (timescale_is_of(coordinate) && timescale_read(host, coordinate, &scale) == SHORE_OK &&
+        timescale_date(&scale, values[0], &from) && timescale_date(&scale, last, &to))
+        return host->fail(
+            SHORE_INVALID,
+            "nothing lies between the ends: the coordinate \"%s\" runs from %04lld-%02d-%02d to %04lld-%02d-%02d", name,
+            (long long)from.year, from.month, from.day, (long long)to.year, to.month, to.day);
+    return host->fail(SHORE_INVALID, "nothing lies between the ends: the coordinate \"%s\" runs from %g to %g %s", name,
+                      values[0], last, attribute_text(coordinate, "units"));
 }
 
 static bool holds(const struct interval *interval, double value)
@@ -98,6 +128,8 @@ shore_status interval_choose(shore_task *task, const shore_source *coordinate, j
         return task->host->fail(status == SHORE_MISMATCH ? SHORE_INVALID : status, "the coordinate \"%s\": %s",
                                 coordinate->labels.origin.column, task->host->error());
 
+    if (!interval.circular && is_longitude(coordinate) && coordinate->rows > 0)
+        turn_into(&interval, values[0], values[coordinate->rows - 1]);
     for (uint64_t index = 0; index < coordinate->rows; index++) {
         if (!holds(&interval, values[index]))
             continue;
@@ -109,10 +141,7 @@ shore_status interval_choose(shore_task *task, const shore_source *coordinate, j
         runs[count - 1].rows++;
     }
     if (count == 0 && coordinate->rows > 0)
-        return task->host->fail(SHORE_INVALID,
-                                "nothing lies between %g and %g: the coordinate \"%s\" runs from %g to %g %s",
-                                interval.least, interval.most, coordinate->labels.origin.column, values[0],
-                                values[coordinate->rows - 1], attribute_text(coordinate, "units"));
+        return refuse_empty(task->host, coordinate, values);
     *chosen = task->core->make_set(task->arena, runs, count);
     return *chosen ? SHORE_OK : SHORE_NO_MEMORY;
 }

@@ -3,6 +3,7 @@
 
 #include "../common/dimension.h"
 #include "interval.h"
+#include "names.h"
 
 static shore_status take_range(shore_task *task, uint32_t axis, json_t *bounds, const shore_source **source)
 {
@@ -50,9 +51,13 @@ static shore_status take_interval(shore_task *task, json_t *step, const shore_so
                                 "axis %u has no coordinate, which is a column with the name of its "
                                 "dimension and a row for each index; \"index\" needs none",
                                 axis);
-    if (status == SHORE_OK)
-        status =
-            interval_choose(task, coordinate, json_object_get(step, "from"), json_object_get(step, "to"), &pick.set);
+    if (status != SHORE_OK)
+        return status;
+
+    json_t *from = json_object_get(step, "from");
+    json_t *to = json_object_get(step, "to");
+    status = coordinate->layout.datatype == SHORE_STRING ? names_choose(task, coordinate, from, to, &pick.range)
+                                                         : interval_choose(task, coordinate, from, to, &pick.set);
     return status == SHORE_OK ? task->core->pick(task, axis, pick, source) : status;
 }
 

@@ -1,4 +1,5 @@
 /* The processor behind the option `where`. */
+#include "../common/calendar.h"
 #include "search.h"
 
 struct object {
@@ -20,6 +21,25 @@ static shore_status resolve(void *context, const char *column, shore_layout *lay
     return status;
 }
 
+static shore_status check_index(shore_task *task, const shore_name *object, const char *column)
+{
+    SHORE_SCRATCH(scratch, task);
+    const shore_core *core = task->core;
+    shore_name name = {object->doid, column, object->snapshot, object->session};
+    json_auto_t *attributes = json_object();
+    shore_view view = {0};
+
+    shore_status status =
+        attributes ? core->catalog->find(core->catalog_instance, &scratch.arena, &name, (shore_run){0}, &view)
+                   : shore_out_of_memory(task);
+    if (status == SHORE_OK)
+        status = core->catalog->find_attributes(core->catalog_instance, view.column.id, (const char *[]){"units", NULL},
+                                                attributes);
+    if (status == SHORE_OK && timescale_is_of(&(shore_source){.labels.attributes = attributes}))
+        return timescale_refuse_as_index(task->host, column);
+    return status;
+}
+
 static shore_status compile(struct search *search, const shore_name *name)
 {
     shore_task *task = search->task;
@@ -27,6 +47,8 @@ static shore_status compile(struct search *search, const shore_name *name)
 
     shore_status status =
         expression_compile(task, shore_text(task, "where"), resolve, &(struct object){task, name}, expression);
+    for (size_t i = 0; status == SHORE_OK && i < expression->operand_count; i++)
+        status = expression->operands[i].in_zone ? check_index(task, name, expression->operands[i].name) : SHORE_OK;
     if (status != SHORE_OK)
         return status;
     if (!expression->root->truth)

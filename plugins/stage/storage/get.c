@@ -94,6 +94,7 @@ static shore_status transform(shore_task *task, const shore_excerpt *excerpt, co
 {
     json_t *spread = json_object_get(task->dictionary, "spread");
 
+    task->runs_on_get = !shore_flag(task, "verbatim") || json_is_true(json_object_get(spread, "on_get"));
     shore_status status = task->core->open_subject(task, excerpt, source);
     if (status == SHORE_OK)
         status = task->core->transform(task, steps->transforming, source);

@@ -3,6 +3,9 @@
 
 #include <shore/processor.h>
 
+/* A get may have any rows, so the steps of `on_get` may take some by their numbers. */
+#define TRIAL_ROWS (UINT64_C(1) << 30)
+
 void steps_clear(shore_steps *steps)
 {
     json_decref(steps->transforming);
@@ -106,15 +109,20 @@ shore_status steps_transform_in_place(shore_task *task, const shore_steps *steps
     const shore_source *given = *source;
 
     shore_status status = task->core->transform(task, steps->transforming, source);
-    if (status != SHORE_OK || ((*source)->pointwise && shore_same_layout(&(*source)->layout, &given->layout)))
+    if (status != SHORE_OK)
         return status;
+    if (shore_same_layout(&(*source)->layout, &given->layout))
+        return (*source)->pointwise
+                   ? SHORE_OK
+                   : task->host->fail(SHORE_INVALID, "the steps of a put must make each element of that alone, with no "
+                                                     "operand, neighbour or subset; a copy's need not");
     return task->host->fail(SHORE_INVALID,
                             "the steps make %s of %s, but those of a put must keep the datatype and the shape; a "
                             "copy's need not",
                             shore_name_layout(&(*source)->layout).text, shore_name_layout(&given->layout).text);
 }
 
-/* The steps are tried on a column with no rows and no labels. */
+/* The steps are tried on a column with no cells and no labels. */
 static shore_status check_list(shore_task *task, const char *key, const char *column, const shore_layout *layout)
 {
     const shore_core *core = task->core;
@@ -132,7 +140,8 @@ static shore_status check_list(shore_task *task, const char *key, const char *co
                                                "belongs in \"on_put\"");
 
     shore_whole_box(layout, cell);
-    status = core->open_excerpt(core, task->arena, &(shore_excerpt){&empty, {.step = 1}, cell}, &source);
+    status = core->open_excerpt(core, task->arena, &(shore_excerpt){&empty, {0, putting ? 0 : TRIAL_ROWS, 1}, cell},
+                                &source);
     if (status == SHORE_OK)
         status = putting ? steps_transform_in_place(task, &steps, &source)
                          : core->transform(task, steps.transforming, &source);

@@ -12,6 +12,9 @@
 /* A point that is so little beyond an edge is still within it. */
 #define TOLERANCE (-5e-19)
 
+/* Any further is a fill value that was not declared. */
+#define FURTHEST_LONGITUDE 720
+
 /* So many points descend the mesh side by side, in the lanes of vectors. */
 enum {
     BATCH = 64
@@ -159,6 +162,8 @@ static const char *index_batch(const struct trixel *faces, const double *lat, co
         known[i] = isfinite(lat[i]) && isfinite(lon[i]);
         if (known[i] && fabs(lat[i]) > 90)
             return BAD_LATITUDE;
+        if (known[i] && fabs(lon[i]) > FURTHEST_LONGITUDE)
+            return "a longitude lies outside -720 to 720 degrees";
         enter(&batch, i, known[i] ? point_at(lat[i], lon[i]) : point_at(0, 0), faces);
     }
     for (int depth = 0; depth < FINEST_LEVEL; depth++)

@@ -230,7 +230,8 @@ def test_only_results_cross_the_network_if_objects_are_co_aligned(cluster):
             store.put(doid, "AT", np.array(cells), partition=partition)
 
 
-def test_the_swath_and_the_grid_are_joined_as_by_brute_force(cluster, data_dir, tmp_path):
+def test_the_swath_and_the_grid_are_joined_as_by_brute_force(cluster, data_dir, prefix, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=":")
     store = cluster.handles_on(2)[0]
     sides = []
     for path, name in ((SWATH, "sea_surface_temperature"), (GRID, "sst")):

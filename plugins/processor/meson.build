@@ -1,10 +1,11 @@
 # The processors' sources and libraries, by name. ../meson.build builds them, so that they lie beside the other plugins.
 #
 # Their loops are written to be vectorized, which GCC does in earnest only at -O3. With FMA, what a lossy codec decodes
-# would differ from host to host.
+# would differ from host to host. To track variables through unrolled loops, for a debugger, doubles the time to compile.
 vectorized = {
   'override_options': get_option('b_sanitize') == 'none' ? ['optimization=3'] : [],
-  'c_args': ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-simd', '-Wno-unknown-pragmas'],
+  'c_args': ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-simd', '-Wno-unknown-pragmas']
+  + compiler.get_supported_arguments('-fno-var-tracking'),
 }
 
 zstd = dependency('libzstd', include_type: 'system', required: false, disabler: true)

@@ -133,7 +133,7 @@ INLINED void choose_shifts(struct variant variant, const struct strip *strip)
     for (size_t row = 0; empty > 0 && row < strip->rows; row++) {
         for (size_t column = 0; column < strip->width; column++) {
             double value = value_at(strip->values, variant.wide, row * strip->stride + column);
-            shifts[column] = (counts[column] == 0) & (fabs(value) < INFINITY) ? value : shifts[column];
+            shifts[column] = ((counts[column] == 0) & (fabs(value) < INFINITY)) ? value : shifts[column];
         }
     }
 }
@@ -203,20 +203,20 @@ INLINED void add_as(unsigned kept, bool wide, const struct strip *strip)
     add_lanes_as((struct variant){kept, wide, true}, strip);
 }
 
-#define DEFINE_ADDER(name, kept)                                             \
-    WIDELY_VECTORIZED static void name(bool wide, const struct strip *strip) \
-    {                                                                        \
-        if (wide)                                                            \
-            add_as(kept, true, strip);                                       \
-        else                                                                 \
-            add_as(kept, false, strip);                                      \
+#define DEFINE_ADDER(name, kept, targets)                          \
+    targets static void name(bool wide, const struct strip *strip) \
+    {                                                              \
+        if (wide)                                                  \
+            add_as(kept, true, strip);                             \
+        else                                                       \
+            add_as(kept, false, strip);                            \
     }
 
-DEFINE_ADDER(add_above, FIELDS_OF_ABOVE)
-DEFINE_ADDER(add_spread, FIELDS_OF_SPREAD)
-DEFINE_ADDER(add_trend, FIELDS_OF_TREND)
-DEFINE_ADDER(add_shape, FIELDS_OF_SHAPE)
-DEFINE_ADDER(add_all, ALL_FIELDS)
+DEFINE_ADDER(add_above, FIELDS_OF_ABOVE, WIDELY_VECTORIZED)
+DEFINE_ADDER(add_spread, FIELDS_OF_SPREAD, WIDELY_VECTORIZED)
+DEFINE_ADDER(add_trend, FIELDS_OF_TREND, WIDELY_VECTORIZED)
+DEFINE_ADDER(add_shape, FIELDS_OF_SHAPE, WIDELY_VECTORIZED)
+DEFINE_ADDER(add_all, ALL_FIELDS, ) /* for rare lists, and the slowest to compile */
 
 static const struct adder {
     unsigned kept;

@@ -4,8 +4,8 @@
 
 #include <shore/processor.h>
 
-/* As SHORE_VECTORIZED, and for AVX-512 too, whose masks make missing values cheap. */
-#if defined(__x86_64__) && !defined(__clang__)
+/* As SHORE_VECTORIZED, and for AVX-512 too, whose masks make missing values cheap. A sanitizer leaves no vectors. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
 #define WIDELY_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define WIDELY_VECTORIZED

@@ -109,7 +109,16 @@ catalog = static_library(
   dependencies: sqlite,
   kwargs: part_settings,
 )
-shared_module('catalog_sqlite', 'catalog/sqlite/plugin.c', dependencies: sqlite, link_with: catalog, kwargs: plugin_settings)
+shared_module(
+  'catalog_sqlite',
+  'catalog/sqlite/backup.c',
+  'catalog/sqlite/files.c',
+  'catalog/sqlite/plugin.c',
+  'catalog/sqlite/restore.c',
+  dependencies: [sqlite, libm],
+  link_with: catalog,
+  kwargs: plugin_settings,
+)
 
 segments = static_library(
   'segments',

@@ -121,12 +121,23 @@ def add_fuse(daemon, prefix):
     return fuse
 
 
-def move_until_killed(store, victim, fuse, syncs, to_url):
+def answers(cluster, daemon):
+    """A backup also waits for one that is under way."""
+    try:
+        return cluster.open(daemon, timeout=1).backup() is None
+    except shore.Error:
+        return False
+
+
+def move_until_killed(cluster, store, victim, fuse, syncs, to_url):
     """Starts a move, and gives its future if the daemon dies in it."""
     fuse.write_text(str(syncs))
     moving = in_thread(lambda: store.move("obs", "obs", to_url=to_url, timeout=1))
     wait_until(lambda: victim.process.poll() is not None or moving.done())
     fuse.unlink()
+
+    # A sync in the background may be the one, just as the move ends.
+    wait_until(lambda: victim.process.poll() is not None or answers(cluster, victim))
     if victim.process.poll() is None:
         return None
     victim.kill()
@@ -150,7 +161,7 @@ def test_a_kill_at_any_sync_of_a_move_leaves_one_owner_with_everything(cluster, 
 
     for syncs in itertools.count(1):
         store.move("obs", "obs", to_url=source.url)
-        moving = move_until_killed(store, victim, fuse, syncs, target.url)
+        moving = move_until_killed(cluster, store, victim, fuse, syncs, target.url)
         if not moving:
             break
         victim.start()

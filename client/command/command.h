@@ -39,7 +39,7 @@ struct command {
 extern const struct command ls_command, query_command, put_command, get_command, cp_command, mv_command, rm_command,
     snapshot_command, import_command, export_command, check_command, gc_command, doctor_command, workflow_command,
     keygen_command, daemon_command, run_command, attach_command, publish_command, profile_command, peers_command,
-    cluster_command, plot_command, apply_command, recipes_command;
+    cluster_command, plot_command, apply_command, recipes_command, backup_command, restore_command;
 
 enum {
     EXIT_USAGE = 2

@@ -6,11 +6,11 @@
 #include "signals.h"
 
 static const struct command *const commands[] = {
-    &ls_command,       &query_command,  &put_command,    &get_command,     &cp_command,
-    &mv_command,       &rm_command,     &apply_command,  &recipes_command, &import_command,
-    &export_command,   &plot_command,   &run_command,    &attach_command,  &snapshot_command,
-    &publish_command,  &check_command,  &gc_command,     &profile_command, &doctor_command,
-    &workflow_command, &keygen_command, &daemon_command, &peers_command,   &cluster_command,
+    &ls_command,     &query_command,   &put_command,      &get_command,     &cp_command,       &mv_command,
+    &rm_command,     &apply_command,   &recipes_command,  &import_command,  &export_command,   &plot_command,
+    &run_command,    &attach_command,  &snapshot_command, &publish_command, &check_command,    &gc_command,
+    &backup_command, &restore_command, &profile_command,  &doctor_command,  &workflow_command, &keygen_command,
+    &daemon_command, &peers_command,   &cluster_command,
 };
 
 static void print_help(const struct command *command)

@@ -192,6 +192,10 @@ class Store:
         """Compacts every column and frees all that nothing needs."""
         return self._manage(b"gc", options)
 
+    def backup(self, **options: object) -> None:
+        """Brings the catalogue's backup up to date, as is done before a live store is copied."""
+        self._manage(b"backup", options)
+
     def doctor(self, **options: object) -> Report:
         """Tries the configuration, the store, and each backend, workflow and plugin."""
         return self._manage(b"doctor", options)

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -12,21 +11,7 @@
 #include "library.h"
 #include "signals.h"
 #include "target.h"
-
-enum {
-    OPEN_DIRECTORIES = 16 /* the most that nftw keeps open */
-};
-
-/* Declares the path of a directory that goes, with all in it, at the end of the scope or with an interrupt. */
-#define AUTO_WORKSPACE __attribute__((cleanup(remove_workspace))) char *
-
-static void remove_workspace(char **workspace)
-{
-    if (*workspace)
-        files_remove_tree(*workspace);
-    signals_remove_on_interrupt(NULL);
-    free(*workspace);
-}
+#include "workspace.h"
 
 static shore_status make_scratch(char **scratch)
 {
@@ -76,25 +61,6 @@ static shore_status check_replaceable(const struct format *format, const char *p
     if (!*in_the_way && (files_list(path, &entries) != SHORE_OK || json_object_size(entries) > 0))
         return fail(SHORE_EXISTS, "it exists, and is not a directory of the format %s", format->name);
     return overwrite ? SHORE_OK : fail(SHORE_EXISTS, "the directory exists; --overwrite replaces it");
-}
-
-/* Returns an errno. */
-static int sync_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts;
-    (void)place;
-    if (kind == FTW_SL)
-        return 0;
-
-    AUTO_DESCRIPTOR file = open(path, O_RDONLY | O_CLOEXEC);
-    return file >= 0 && fsync(file) == 0 ? 0 : errno;
-}
-
-static shore_status sync_tree(const char *path)
-{
-    int number = nftw(path, sync_entry, OPEN_DIRECTORIES, FTW_PHYS);
-
-    return number ? fail_errno(number < 0 ? errno : number, "cannot write it") : SHORE_OK;
 }
 
 /* For file systems that cannot exchange two names, such as NFS. An interrupt in between would remove both. */
@@ -164,11 +130,8 @@ shore_status directories_export(const struct format *format, const struct window
     if (window->column)
         return fail(SHORE_UNSUPPORTED, "the format %s takes only a whole object; use `shore export`", format->name);
     shore_status status = check_replaceable(format, path, overwrite, &in_the_way);
-    if (status != SHORE_OK)
-        return status;
-    signals_hold_interrupts();
-    status = files_make_sibling(path, &workspace);
-    signals_remove_on_interrupt(workspace);
+    if (status == SHORE_OK)
+        status = workspace_beside(path, &workspace);
     if (status != SHORE_OK)
         return status;
 
@@ -179,7 +142,7 @@ shore_status directories_export(const struct format *format, const struct window
 
     status = run_export(format, window, made, absolute);
     if (status == SHORE_OK)
-        status = sync_tree(made);
+        status = workspace_sync(made);
     if (status == SHORE_OK)
         status = publish(format, made, path, workspace, overwrite);
     return status == SHORE_OK ? target_sync_name(path) : status;

@@ -132,6 +132,13 @@ typedef enum {
     SHORE_MAINTAIN_NOW, /* dead space is outrunning the background thread, so the writer pays */
 } shore_urgency;
 
+typedef enum {
+    SHORE_BACKUP_OVERDUE, /* no writer has seen to it for long */
+    SHORE_BACKUP_DUE,     /* it costs little beside the time since the last, or beside the space that it frees */
+    SHORE_BACKUP_SOON,    /* unless the last one is being copied */
+    SHORE_BACKUP_NOW,     /* or else fail */
+} shore_backup_time;
+
 /* Extents that were written under one lease and wait for their commit. Later placements lie above earlier ones.
  * Those of one extent follow each other, and show each of its rows once, in order. */
 typedef struct {
@@ -463,6 +470,14 @@ typedef struct {
     shore_identity (*identity)(void *instance);
     /* Tells whether the catalogue can be written now, with one line for `shore doctor`. */
     shore_status (*examine)(void *instance, char *detail, size_t size);
+
+    /* Backups. Both are NULL if its server keeps those. Garbage that the backup still needs is not handed out. */
+
+    /* Makes a new one if anything has changed, and it is time. */
+    shore_status (*back_up)(void *instance, shore_backup_time time);
+    /* Makes the backup the catalogue of a store that nobody has open, and gives the Unix time of its state. With
+     * `overwrite`, a catalogue that is there is set aside. */
+    shore_status (*restore)(const shore_host *host, const char *directory, bool overwrite, double *made);
 } shore_catalog;
 
 #endif

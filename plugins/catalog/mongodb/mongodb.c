@@ -167,7 +167,7 @@ static shore_status mongodb_open(const shore_host *host, json_t *config, void **
 
     shore_status status = configure(mongodb, host, config);
     if (status == SHORE_OK)
-        return instance_open(host, mongodb->directory, &mongodb->journal, NULL, instance);
+        return instance_open(host, mongodb->directory, &mongodb->journal, (struct catalog_settings){0}, instance);
     destroy(&mongodb->journal);
     return status;
 }

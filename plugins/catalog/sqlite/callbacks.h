@@ -132,6 +132,10 @@ shore_status catalog_note_readings(void *instance, const shore_reading *readings
 shore_status catalog_list_residents(void *instance, shore_arena *arena, const shore_search *search,
                                     shore_resident **residents, size_t *count);
 
+/* backup.c, restore.c: these are not for a working copy. */
+shore_status catalog_back_up(void *instance, shore_backup_time time);
+shore_status catalog_restore(const shore_host *host, const char *directory, bool overwrite, double *made);
+
 /* For a descriptor. */
 #define CATALOG_CALLBACKS                                                                                             \
     .pin = catalog_pin, .unpin = catalog_unpin, .find = catalog_find, .describe = catalog_describe,                   \

@@ -12,14 +12,18 @@
 #include "locks.h"
 #include "shared.h"
 
+#define CATALOG_FILE "catalog.db"
+#define BACKUP_FILE "catalog.backup"
+
 struct catalog {
     const shore_host *host;
     const char *directory;   /* of its files */
     struct journal *journal; /* NULL unless they are a working copy */
     const char *moved_from;  /* or NULL */
-    bool is_new;             /* so its tables may be missing */
-    bool entered;            /* its journal */
-    atomic_bool represents;  /* the store in its cluster */
+    bool backs_up;
+    bool is_new;            /* so its tables may be missing */
+    bool entered;           /* its journal */
+    atomic_bool represents; /* the store in its cluster */
     char path[PATH_MAX];
     shore_identity identity;
     struct locks locks;

@@ -6,6 +6,15 @@ enum {
     GARBAGE_AT_ONCE = 8192
 };
 
+/* The backup needs what has died since it was made. But it could not count on a volatile backend anyway. */
+static uint64_t last_unneeded(struct transaction *transaction, const char *backend)
+{
+    if (!transaction->catalog->backs_up ||
+        sql_integer(transaction, "SELECT volatile FROM backends WHERE name = ?1", VALUES(TEXT(backend))))
+        return transaction->sequence;
+    return (uint64_t)sql_integer(transaction, "SELECT backed_up FROM state", NULL);
+}
+
 shore_status catalog_garbage(void *instance, shore_arena *arena, const char *backend, shore_location **garbage,
                              size_t *count, bool *more)
 {
@@ -17,7 +26,8 @@ shore_status catalog_garbage(void *instance, shore_arena *arena, const char *bac
 
     /* A reader that pins after this looks will begin its transaction after this one, and so see none of the garbage. */
     transaction_read(&transaction, catalog);
-    uint64_t lowest_pin = locks_lowest_pin(&catalog->locks, transaction.sequence);
+    uint64_t unneeded = last_unneeded(&transaction, backend);
+    uint64_t lowest_pin = locks_lowest_pin(&catalog->locks, unneeded);
     sqlite3_stmt *row = sql_start(&transaction,
                                   "SELECT id, writer, file, offset, span FROM garbage WHERE died <= ?1"
                                   " AND backend = ?3 ORDER BY writer, file, offset LIMIT ?2",
@@ -30,8 +40,8 @@ shore_status catalog_garbage(void *instance, shore_arena *arena, const char *bac
         };
         *garbage = transaction_append(&transaction, arena, *garbage, count, &location, sizeof location);
     }
-    *more = sql_first(&transaction, "SELECT 1 FROM garbage WHERE backend = ?2 LIMIT 1 OFFSET ?1",
-                      VALUES(INTEGER(*count), TEXT(backend)));
+    *more = sql_first(&transaction, "SELECT 1 FROM garbage WHERE backend = ?2 AND died <= ?3 LIMIT 1 OFFSET ?1",
+                      VALUES(INTEGER(*count), TEXT(backend), INTEGER(unneeded)));
 
     /* A power loss must not bring back the records of bytes that are about to be removed. */
     transaction.durable = *count > 0;

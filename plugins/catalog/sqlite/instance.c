@@ -51,7 +51,7 @@ static shore_status read_identity(struct catalog *catalog)
 }
 
 shore_status instance_open(const shore_host *host, const char *directory, struct journal *journal,
-                           const char *moved_from, void **instance)
+                           struct catalog_settings settings, void **instance)
 {
     struct catalog *catalog = calloc(1, sizeof *catalog);
     if (!catalog) {
@@ -62,11 +62,12 @@ shore_status instance_open(const shore_host *host, const char *directory, struct
     *catalog = (struct catalog){host,
                                 directory,
                                 journal,
-                                moved_from,
+                                settings.moved_from,
+                                settings.backs_up,
                                 host->store_is_new,
                                 .reachable = json_object(),
                                 .reach_mutex = PTHREAD_MUTEX_INITIALIZER};
-    snprintf(catalog->path, sizeof catalog->path, "%s/catalog.db", directory);
+    snprintf(catalog->path, sizeof catalog->path, "%s/" CATALOG_FILE, directory);
 
     shore_status status = check_file_size_limit(host);
     if (status == SHORE_OK && !journal)

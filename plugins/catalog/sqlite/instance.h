@@ -4,8 +4,13 @@
 
 #include "catalog.h"
 
-/* Its files are in `directory`. It takes over the journal, even if it fails. That and `moved_from` may be NULL. */
+struct catalog_settings {
+    const char *moved_from; /* or NULL */
+    bool backs_up;
+};
+
+/* Its files are in `directory`. It takes over the journal, even if it fails. That may be NULL. */
 shore_status instance_open(const shore_host *host, const char *directory, struct journal *journal,
-                           const char *moved_from, void **instance);
+                           struct catalog_settings settings, void **instance);
 
 #endif

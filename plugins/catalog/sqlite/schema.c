@@ -8,17 +8,14 @@
 #include "connection.h"
 #include "pages.h"
 
-enum {
-    SCHEMA_VERSION = 1
-};
-
 static const char schema[] =
     "PRAGMA page_size = 4096;"
     "PRAGMA journal_mode = WAL;"
     "BEGIN IMMEDIATE;"
 
-    "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT, pace REAL);"
-    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))), 0);"
+    "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT, pace REAL,"
+    " backed_up INT, backup_time REAL);"
+    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))), 0, 0, 0);"
     "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT, volatile INT,"
     " identity TEXT, home TEXT, home_inode INT, held INT, copied INT)"
     " WITHOUT ROWID;"
@@ -83,7 +80,8 @@ static const char schema[] =
 /* An empty catalogue in place of a lost one would have every stored byte collected as garbage. */
 static shore_status refuse_lost(const struct catalog *catalog)
 {
-    return catalog->host->fail(SHORE_DAMAGED, "the catalogue %s is missing or empty; restore it from a backup",
+    return catalog->host->fail(SHORE_DAMAGED,
+                               "the catalogue %s is missing or empty; `shore restore` puts its backup in its place",
                                catalog->path);
 }
 

@@ -4,6 +4,10 @@
 
 #include "catalog.h"
 
+enum {
+    SCHEMA_VERSION = 1
+};
+
 /* The ids of the three objects that all others descend from. */
 enum {
     ROOT_PRESENT = 1,

@@ -17,19 +17,31 @@ enum {
     POLL_MICROSECONDS = 1000
 };
 
+static shore_status back_up(const shore_core *core, shore_backup_time time)
+{
+    return core->catalog->back_up ? core->catalog->back_up(core->catalog_instance, time) : SHORE_OK;
+}
+
+/* Garbage waits for the catalogue's next backup. */
+static shore_status back_up_and_collect(struct round *round)
+{
+    round_defer(round, back_up(round->core, round->thorough ? SHORE_BACKUP_SOON : SHORE_BACKUP_DUE));
+    return collect(round);
+}
+
 /* Space comes first, since compaction may need it; and a failure of compaction must not keep space from being freed. */
 static shore_status tidy(struct round *round)
 {
     shore_status status = round->catalog->expire(round->instance);
     if (status == SHORE_OK)
-        status = collect(round);
+        status = back_up_and_collect(round);
     if (status != SHORE_OK)
         return status;
 
     round_defer(round, compact(round));
     if (round->thorough)
         round->core->retire_lease(round->core);
-    status = round->dropped_extents > 0 ? collect(round) : SHORE_OK;
+    status = round->dropped_extents > 0 ? back_up_and_collect(round) : SHORE_OK;
     return status == SHORE_OK ? sweep(round) : status;
 }
 
@@ -116,12 +128,26 @@ static shore_status catch_up(void *instance, shore_task *task)
         task->host->log(task->host, SHORE_LOG_WARNING, "syncing earlier puts: %s", task->host->error());
     if (rebooted && run_round(&round, false, sweep) != SHORE_OK)
         task->host->log(task->host, SHORE_LOG_WARNING, "sweeping after a reboot: %s", task->host->error());
+    if (back_up(task->core, rebooted ? SHORE_BACKUP_SOON : SHORE_BACKUP_OVERDUE) != SHORE_OK)
+        task->host->log(task->host, SHORE_LOG_WARNING, "%s", task->host->error());
     return SHORE_OK;
+}
+
+/* What it has must outlive a power loss as it does. */
+static shore_status back_up_now(void *instance, shore_task *task)
+{
+    (void)instance;
+    if (!task->core->catalog->back_up)
+        return task->host->fail(SHORE_UNSUPPORTED, "this catalogue is on a server, whose own tools back it up");
+
+    shore_status status = task->core->settle(task->core, 0);
+    return status == SHORE_OK ? back_up(task->core, SHORE_BACKUP_NOW) : status;
 }
 
 static const shore_role roles[] = {
     {"maintain", NULL, "result", maintain},
     {"gc", NULL, "result", collect_all},
+    {"backup", NULL, "result", back_up_now},
     {"recover", "result", NULL, catch_up},
     {NULL},
 };

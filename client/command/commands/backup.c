@@ -1,0 +1,96 @@
+/* `shore backup`: renews the catalogue's backup, and copies the store. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "bindings/casacore/directory/files.h"
+#include "flags.h"
+#include "join.h"
+#include "library.h"
+#include "output.h"
+#include "restoring.h"
+#include "store_copy.h"
+#include "transfer/target.h"
+#include "workspace.h"
+
+static shore_status renew(struct invocation *invocation)
+{
+    shore_status status = library_open(invocation, STORE_EXISTING);
+
+    return status == SHORE_OK ? library_manage(invocation->store, "backup", NULL, NULL, json_object()) : status;
+}
+
+static shore_status make_copy(struct invocation *invocation, const char *store, const char *path)
+{
+    AUTO_WORKSPACE workspace = NULL;
+
+    if (lstat(path, &(struct stat){0}) == 0)
+        return fail(SHORE_EXISTS, "%s exists; a backup goes to a new directory", path);
+    shore_status status = workspace_beside(path, &workspace);
+    if (status != SHORE_OK)
+        return status;
+
+    SHORE_AUTO_FREE char *absolute = realpath(workspace, NULL);
+    SHORE_AUTO_FREE char *made = absolute ? join(absolute, "/", "store") : NULL;
+    if (!made)
+        return fail_errno(errno, "cannot resolve %s", workspace);
+    if (strncmp(made, store, strlen(store)) == 0 && made[strlen(store)] == '/')
+        return fail(SHORE_INVALID, "%s is within the store", path);
+
+    status = renew(invocation);
+    if (status == SHORE_OK)
+        status = store_copy(store, made);
+    if (status == SHORE_OK)
+        status = restoring_run(invocation, made, &(double){0});
+    if (status == SHORE_OK)
+        status = workspace_sync(made);
+    if (status == SHORE_OK)
+        status = files_rename_new(made, path);
+    return status == SHORE_OK ? target_sync_name(path) : status;
+}
+
+/* That also tells of cells which are not in the store's directory. */
+static shore_status check_copy(struct invocation *invocation, const char *path)
+{
+    SHORE_AUTO_FREE char *absolute = realpath(path, NULL);
+
+    shore_status status = library_checked(shore_close(invocation->store));
+    invocation->store = NULL;
+    if (status == SHORE_OK &&
+        (!absolute || json_object_set_new(invocation->flags, "url", json_string_nocheck(absolute))))
+        return fail_errno(errno, "cannot resolve %s", path);
+    if (status == SHORE_OK)
+        status = check_command.run(invocation);
+    return status == SHORE_OK ? SHORE_OK : fail(status, "the copy in %s: %s", path, error_message());
+}
+
+static shore_status run(struct invocation *invocation)
+{
+    const char *given = operand(invocation, 0);
+    SHORE_AUTO_FREE char *store = NULL;
+
+    if (!given) {
+        shore_status status = renew(invocation);
+        return status == SHORE_OK ? output_report(invocation, json_object()) : status;
+    }
+
+    size_t length = strlen(given);
+    while (length > 1 && given[length - 1] == '/')
+        length--;
+    SHORE_AUTO_FREE char *path = strndup(given, length);
+    shore_status status = path ? restoring_find_store(invocation, &store) : fail_memory();
+    if (status == SHORE_OK)
+        status = make_copy(invocation, store, path);
+    return status == SHORE_OK ? check_copy(invocation, path) : status;
+}
+
+const struct command backup_command = {
+    .name = "backup",
+    .operands = "[DIRECTORY]",
+    .most_operands = 1,
+    .summary = "copy a store that is in use",
+    .description =
+        "Copies the store to a new DIRECTORY, which is a store too, and verifies every byte there. Others may\n"
+        "use the store meanwhile. Without DIRECTORY it only renews the catalogue's backup in the store.",
+    .flags = (const struct flag[]){{0}},
+    .run = run,
+};

@@ -1,0 +1,10 @@
+/* Copies the files of a store that is in use. */
+#ifndef SHORE_COMMAND_STORE_COPY_H
+#define SHORE_COMMAND_STORE_COPY_H
+
+#include <shore/types.h>
+
+/* Makes the directory `copy`, with the catalogue's backup and all that it needs, but no catalogue. */
+shore_status store_copy(const char *store, const char *copy);
+
+#endif

@@ -1,0 +1,212 @@
+/* Keeps a copy of the catalogue beside it.
+ *
+ * The collector spares all that this copy needs, so it and the store's other files are always a whole store. Whoever
+ * copies those holds a shared flock on `backup.lock` meanwhile, and the copy then stays as it is.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "callbacks.h"
+#include "files.h"
+#include "pages.h"
+#include "transaction.h"
+
+/* What a backup is taken to cost: these seconds, and its size at this many bytes a second. */
+#define FIXED_COST 0.005
+#define RATE 200e6
+
+/* It is due after so many times its cost, or for so many times its size in garbage. */
+#define DUE_AFTER 50
+#define GARBAGE_FACTOR 8
+
+/* In seconds beyond twice that. A handle that writes would have seen to it by then. */
+#define OVERDUE_AFTER 45
+
+enum {
+    POLL_MICROSECONDS = 1000
+};
+
+struct standing {
+    bool changed;
+    bool is_first;
+    double age;
+    double size;
+};
+
+static double unix_time(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return shore_seconds(now);
+}
+
+/* To record a backup is itself a commit. */
+static struct standing read_standing(struct transaction *transaction)
+{
+    sqlite3_stmt *row = sql_first(transaction, "SELECT backed_up, backup_time FROM state", NULL);
+    if (!row)
+        return (struct standing){0};
+
+    struct standing standing = {transaction->sequence > field_number(row, 0) + 1, field_number(row, 0) == 0,
+                                fabs(unix_time() - sqlite3_column_double(row, 1))};
+    if (standing.changed)
+        standing.size = (double)sql_integer(transaction, "PRAGMA page_count", NULL) * PAGE_BYTES;
+    return standing;
+}
+
+static bool holds_much_garbage(struct transaction *transaction, const struct standing *standing)
+{
+    int64_t held = sql_integer(transaction,
+                               "SELECT sum(span) FROM backends CROSS JOIN garbage ON backend = name"
+                               " WHERE NOT volatile AND died > (SELECT backed_up FROM state)",
+                               NULL);
+
+    return (double)held >= GARBAGE_FACTOR * standing->size;
+}
+
+static bool is_time(struct transaction *transaction, const struct standing *standing, shore_backup_time time)
+{
+    double period = DUE_AFTER * (FIXED_COST + standing->size / RATE);
+
+    if (time == SHORE_BACKUP_NOW || !standing->changed)
+        return time == SHORE_BACKUP_NOW;
+    if (time == SHORE_BACKUP_OVERDUE)
+        return !standing->is_first && standing->age >= 2 * period + OVERDUE_AFTER;
+    return time == SHORE_BACKUP_SOON || standing->age >= period || holds_much_garbage(transaction, standing);
+}
+
+/* It leaves as much again, so that it never takes the room that the catalogue needs to record a deletion. */
+static void require_room(struct transaction *transaction)
+{
+    double size = (double)sql_integer(transaction, "PRAGMA page_count", NULL) * PAGE_BYTES;
+    struct statvfs disk;
+
+    if (statvfs(transaction->catalog->directory, &disk) == 0 &&
+        (double)disk.f_bavail * (double)disk.f_frsize < 2 * size + (double)SHORE_MIB(1))
+        transaction_fail(transaction, SHORE_NO_SPACE, "the disk has no room for it");
+}
+
+/* Each page is verified as it is read, so a damaged catalogue never replaces a sound backup. */
+static void copy_pages(struct transaction *transaction, const char *path)
+{
+    sqlite3 *copy = NULL;
+
+    if (!transaction_ok(transaction) || (transaction->status = file_create(transaction->host, path)) != SHORE_OK)
+        return;
+    int code = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE | SQLITE_OPEN_EXRESCODE, pages_vfs());
+    if (code == SQLITE_OK)
+        code = sqlite3_exec(copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL, NULL, NULL);
+    if (code == SQLITE_OK) {
+        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", transaction->connection->database, "main");
+
+        code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
+        sqlite3_backup_finish(backup);
+    }
+    sqlite3_close(copy);
+    transaction_check(transaction, code == SQLITE_DONE ? SQLITE_OK : code);
+}
+
+/* Gives the sequence number of its state. The first is not synced, since it puts none at risk. */
+static shore_status write_backup(struct catalog *catalog, bool is_first, uint64_t *sequence)
+{
+    const shore_host *host = catalog->host;
+    struct path partial = path_in(catalog->directory, BACKUP_FILE ".partial");
+    struct transaction transaction;
+
+    transaction_read(&transaction, catalog);
+    *sequence = transaction.sequence;
+    require_room(&transaction);
+    copy_pages(&transaction, partial.text);
+
+    shore_status status = transaction_end(&transaction);
+    if (status == SHORE_OK && !is_first)
+        status = file_sync(host, partial.text);
+    if (status == SHORE_OK)
+        status = file_rename(host, partial.text, path_in(catalog->directory, BACKUP_FILE).text);
+    if (status != SHORE_OK)
+        unlink(partial.text);
+    return status == SHORE_OK && !is_first ? file_sync(host, catalog->directory) : status;
+}
+
+static shore_status record(struct catalog *catalog, uint64_t sequence)
+{
+    struct transaction transaction;
+
+    transaction_write(&transaction, catalog);
+    sql_run(&transaction, "UPDATE state SET backed_up = max(backed_up, ?1), backup_time = ?2 / 1e3",
+            VALUES(INTEGER(sequence), INTEGER(unix_time() * 1e3)));
+    return transaction_end(&transaction);
+}
+
+/* On a full disk, to free space matters more than that the old backup stays whole. */
+static shore_status renew(struct catalog *catalog, const struct standing *standing, shore_backup_time time)
+{
+    const shore_host *host = catalog->host;
+    uint64_t sequence = 0;
+
+    shore_status status = write_backup(catalog, standing->is_first && time != SHORE_BACKUP_NOW, &sequence);
+    if (status == SHORE_NO_SPACE && time != SHORE_BACKUP_NOW) {
+        host->log(host, SHORE_LOG_INFO, "the catalogue's backup is left as it was: %s", host->error());
+        status = SHORE_OK;
+    }
+    if (status == SHORE_OK)
+        status = record(catalog, sequence);
+    return status == SHORE_OK ? SHORE_OK : host->fail(status, "backing the catalogue up: %s", host->error());
+}
+
+static shore_status lock_out_copiers(const struct catalog *catalog, int file, bool wait)
+{
+    const shore_host *host = catalog->host;
+    double deadline = wait ? shore_seconds(host->deadline()) : 0;
+
+    while (flock(file, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK)
+            return host->fail_errno(errno, "cannot lock %s/backup.lock", catalog->directory);
+        if (host->now() >= deadline)
+            return host->fail(SHORE_BUSY, "the last backup is being copied: %s/backup.lock is held",
+                              catalog->directory);
+        usleep(POLL_MICROSECONDS);
+    }
+    return SHORE_OK;
+}
+
+static shore_status renew_alone(struct catalog *catalog, const struct standing *standing, shore_backup_time time)
+{
+    struct path path = path_in(catalog->directory, "backup.lock");
+    int file = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+
+    if (file < 0)
+        return catalog->host->fail_errno(errno, "cannot open %s", path.text);
+    shore_status status = lock_out_copiers(catalog, file, time == SHORE_BACKUP_NOW);
+    if (status == SHORE_OK)
+        status = renew(catalog, standing, time);
+    else if (status == SHORE_BUSY && time != SHORE_BACKUP_NOW)
+        status = SHORE_OK;
+
+    /* A child that was forked meanwhile shares the open file. */
+    flock(file, LOCK_UN);
+    close(file);
+    return status;
+}
+
+shore_status catalog_back_up(void *instance, shore_backup_time time)
+{
+    struct catalog *catalog = instance;
+    struct transaction transaction;
+
+    if (!catalog->backs_up && time == SHORE_BACKUP_NOW)
+        return catalog->host->fail(SHORE_UNSUPPORTED, "the configuration has turned \"catalog.backup\" off");
+    if (!catalog->backs_up)
+        return SHORE_OK;
+
+    transaction_read(&transaction, catalog);
+    struct standing standing = read_standing(&transaction);
+    bool due = is_time(&transaction, &standing, time);
+    shore_status status = transaction_end(&transaction);
+    return status == SHORE_OK && due ? renew_alone(catalog, &standing, time) : status;
+}

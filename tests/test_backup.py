@@ -1,0 +1,197 @@
+"""A store in use can be copied, and a lost catalogue comes back from its backup, as docs/backup.md says."""
+
+import contextlib
+import fcntl
+import itertools
+import re
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shore
+from arrays import MIB, assert_same, sample
+from stores import configure, disk_use
+from workers import FORK, Child, wait_until
+
+CELLS = sample((16, MIB // 4), "uint8")
+MANUAL = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[1] / "docs/backup.md").read_text(), re.DOTALL)
+
+
+def lose_catalog(store_path):
+    for path in store_path.glob("catalog.db*"):
+        path.unlink()
+
+
+@contextlib.contextmanager
+def being_copied(store_path):
+    with (store_path / "backup.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+
+
+def churn(url, acknowledged):
+    """Each put fills all rows with its number, and the last one's cells are freed as soon as can be."""
+    with shore.open(url) as store:
+        for number in itertools.count(1):
+            store.put("live", "C", np.full((8, 1 << 15), number), 0)
+            acknowledged.value = number
+            store.gc()
+
+
+@pytest.mark.one_kind
+def test_the_manual_s_commands_copy_a_store_that_is_being_overwritten(url, store, prefix, tmp_path):
+    store.put("still", "C", CELLS)
+    store.snapshot("before")
+    store.delete("still")
+    (tmp_path / "my-store").symlink_to("store")
+    acknowledged = FORK.RawValue("q", 0)
+    script = MANUAL[0] + MANUAL[1]
+
+    writer = Child(churn, url, acknowledged)
+    try:
+        wait_until(lambda: acknowledged.value > 2)
+        least = acknowledged.value
+        subprocess.run(["sh", "-ec", f'PATH="$0:$PATH"\n{script}', prefix / "bin"], cwd=tmp_path, check=True)
+    finally:
+        writer.kill()
+
+    for name in ("my-copy", "my-restored"):
+        with shore.open(tmp_path / name) as copy:
+            [number] = np.unique(copy.get("live", "C"))
+            assert number >= least
+            assert_same(copy.get("still", "C", as_of="before"), CELLS)
+
+
+def test_a_lost_catalogue_comes_back_as_the_last_handle_left_it(store_path, run_shore):
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS, attributes={"units": "Jy"})
+        revision = store.query("obs", revision=True)["revision"]
+    lose_catalog(store_path)
+    with pytest.raises(shore.DamagedError, match="`shore restore`"):
+        shore.open(store_path)
+
+    assert "restored the catalogue of 20" in run_shore("restore").stdout
+    with shore.open(store_path) as store:
+        assert_same(store.get("obs", "DATA"), CELLS)
+        assert store.query("obs", "DATA")["attributes"] == {"units": "Jy"}
+        store.put("obs", "DATA", CELLS)
+        assert store.query("obs", revision=True)["revision"] != revision
+        assert store.check()["damaged"] == []
+
+
+def test_cells_are_kept_for_the_backup_and_freed_with_the_next(store_path, run_shore):
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS)
+        store.backup()
+        with being_copied(store_path):
+            store.put("obs", "DATA", CELLS[::-1], 0)
+            store.put("later", "DATA", CELLS)
+            assert store.gc()["freed_bytes"] == 0
+            with pytest.raises(shore.BusyError, match="being copied"):
+                store.backup(timeout=0.01)
+            subprocess.run(["cp", "-a", store_path, store_path.with_name("copy")], check=True)
+        store.gc()
+    assert disk_use(store_path) < 2.5 * CELLS.nbytes
+
+    run_shore("--url", store_path.with_name("copy"), "restore", "--overwrite")
+    with shore.open(store_path.with_name("copy")) as copy:
+        assert copy.query()["objects"] == ["obs"]
+        assert_same(copy.get("obs", "DATA"), CELLS)
+
+
+def test_a_deletion_frees_its_space_however_young_the_backup_is(store_path):
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS)
+        store.backup()
+        store.delete("obs")
+
+    assert disk_use(store_path) == 0
+
+
+def test_a_copy_follows_linked_backends_and_tells_what_it_lacks(store_path, run_shore, tmp_path, ram):
+    configure(store_path, backends={"ram": {"plugin": "memory", "path": str(ram)}})
+    with shore.open(store_path) as store:
+        for backend in ("native", "hdf5", "ram"):
+            store.put("obs", backend, CELLS, backend=backend)
+    (store_path / "hdf5").rename(tmp_path / "elsewhere")
+    (store_path / "hdf5").symlink_to(tmp_path / "elsewhere")
+    (store_path / "hdf5/owner").unlink()
+    (store_path / "hdf5/owner").symlink_to(store_path)
+
+    result = run_shore("backup", f"{tmp_path}/copy/", check=False)
+    assert (result.returncode, "obs/ram rows" in result.stdout, "obs/hdf5" in result.stdout) == (1, True, False)
+    assert "exists" in run_shore("backup", tmp_path / "copy", check=False).stderr
+    assert "within the store" in run_shore("backup", store_path / "copy", check=False).stderr
+
+    with shore.open(store_path) as store:
+        assert_same(store.get("obs", "ram"), CELLS)
+        store.delete("obs")
+    with shore.open(tmp_path / "copy") as copy:
+        assert_same(copy.get("obs", "hdf5"), CELLS)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "elsewhere", "store"]
+
+
+def test_a_damaged_catalogue_never_replaces_the_backup_and_is_only_set_aside(store_path, run_shore):
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS, attributes={"note": "needle " * 1000})
+    catalog = (store_path / "catalog.db").read_bytes().replace(b"needle needle", b"noodle needle")
+    (store_path / "catalog.db").write_bytes(catalog)
+
+    assert "damaged" in run_shore("backup", check=False).stderr
+    assert "--overwrite" in run_shore("restore", check=False).stderr
+    run_shore("restore", "--overwrite")
+
+    [replaced] = store_path.glob("catalog.replaced-????????")
+    assert b"noodle" in replaced.read_bytes()
+    with shore.open(store_path) as store:
+        assert store.query("obs", "DATA")["attributes"] == {"note": "needle " * 1000}
+
+
+def spoil(backup):
+    backup.write_bytes(backup.read_bytes().replace(b"DATA", b"DADA"))
+
+
+def make_newer(backup):
+    with contextlib.closing(sqlite3.connect(backup)) as database:
+        database.execute("PRAGMA user_version = 99")
+    content = bytearray(backup.read_bytes())
+    content[4088:4096] = bytes(8)
+    backup.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("harm", "message"),
+    [
+        (spoil, "the backup is damaged"),
+        (lambda backup: backup.write_bytes(backup.read_bytes()[:8192]), "the backup is damaged"),
+        (lambda backup: backup.write_bytes(b""), "the backup is damaged"),
+        (make_newer, "the backup has version 99"),
+        (Path.unlink, "cannot open the backup"),
+    ],
+    ids=["flipped", "cut", "empty", "newer", "missing"],
+)
+def test_a_backup_that_will_not_do_changes_nothing(store_path, run_shore, harm, message):
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS[:1])
+    harm(store_path / "catalog.backup")
+    before = sorted(store_path.iterdir())
+
+    assert message in run_shore("restore", "--overwrite", check=False).stderr
+    assert sorted(store_path.iterdir()) == before
+    with shore.open(store_path) as store:
+        assert_same(store.get("obs", "DATA"), CELLS[:1])
+
+
+def test_a_store_that_is_open_or_has_no_backup_says_so(store_path, run_shore):
+    configure(store_path, catalog={"plugin": "sqlite", "backup": False})
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS)
+        assert "the store is open" in run_shore("restore", "--overwrite", check=False).stderr
+        with pytest.raises(shore.UnsupportedError, match=r"catalog\.backup"):
+            store.backup()
+        store.delete("obs")
+
+    assert (disk_use(store_path), list(store_path.glob("*backup*"))) == (0, [])

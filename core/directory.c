@@ -52,15 +52,27 @@ static shore_status make_with_parents(const char *path)
     return make_one(path);
 }
 
+/* It is empty while the process that creates the store is about to write it. It is not synced, so a power loss may
+ * leave it so, or with zeros. */
+static bool is_blank(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char first = '\0';
+
+    if (file < 0)
+        return errno == ENOENT;
+    bool blank = read(file, &first, 1) >= 0 && first == '\0';
+    close(file);
+    return blank;
+}
+
 static shore_status read_marker(const char *absolute, bool *is_new, shore_identity *catalog)
 {
     json_auto_t *marker = NULL;
     char file[PATH_MAX];
-    struct stat facts;
 
-    /* It is empty while the process that creates the store is about to write it. */
     snprintf(file, sizeof file, "%s/" MARKER, absolute);
-    *is_new = stat(file, &facts) == 0 ? facts.st_size == 0 : errno == ENOENT;
+    *is_new = is_blank(file);
     if (*is_new)
         return SHORE_OK;
 

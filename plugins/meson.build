@@ -75,6 +75,7 @@ catalog = static_library(
   'catalog/sqlite/durability.c',
   'catalog/sqlite/entrance.c',
   'catalog/sqlite/extents.c',
+  'catalog/sqlite/files.c',
   'catalog/sqlite/find.c',
   'catalog/sqlite/follow.c',
   'catalog/sqlite/gaps.c',
@@ -112,7 +113,6 @@ catalog = static_library(
 shared_module(
   'catalog_sqlite',
   'catalog/sqlite/backup.c',
-  'catalog/sqlite/files.c',
   'catalog/sqlite/plugin.c',
   'catalog/sqlite/restore.c',
   dependencies: [sqlite, libm],

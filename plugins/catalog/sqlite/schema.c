@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "connection.h"
+#include "files.h"
 #include "pages.h"
 
 static const char schema[] =
@@ -109,7 +110,9 @@ shore_status schema_create_file(const struct catalog *catalog)
      * closing a descriptor drops the SQLite locks that another thread may have on the file by then. */
     if (mknod(catalog->path, S_IFREG | 0666, 0) != 0 && errno != EEXIST)
         return catalog->host->fail_errno(errno, "cannot create %s", catalog->path);
-    return SHORE_OK;
+
+    /* A power loss must not leave the companions without it. */
+    return file_sync(catalog->host, catalog->directory);
 }
 
 static int create_tables(struct connection *connection)

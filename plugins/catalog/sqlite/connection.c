@@ -199,9 +199,19 @@ shore_status connection_borrow(struct catalog *catalog, struct connection **conn
 
 void connection_return(struct catalog *catalog, struct connection *connection)
 {
+    /* Even a rollback can run out of memory, and its transaction would then hold up every writer. */
+    if (!sqlite3_get_autocommit(connection->database)) {
+        destroy(connection);
+        connection = NULL;
+    }
+
     pthread_mutex_lock(&catalog->mutex);
-    connection->next = catalog->idle;
-    catalog->idle = connection;
+    if (connection) {
+        connection->next = catalog->idle;
+        catalog->idle = connection;
+    } else {
+        catalog->connections--;
+    }
     pthread_cond_signal(&catalog->returned);
     pthread_mutex_unlock(&catalog->mutex);
     pthread_rwlock_unlock(&fork_gate);

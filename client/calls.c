@@ -166,7 +166,7 @@ static shore_status run_without_cells(shore_t *store, const char *operation, con
                     "what the handle put in a volatile backend cannot be made durable; the rest has been");
     if (status != SHORE_OK || !json)
         return status;
-    *json = json_dumps(reply, 0);
+    *json = shore_json_text(reply, 0);
     return *json ? SHORE_OK : fail_memory();
 }
 
@@ -202,7 +202,7 @@ static shore_status transfer(shore_t *store, const char *operation, const shore_
     if (status == SHORE_OK)
         status = peer_resolve_target(store, parsed);
     if (status == SHORE_OK && json_object_get(parsed, "to_node")) {
-        SHORE_AUTO_FREE char *text = json_dumps(parsed, JSON_COMPACT);
+        SHORE_AUTO_FREE char *text = shore_json_text(parsed, JSON_COMPACT);
         return text ? call(store, operation, from, to, NULL, text) : fail_memory();
     }
     if (status == SHORE_OK)
@@ -247,7 +247,7 @@ static shore_status report_recipes(char **json, const char *options)
         status = recipes_report(parsed, &report);
     if (status != SHORE_OK || !json)
         return status;
-    *json = json_dumps(report, 0);
+    *json = shore_json_text(report, 0);
     return *json ? SHORE_OK : fail_memory();
 }
 

@@ -16,7 +16,7 @@ static shore_status dump(json_t *options, char **text)
 {
     json_auto_t *owned = options;
 
-    *text = json_dumps(owned, JSON_COMPACT);
+    *text = shore_json_text(owned, JSON_COMPACT);
     return *text ? SHORE_OK : fail(SHORE_INVALID, "a name or an option is not UTF-8, or memory ran out");
 }
 

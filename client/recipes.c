@@ -41,7 +41,7 @@ static json_t *list_directories(const char *home)
 
 static shore_status refuse_name(const char *what, const char *name, json_t *known)
 {
-    SHORE_AUTO_FREE char *listed = json_dumps(known, 0);
+    SHORE_AUTO_FREE char *listed = shore_json_text(known, 0);
 
     return listed ? fail(SHORE_NOT_FOUND, "there is no %s \"%s\" among %s", what, name, listed) : fail_memory();
 }
@@ -68,7 +68,7 @@ static shore_status look_up(const char *text, json_t *values, json_t **result)
     if (name && !value && *text != '$')
         return refuse_parameter(name, values);
 
-    SHORE_AUTO_FREE char *number = as_text && json_is_number(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+    SHORE_AUTO_FREE char *number = as_text && json_is_number(value) ? shore_json_text(value, JSON_ENCODE_ANY) : NULL;
     if (*text == '$')
         *result = json_string(text);
     else

@@ -59,7 +59,7 @@ SHORE_EXPORT const char *shore_reply(void)
     if (last.answer && !last.text) {
         for (size_t i = 0; i < SHORE_COUNT(keys); i++)
             json_object_set(last.answer, keys[i], json_object_get(last.dictionary, keys[i]));
-        last.text = json_dumps(last.answer, 0);
+        last.text = shore_json_text(last.answer, 0);
     }
     return last.text ? last.text : "{}";
 }

@@ -1,6 +1,7 @@
 /* Turns the arguments of a call into a task dictionary. */
 #include "request.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "core/error.h"
@@ -8,11 +9,10 @@
 
 static shore_status set_name(json_t *dictionary, const char *key, const char *name)
 {
+    errno = 0;
     if (!name || json_object_set_new_nocheck(dictionary, key, json_string(name)) == 0)
         return SHORE_OK;
-
-    json_auto_t *unchecked = json_string_nocheck(name);
-    return unchecked ? fail(SHORE_INVALID, "\"%s\" is not UTF-8", key) : fail_memory();
+    return errno == ENOMEM ? fail_memory() : fail(SHORE_INVALID, "\"%s\" is not UTF-8", key);
 }
 
 /* SHORE_APPEND and SHORE_ALL_ROWS leave the key out. A number that JSON cannot hold is past the limit on rows anyway.

@@ -48,16 +48,16 @@ static shore_status make_copy(struct branches *branches, size_t index)
     struct copy *copy = &branches->copies[index];
 
     copy->before = copy->task = *branches->task;
-    copy->before.dictionary = json_copy(branches->task->dictionary);
-    copy->before.reply = json_copy(branches->task->reply);
-    if (json_object_set_new(copy->before.dictionary, "profiling", json_copy(branches->profiling)) != 0) {
+    copy->before.dictionary = shore_json_copy(branches->task->dictionary);
+    copy->before.reply = shore_json_copy(branches->task->reply);
+    if (json_object_set_new(copy->before.dictionary, "profiling", shore_json_copy(branches->profiling)) != 0) {
         copy->task.dictionary = copy->task.reply = NULL;
         return fail_memory();
     }
 
     copy->task.arena = &branches->arenas[index];
-    copy->task.dictionary = json_copy(copy->before.dictionary);
-    copy->task.reply = json_copy(copy->before.reply);
+    copy->task.dictionary = shore_json_copy(copy->before.dictionary);
+    copy->task.reply = shore_json_copy(copy->before.reply);
     return copy->task.dictionary && copy->task.reply ? SHORE_OK : fail_memory();
 }
 

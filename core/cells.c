@@ -1,6 +1,7 @@
 /* Checks and allocates the buffers of a shore_cells. */
 #include "cells.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -45,6 +46,7 @@ static bool is_utf8(const char *text, size_t size)
     if (bits < 0x80)
         return true;
 
+    errno = 0;
     json_auto_t *string = json_stringn(text, size);
     return string != NULL;
 }
@@ -68,7 +70,9 @@ static shore_status check_elements(const shore_cells *cells, uint64_t elements)
 
         size_t length = offsets[i + 1] - offsets[i];
         if (cells->datatype == SHORE_STRING && length > 0 && !is_utf8((char *)cells->data + offsets[i], length))
-            return fail(SHORE_INVALID, "element %" PRIu64 " is not UTF-8; the datatype bytes holds anything", i);
+            return errno == ENOMEM
+                       ? fail_memory()
+                       : fail(SHORE_INVALID, "element %" PRIu64 " is not UTF-8; the datatype bytes holds anything", i);
     }
     if (offsets[0] != 0 || offsets[elements] != cells->size)
         return fail(SHORE_INVALID, "the offsets run from %" PRIu64 " to %" PRIu64 ", but must run from 0 to size, %zu",

@@ -107,7 +107,7 @@ shore_status element_parse(shore_arena *arena, json_t *value, shore_datatype dat
     if (parse(value, datatype, size, bytes))
         return SHORE_OK;
 
-    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY);
+    SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_ENCODE_ANY);
     return fail(SHORE_INVALID, "%s is not a value of the datatype %s%s", text ? text : "it",
                 shore_datatype_name(datatype),
                 datatype == SHORE_BYTES ? ", which is written in hexadecimal digits" : "");

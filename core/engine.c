@@ -21,7 +21,7 @@ static void log_task(struct engine *engine, json_t *dictionary, shore_status sta
     if (engine->store.log.level < SHORE_LOG_DEBUG)
         return;
 
-    SHORE_AUTO_FREE char *text = json_dumps(dictionary, JSON_REAL_PRECISION(6));
+    SHORE_AUTO_FREE char *text = shore_json_text(dictionary, JSON_REAL_PRECISION(6));
     host->log(host, SHORE_LOG_DEBUG, "task %s", text ? text : "too large to show");
 }
 

@@ -80,7 +80,7 @@ shore_status loader_find(json_t *path, const char *prefix, const char *name, con
     }
     *file = NULL;
 
-    SHORE_AUTO_FREE char *searched = json_dumps(path, 0);
+    SHORE_AUTO_FREE char *searched = shore_json_text(path, 0);
     return fail(SHORE_NOT_FOUND, "there is no %s%s%s in %s", prefix, name, suffix, searched ? searched : "the path");
 }
 

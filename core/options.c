@@ -1,6 +1,7 @@
 /* Merges a call's options and a handle's defaults into a task dictionary. */
 #include "options.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "clock.h"
@@ -26,7 +27,10 @@ shore_status options_parse(const char *text, json_t **options)
     if (strnlen(text, SHORE_MIB(MAX_OPTIONS_MIB) + 1) > SHORE_MIB(MAX_OPTIONS_MIB))
         return fail(SHORE_TOO_LARGE, "the options are over %d MiB; large values belong in a column", MAX_OPTIONS_MIB);
 
+    errno = 0;
     json_auto_t *parsed = json_loads(text, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &error);
+    if (!parsed && errno == ENOMEM)
+        return fail_memory();
     if (!parsed)
         return fail(SHORE_INVALID, "the options are not valid JSON at character %d: %s", error.position, error.text);
     if (!json_is_object(parsed))

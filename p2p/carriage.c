@@ -28,7 +28,7 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
 
     shore_status status =
         add_keys(cluster, owned, json_pack("{s:s, s:b}", "to_url", canvass_name(cluster, peer).text, "local", true));
-    SHORE_AUTO_FREE char *text = json_dumps(owned, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(owned, JSON_COMPACT);
     if (status != SHORE_OK || !text)
         return fail_memory(cluster);
 
@@ -73,7 +73,7 @@ static json_t *read_options(json_t *task, bool moving)
 {
     static const char *const spent[] = {"operation", "doid",     "column", "row",   "rows",    "to_doid",  "to_column",
                                         "to_row",    "workflow", "draft",  "route", "to_node", "profiling"};
-    json_t *options = json_copy(task);
+    json_t *options = shore_json_copy(task);
 
     for (size_t i = 0; i < SHORE_COUNT(spent); i++)
         json_object_del(options, spent[i]);
@@ -120,8 +120,7 @@ shore_status carriage_do_task(struct cluster *cluster, shore_task *task, const c
     shore_status status = carry_draft(cluster, task, from, peer, &to);
     if (status != SHORE_OK || !moving)
         return status;
-    return cluster->node->run(cluster->node,
-                              json_pack("{s:s, s:s, s:s*, s:b}", "operation", "delete", "doid", from.doid, "column",
-                                        from.column, "draft", true),
-                              task->session, NULL);
+
+    json_t *deletion = json_pack("{s:s, s:s, s:b}", "operation", "delete", "doid", from.doid, "draft", true);
+    return cluster->node->run(cluster->node, shore_json_with(deletion, "column", from.column), task->session, NULL);
 }

@@ -338,7 +338,7 @@ shore_status courier_ask(struct courier *courier, const struct round *round, jso
 {
     size_t count = json_object_size(round->addresses);
     SHORE_AUTO_FREE struct call *calls = calloc(count + 1, sizeof *calls);
-    SHORE_AUTO_FREE char *text = json_dumps(round->question, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(round->question, JSON_COMPACT);
     struct errand errand = {round, text, json_object(), count, PTHREAD_COND_INITIALIZER};
 
     *answers = errand.answers;

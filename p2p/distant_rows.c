@@ -43,7 +43,8 @@ shore_status distant_query(const struct distant *distant, shore_run run, json_t 
     json_auto_t *owned = options;
 
     shore_status status =
-        add_keys(distant->cluster, owned, json_pack("{s:s, s:s*}", "omit", "storage", "as_of", distant->name.snapshot));
+        add_keys(distant->cluster, owned,
+                 shore_json_with(json_pack("{s:s}", "omit", "storage"), "as_of", distant->name.snapshot));
     if (status == SHORE_OK)
         status = handles_call(distant->cluster->handles, distant->task, (struct callee){0}, json_incref(owned),
                               call_query, &call);
@@ -147,11 +148,12 @@ static shore_status read_by_get(const struct distant *distant, const shore_range
     shore_cells got = {.data = cells->data, .capacity = cells->capacity};
     shore_layout wanted = shore_layout_of(cells);
 
+    json_t *options =
+        json_pack("{s:b, s:o, s:O*, s:O*}", "verbatim", true, "slice", shore_box_to_json(region + 1, cells->ndim),
+                  "fill", json_object_get(distant->request, "fill"), "wait",
+                  json_object_get(json_object_get(task->dictionary, "spread"), "wait"));
     shore_status status = handles_call(
-        distant->cluster->handles, task, (struct callee){0},
-        json_pack("{s:b, s:o, s:s*, s:O*, s:O*}", "verbatim", true, "slice", shore_box_to_json(region + 1, cells->ndim),
-                  "as_of", distant->name.snapshot, "fill", json_object_get(distant->request, "fill"), "wait",
-                  json_object_get(json_object_get(task->dictionary, "spread"), "wait")),
+        distant->cluster->handles, task, (struct callee){0}, shore_json_with(options, "as_of", distant->name.snapshot),
         call_get, &(struct call){{distant->name.doid, distant->name.column, region->start, region->count}, &got});
     if (status != SHORE_OK)
         return status;

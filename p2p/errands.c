@@ -64,18 +64,27 @@ static shore_status call_get(shore_t *handle, const char *options, void *context
     return status == SHORE_OK ? shore_get(handle, &at, &delivery->errand->cells, options) : status;
 }
 
+static json_t *describe_part(const shore_errand *errand)
+{
+    json_auto_t *part = json_object();
+
+    int failed = errand->own_rows && json_object_set_new(part, "rows_of", json_integer(errand->fragment));
+    failed |= errand->region && json_object_set_new(part, "region", shore_box_to_json(errand->region, errand->axes));
+    return failed ? NULL : json_incref(part);
+}
+
 static json_t *describe_errand(const struct delivery *delivery, bool at_owner)
 {
     const struct distant *distant = delivery->distant;
     const shore_errand *errand = delivery->errand;
     const char *id = text_of(distant->spread.partition, "id");
-    json_auto_t *options = json_pack(
-        "{s:o, s:s*, s:b, s:O*, s:{s:O*, s:b, s:{s:o*, s:o*}}}", "fragment",
-        at_owner ? json_string(id) : json_sprintf("%s/%u", id, errand->fragment), "as_of", distant->name.snapshot,
-        "verbatim", true, "process", errand->steps, "spread", "wait",
-        json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait"), "on_get",
-        distant->task->runs_on_get, "errand", "rows_of", errand->own_rows ? json_integer(errand->fragment) : NULL,
-        "region", errand->region ? shore_box_to_json(errand->region, errand->axes) : NULL);
+    json_t *wait = json_object_get(json_object_get(distant->task->dictionary, "spread"), "wait");
+    json_auto_t *options =
+        shore_json_with(json_pack("{s:o, s:b, s:O*, s:{s:O*, s:b, s:o}}", "fragment",
+                                  at_owner ? json_string(id) : json_sprintf("%s/%u", id, errand->fragment), "verbatim",
+                                  true, "process", errand->steps, "spread", "wait", wait, "on_get",
+                                  distant->task->runs_on_get, "errand", describe_part(errand)),
+                        "as_of", distant->name.snapshot);
 
     if (distant->request && json_object_update(options, distant->request) != 0)
         return NULL;

@@ -15,7 +15,7 @@ shore_status everywhere_answer(struct cluster *cluster, json_t *question, json_t
     if (!same_text(operation, "query") && !same_text(operation, "snapshot") && !same_text(operation, "drop_snapshot"))
         return cluster->host->fail(SHORE_INVALID, "a peer may only list the store, and make and drop snapshots of it");
 
-    shore_status status = cluster->node->run(cluster->node, json_copy(task), 0, &reply);
+    shore_status status = cluster->node->run(cluster->node, shore_json_copy(task), 0, &reply);
     return status == SHORE_OK ? add_keys(cluster, answer, json_incref(reply)) : status;
 }
 
@@ -161,7 +161,7 @@ shore_status everywhere_check_snapshot_name(struct visit *visit)
 /* A question may arrive twice, so a change needs an id. */
 static json_t *task_for_all(const shore_task *task, bool listing)
 {
-    json_t *copy = json_copy(task->dictionary);
+    json_t *copy = shore_json_copy(task->dictionary);
 
     json_object_del(copy, "profiling");
     json_object_del(copy, "workflow");

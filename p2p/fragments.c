@@ -263,7 +263,7 @@ static shore_status publish_copy(struct cluster *cluster, shore_task *task, cons
 shore_status fragments_copy(struct cluster *cluster, shore_task *task, json_t *map, double until)
 {
     json_t *as_of = json_object_get(task->dictionary, "as_of");
-    json_auto_t *new_map = json_copy(map);
+    json_auto_t *new_map = shore_json_copy(map);
     SCOPED_TRANSIT transit = {0};
 
     task->concluded = true;

@@ -22,7 +22,7 @@ shore_status handle_open(const struct cluster *cluster, const char *url, bool lo
     json_auto_t *options = json_pack("{s:o*, s:o*, s:s*}", "local", local ? json_true() : NULL, "key",
                                      node->keys ? json_string_nocheck(node->key_file) : NULL, "server_key",
                                      node->keys ? node->keys->public_key.text : NULL);
-    SHORE_AUTO_FREE char *text = json_dumps(options, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(options, JSON_COMPACT);
 
     return text ? shore_open(handle, url, text) : shore_fail(SHORE_INVALID, "the path of the key is not UTF-8");
 }
@@ -105,7 +105,7 @@ shore_status handles_call(struct handles *handles, shore_task *task, struct call
 
     shore_status status =
         add_keys(cluster, owned, json_pack("{s:O*}", "timeout", json_object_get(task->dictionary, "timeout")));
-    SHORE_AUTO_FREE char *text = json_dumps(owned, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(owned, JSON_COMPACT);
     if (status != SHORE_OK || !text)
         return fail_memory(cluster);
 

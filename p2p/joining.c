@@ -236,7 +236,7 @@ static shore_status refuse_twin(struct cluster *cluster, json_t *greetings)
 static shore_status come_back(struct cluster *cluster, json_t *seeds, double until)
 {
     json_auto_t *known = peers_list(cluster->peers);
-    json_auto_t *urls = json_copy(seeds);
+    json_auto_t *urls = shore_json_copy(seeds);
     json_auto_t *answers = NULL;
     const char *url;
     json_t *answer;

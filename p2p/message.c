@@ -29,7 +29,7 @@ json_t *message_read_text(const shore_message *message, json_t *header)
 
 void message_post(const shore_message_network *network, void *channel, json_t *header, const char *text)
 {
-    SHORE_AUTO_FREE char *dumped = json_dumps(header, JSON_COMPACT);
+    SHORE_AUTO_FREE char *dumped = shore_json_text(header, JSON_COMPACT);
 
     if (dumped)
         network->post(channel, (shore_bytes[]){{dumped, strlen(dumped)}, {text, text ? strlen(text) : 0}}, 2, false);

@@ -99,10 +99,9 @@ static shore_status ask_round(struct search *search, double until)
 
     search->moves = 0;
     search->undecided = (shore_identity){""};
-    shore_status status = canvass_all(cluster,
-                                      json_pack("{s:s, s:s, s:s*, s:b}", "ask", "find", "doid", inquiry->unit, "as_of",
-                                                inquiry->snapshot, "claim", search->claim),
-                                      until, "have", &answers);
+    json_t *question = json_pack("{s:s, s:s, s:b}", "ask", "find", "doid", inquiry->unit, "claim", search->claim);
+    shore_status status =
+        canvass_all(cluster, shore_json_with(question, "as_of", inquiry->snapshot), until, "have", &answers);
     if (status == SHORE_OK && !search->among_peers)
         status = tell(cluster, inquiry->unit, inquiry->snapshot, VERDICT_FREE, own);
     if (status != SHORE_OK)

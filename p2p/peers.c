@@ -98,7 +98,7 @@ static shore_status record_self(struct peers *peers, bool settled)
 static shore_status apply(struct peers *peers, json_t *entries)
 {
     json_auto_t *changes = entries;
-    json_auto_t *list = json_copy(peers->list);
+    json_auto_t *list = shore_json_copy(peers->list);
 
     if (json_object_update(list, changes) != 0)
         return fail_memory(peers->cluster);
@@ -309,7 +309,7 @@ shore_status peers_merge(struct peers *peers, json_t *list)
 shore_status peers_strike(struct peers *peers, const char *id, const char *how)
 {
     SHORE_LOCKED(&peers->mutex);
-    json_auto_t *entry = json_copy(json_object_get(peers->list, id));
+    json_auto_t *entry = shore_json_copy(json_object_get(peers->list, id));
 
     if (json_object_set_new(entry, "gone", json_string(how)) != 0)
         return fail_memory(peers->cluster);
@@ -342,7 +342,7 @@ shore_status peers_renew(struct peers *peers)
     shore_identity id = random_identity();
     SHORE_LOCKED(&peers->mutex);
 
-    json_t *list = json_copy(peers->list);
+    json_t *list = shore_json_copy(peers->list);
     if (json_object_set_new(list, id.text, own_entry(peers, NULL)) != 0) {
         json_decref(list);
         return fail_memory(peers->cluster);

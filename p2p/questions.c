@@ -57,12 +57,12 @@ static void reply(struct cluster *cluster, const shore_message *message, json_t 
     if (status != SHORE_OK)
         json_object_set_new(answer, "error", cluster->host->text_to_json(cluster->host->error()));
 
-    SHORE_AUTO_FREE char *text = json_dumps(answer, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(answer, JSON_COMPACT);
     json_auto_t *own_header =
         text ? message_new_header("reply", json_integer_value(json_object_get(header, "id")), strlen(text), NULL)
              : NULL;
     SHORE_AUTO_FREE char *dumped = json_object_set_new(own_header, "status", json_integer(status)) == 0
-                                       ? json_dumps(own_header, JSON_COMPACT)
+                                       ? shore_json_text(own_header, JSON_COMPACT)
                                        : NULL;
     if (text && dumped)
         launch->network->send(launch->instance, &message->peer,

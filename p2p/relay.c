@@ -186,7 +186,7 @@ void relay_pass(void *instance, const char *peer, json_t *header, shore_message 
     SHORE_LOCKED(&cluster->relay->mutex);
 
     struct tunnel *tunnel = parcel ? find_tunnel(cluster->relay, &message->peer, entry) : NULL;
-    if (!tunnel || !(parcel->header = json_dumps(header, JSON_COMPACT)))
+    if (!tunnel || !(parcel->header = shore_json_text(header, JSON_COMPACT)))
         return;
 
     for (const shore_frame *frame = message->frames; frame; frame = frame->next)

@@ -19,7 +19,7 @@ static shore_status print_value(const char *label, json_t *value)
         return SHORE_OK;
     }
 
-    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     if (!text)
         return fail_memory();
     output_line(stdout, LABEL "%s", label, json_is_string(value) ? json_string_value(value) : text);

@@ -84,7 +84,7 @@ void output_line(FILE *stream, const char *format, ...)
 
 shore_status output_json(json_t *value)
 {
-    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_INDENT(2));
+    SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_INDENT(2));
 
     if (!text)
         return fail_memory();

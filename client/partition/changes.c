@@ -14,7 +14,7 @@ static shore_status send_to_fragment(void *context, size_t fragment)
 {
     const struct broadcast *broadcast = context;
 
-    shore_status status = spread_send(broadcast->spread, (uint32_t)fragment, json_copy(broadcast->task), NULL);
+    shore_status status = spread_send(broadcast->spread, (uint32_t)fragment, shore_json_copy(broadcast->task), NULL);
     return status == SHORE_NOT_FOUND && json_object_get(broadcast->task, "column") ? SHORE_OK : status;
 }
 
@@ -69,7 +69,7 @@ shore_status spread_delete(struct spread *spread)
         status = find_column(spread, column, spread_option(spread, "expect"));
     if (status == SHORE_OK)
         status = send_to_all(spread, deletion(spread, column));
-    return status == SHORE_OK ? spread_conclude(spread, json_copy(spread->job->dictionary), NULL) : status;
+    return status == SHORE_OK ? spread_conclude(spread, shore_json_copy(spread->job->dictionary), NULL) : status;
 }
 
 static json_t *transfer_to(const struct spread *spread, const char *operation, json_t *column)
@@ -85,7 +85,7 @@ static shore_status copy_in_fragment(void *context, size_t fragment)
     const struct broadcast *broadcast = context;
     const struct spread *spread = broadcast->spread;
 
-    shore_status status = spread_send(spread, (uint32_t)fragment, json_copy(broadcast->task), NULL);
+    shore_status status = spread_send(spread, (uint32_t)fragment, shore_json_copy(broadcast->task), NULL);
     if (status == SHORE_NOT_FOUND)
         status = spread_send(spread, (uint32_t)fragment,
                              deletion(spread, json_object_get(broadcast->task, "to_column")), NULL);
@@ -241,7 +241,7 @@ shore_status spread_transfer(struct spread *spread)
     json_t *to = spread_option(spread, "to_column") ? spread_option(spread, "to_column") : column;
 
     if (spread_option(spread, "for_carriage"))
-        return spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
+        return spread_conclude(spread, shore_json_copy(spread->job->dictionary), NULL);
     if (!moving &&
         (!is_whole(spread) || spread_option(spread, "where") || count_of(spread->job->dictionary, "level") > 0))
         return leave_to_carrier(spread);
@@ -261,12 +261,12 @@ shore_status spread_transfer(struct spread *spread)
         status = make_way_for_move(spread, to);
     if (status == SHORE_OK)
         status = moving ? send_to_all(spread, transfer_to(spread, "move", to)) : copy_in_all(spread, to);
-    return status == SHORE_OK ? spread_conclude(spread, json_copy(spread->job->dictionary), NULL) : status;
+    return status == SHORE_OK ? spread_conclude(spread, shore_json_copy(spread->job->dictionary), NULL) : status;
 }
 
 shore_status spread_snapshot(struct spread *spread)
 {
-    shore_status status = spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
+    shore_status status = spread_conclude(spread, shore_json_copy(spread->job->dictionary), NULL);
 
     if (status != SHORE_OK || json_object_get(spread->job->reply, "repeated"))
         return status;

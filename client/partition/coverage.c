@@ -87,7 +87,7 @@ static shore_status ask_about(struct coverage *coverage, const struct share *sha
 
     shore_status status =
         spread_send(coverage->spread, share->fragment,
-                    spread_extend(json_copy(coverage->query),
+                    spread_extend(shore_json_copy(coverage->query),
                                   json_pack("{s:s, s:I, s:I}", "omit", "storage", "row", (json_int_t)first, "rows",
                                             (json_int_t)(last->local + last->run.rows - first))),
                     &job);

@@ -312,7 +312,7 @@ shore_status spread_get(struct spread *spread)
 
     /* The owner says what is wrong with it. */
     if (run.row >= SHORE_ROW_LIMIT || (run.rows != SHORE_ALL_ROWS && run.rows > SHORE_ROW_LIMIT - run.row))
-        return spread_conclude(spread, json_copy(job->dictionary), &(struct job){.cells = cells});
+        return spread_conclude(spread, shore_json_copy(job->dictionary), &(struct job){.cells = cells});
 
     shore_status status = freshness_begin(&spread->remote->freshness, job);
     if (status == SHORE_OK && run.rows == SHORE_ALL_ROWS && spread->wait_until > 0)

@@ -133,7 +133,7 @@ static shore_status take_rows(struct put *put)
     none.offsets = &(uint64_t){0};
 
     shore_status status = spread_conclude(spread,
-                                          spread_extend(json_copy(spread->job->dictionary),
+                                          spread_extend(shore_json_copy(spread->job->dictionary),
                                                         json_pack("{s:i, s:I}", "rows", 0, "extend", (json_int_t)span)),
                                           &(struct job){.cells = &none});
     put->cell_shape = spread_take(spread, "cell_shape");
@@ -214,7 +214,7 @@ shore_status spread_put(struct spread *spread)
     /* The owner says what is wrong with it. */
     if (!spread->column || run.rows > SHORE_ROW_LIMIT ||
         (run.row != SHORE_APPEND && run.row > SHORE_ROW_LIMIT - run.rows))
-        return spread_conclude(spread, json_copy(job->dictionary), &(struct job){.cells = job->cells});
+        return spread_conclude(spread, shore_json_copy(job->dictionary), &(struct job){.cells = job->cells});
 
     shore_status status = cells_check(job->cells, run.rows);
     if (status != SHORE_OK)

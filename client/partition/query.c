@@ -100,12 +100,12 @@ shore_status spread_query(struct spread *spread)
             SHORE_UNSUPPORTED,
             "a partitioned object has no digest and no revision; to move it to another store, copy and delete it");
 
-    shore_status status = spread_conclude(spread, json_copy(spread->job->dictionary), NULL);
+    shore_status status = spread_conclude(spread, shore_json_copy(spread->job->dictionary), NULL);
     if (status != SHORE_OK)
         return status;
 
     json_t *reply = spread->job->reply;
-    json_t *partition = json_copy(spread->map);
+    json_t *partition = shore_json_copy(spread->map);
     json_object_del(partition, "id");
     json_object_del(json_object_get(reply, "columns"), SHORE_PLACES);
     json_object_del(json_object_get(reply, "attributes"), SHORE_PARTITION);

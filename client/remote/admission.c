@@ -85,7 +85,7 @@ static shore_status say_hello(struct conversation *conversation, const struct ne
     json_auto_t *hello = json_pack("{s:O*, s:o, s:{}}", "defaults", defaults, "sender", sender_describe(), "data");
 
     shore_status status = make_offers(networks, &offers, json_object_get(hello, "data"));
-    SHORE_AUTO_FREE char *text = json_dumps(hello, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(hello, JSON_COMPACT);
     if (status == SHORE_OK)
         status = text ? conversation_say(conversation, header, text, (shore_bytes){0}, false) : fail_memory();
     if (status == SHORE_OK)

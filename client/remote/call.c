@@ -72,7 +72,7 @@ static shore_status write_dictionary(struct call *call)
     const struct job *job = call->job;
     json_t *ranges = json_object_get(job->dictionary, "ranges");
 
-    call->dictionary = json_copy(job->dictionary);
+    call->dictionary = shore_json_copy(job->dictionary);
     int failed = !call->dictionary || (job->runs && add_runs(call->dictionary, job));
     if (!failed && call->route)
         failed = json_object_set_new_nocheck(call->dictionary, "route", json_string_nocheck(call->route));
@@ -124,7 +124,7 @@ static shore_status note_draft(struct admission *admission)
 
 static shore_status try_once(struct call *call, struct admission *admission, struct letter *last)
 {
-    SHORE_AUTO_FREE char *text = json_dumps(call->dictionary, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(call->dictionary, JSON_COMPACT);
     shore_status status = text ? SHORE_OK : fail_memory();
     bool taken = false;
 

@@ -6,7 +6,7 @@
 shore_status answer_send(struct daemon *daemon, const struct letter *request, json_t *header, json_t *text,
                          shore_bytes attachment)
 {
-    SHORE_AUTO_FREE char *dumped = text ? json_dumps(text, JSON_COMPACT) : NULL;
+    SHORE_AUTO_FREE char *dumped = text ? shore_json_text(text, JSON_COMPACT) : NULL;
     struct envelope envelope;
 
     shore_status status = text && !dumped ? fail_memory() : wire_seal(&envelope, header, dumped, attachment);

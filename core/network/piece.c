@@ -27,8 +27,9 @@ shore_status piece_announce(const struct path *path, const struct piece *piece, 
     char digits[CHECKSUM_DIGITS + 1];
 
     snprintf(digits, sizeof digits, "%016" PRIx64, piece->checksum);
-    json_t *note = json_pack("{s:I, s:I, s:s*}", "offset", (json_int_t)piece->offset, "size", (json_int_t)piece->size,
-                             "checksum", piece->has_checksum ? digits : NULL);
+    json_t *note =
+        shore_json_with(json_pack("{s:I, s:I}", "offset", (json_int_t)piece->offset, "size", (json_int_t)piece->size),
+                        "checksum", piece->has_checksum ? digits : NULL);
     if (json_object_set_new_nocheck(header, "piece", note) != 0)
         return fail_memory();
 

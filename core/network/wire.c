@@ -1,6 +1,7 @@
 /* Messages as docs/protocol.md has them. */
 #include "wire.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -20,10 +21,13 @@ shore_status letter_open(struct letter *letter)
 
     for (const shore_frame *frame = letter->message.frames->next; frame; frame = frame->next)
         letter->size += frame->bytes.size;
+    errno = 0;
     if (header.size <= WIRE_LONGEST_HEADER)
         letter->header = json_loadb(header.data, header.size, JSON_REJECT_DUPLICATES, NULL);
     letter->type = json_string_value(json_object_get(letter->header, "type"));
     bool has_id = wire_read_count(json_object_get(letter->header, "id"), &letter->id);
+    if (letter->message.out_of_memory || (!letter->header && errno == ENOMEM))
+        return fail_memory();
 
     json_int_t version = json_integer_value(json_object_get(letter->header, "shore"));
     if (version > WIRE_VERSION)
@@ -94,8 +98,11 @@ shore_status letter_read_text(const struct letter *letter, json_t **text)
     if (!room || letter->text_size == 0)
         return *text ? SHORE_OK : fail_memory();
 
+    errno = 0;
     json_auto_t *parsed = json_loadb(shore_payload_bytes(&letter->message, 0, letter->text_size, room),
                                      letter->text_size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
+    if (!parsed && errno == ENOMEM)
+        return fail_memory();
     if (!parsed)
         return fail(SHORE_INVALID, "a message's text is not valid JSON at character %d: %s", error.position,
                     error.text);

@@ -58,7 +58,7 @@ static shore_status consider(const struct store *store, struct shore_recipe *rec
     if (status != SHORE_OK)
         return fail(status, "the step \"%s\": %s", op_of(step), error_message());
 
-    json_t *bare = json_copy(step);
+    json_t *bare = shore_json_copy(step);
     json_object_del(bare, "columns");
     return json_object_set_new(applied, op_of(step), bare) == 0 ? SHORE_OK : fail_memory();
 }
@@ -77,7 +77,7 @@ static shore_status write_text(shore_arena *arena, json_t *applied, struct shore
     if (!failed && json_array_size(list) == 0)
         return SHORE_OK;
 
-    SHORE_AUTO_FREE char *text = failed ? NULL : json_dumps(list, JSON_COMPACT | JSON_SORT_KEYS);
+    SHORE_AUTO_FREE char *text = failed ? NULL : shore_json_text(list, JSON_COMPACT | JSON_SORT_KEYS);
     recipe->text = text ? arena_duplicate(arena, text, strlen(text) + 1) : NULL;
     return recipe->text ? SHORE_OK : fail_memory();
 }

@@ -107,7 +107,7 @@ static shore_status add_step(json_t *step, const shore_processor *processor, uns
     if (transforms && (manner & SHORE_STEPS_VERBATIM || is_off(step)))
         return SHORE_OK;
 
-    json_auto_t *own = json_copy(step);
+    json_auto_t *own = shore_json_copy(step);
     int failed = !own;
     if (manner & SHORE_STEPS_LENIENT)
         failed |= json_object_set_new(own, "columns", json_string("*"));

@@ -231,7 +231,7 @@ static shore_status rename_dimensions(struct adoption *adoption, json_t *descrip
     json_t *dimension;
     size_t axis;
 
-    *renamed = dimensions ? task->host->keep(task->arena, json_copy(dimensions)) : NULL;
+    *renamed = dimensions ? task->host->keep(task->arena, shore_json_copy(dimensions)) : NULL;
     shore_status status = dimensions && !*renamed ? SHORE_NO_MEMORY : SHORE_OK;
     json_array_foreach(dimensions, axis, dimension) {
         const char *name = json_string_value(dimension);
@@ -337,7 +337,7 @@ static shore_status make_labels(struct adoption *adoption, json_t *description, 
                       {"bounds", RANK_BOUNDS},
                       {"climatology", RANK_BOUNDS}};
     const shore_task *task = adoption->task;
-    json_auto_t *attributes = json_copy(json_object_get(description, "attributes"));
+    json_auto_t *attributes = shore_json_copy(json_object_get(description, "attributes"));
     json_t *dimensions = NULL;
 
     shore_status status = rename_dimensions(adoption, description, &dimensions);

@@ -48,7 +48,7 @@ static struct answer json_answer(unsigned code, json_t *value)
 {
     json_auto_t *owned = value;
 
-    return (struct answer){code, JSON_TYPE, json_dumps(owned, JSON_COMPACT)};
+    return (struct answer){code, JSON_TYPE, shore_json_text(owned, JSON_COMPACT)};
 }
 
 static struct answer answer_state(json_t *report)

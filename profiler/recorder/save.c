@@ -64,7 +64,7 @@ static void take_unsaved(struct recorder *recorder, struct unsaved *unsaved)
 
 static void save_sample(struct visit *visit, const struct kind *kind, const struct sample *sample)
 {
-    SHORE_AUTO_FREE char *stages = json_dumps(sample->stages, JSON_COMPACT | JSON_REAL_PRECISION(3));
+    SHORE_AUTO_FREE char *stages = shore_json_text(sample->stages, JSON_COMPACT | JSON_REAL_PRECISION(3));
 
     visit_bind(visit, "ifssiiiffsiis", visit->recorder->origin, sample->time, kind->operation, kind->backend,
                (int64_t)kind->durable, (int64_t)kind->size_class, (int64_t)sample->bytes, sample->seconds,

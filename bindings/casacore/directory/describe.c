@@ -19,7 +19,7 @@ static bool add_options(json_t *put, json_t *options)
 
 shore_status table_describe(struct table *table, json_int_t revision, json_t *files, json_t *managers, json_t *options)
 {
-    json_auto_t *all_files = json_copy(files);
+    json_auto_t *all_files = shore_json_copy(files);
     json_auto_t *subtables = NULL;
 
     shore_status status = all_files ? survey_take(table, NULL, all_files, &subtables) : fail_memory();

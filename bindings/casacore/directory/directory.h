@@ -12,8 +12,8 @@
 #ifndef SHORE_CASACORE_DIRECTORY_H
 #define SHORE_CASACORE_DIRECTORY_H
 
-#include <jansson.h>
 #include <shore.h>
+#include <shore/json.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus

@@ -116,7 +116,7 @@ shore_status home_enter(json_t *homes, const struct table *table, const char *pa
 shore_status home_record(const struct table *table, json_t *report, const char *path, json_int_t version)
 {
     json_t *recorded = object_attribute(report, TABLE_HOMES);
-    json_auto_t *homes = json_is_object(recorded) ? json_copy(recorded) : json_object();
+    json_auto_t *homes = json_is_object(recorded) ? shore_json_copy(recorded) : json_object();
 
     shore_status status = home_enter(homes, table, path, version);
     if (status != SHORE_OK)

@@ -48,7 +48,7 @@ shore_status pin_skip_versions(shore_t *store, const char *doid, const char *id,
 void pin_release_state(shore_t *store, json_t *options)
 {
     json_auto_t *drop = json_pack("{sO sb}", "name", json_object_get(options, "as_of"), "draft", true);
-    SHORE_AUTO_FREE char *text = json_dumps(drop, 0);
+    SHORE_AUTO_FREE char *text = shore_json_text(drop, 0);
     char *reply = NULL;
 
     if (text && json_object_get(options, "draft"))

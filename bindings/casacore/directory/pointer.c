@@ -64,14 +64,14 @@ shore_status pointer_make(struct table *table, json_t *url, const char *doid, co
 
 shore_status pointer_set(struct table *table, const char *key, json_t *value)
 {
-    json_auto_t *pointer = json_copy(table->pointer);
+    json_auto_t *pointer = shore_json_copy(table->pointer);
 
     return json_object_set_new(pointer, key, value) == 0 ? adopt(table, json_incref(pointer)) : fail_memory();
 }
 
 shore_status pointer_write(const struct table *table)
 {
-    SHORE_AUTO_FREE char *text = json_dumps(table->pointer, 0);
+    SHORE_AUTO_FREE char *text = shore_json_text(table->pointer, 0);
     SHORE_AUTO_FREE char *line = text ? join(text, "", "\n") : NULL;
 
     return line ? files_replace(table->directory, TABLE_POINTER, line, strlen(line)) : fail_memory();

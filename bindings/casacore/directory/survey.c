@@ -169,7 +169,7 @@ shore_status survey_take(const struct table *table, const char *abandoned, json_
 shore_status survey_save(const struct table *table, const char *abandoned, json_t *report)
 {
     json_t *description = object_attribute(report, TABLE_DESCRIPTION);
-    json_auto_t *updated = json_copy(description);
+    json_auto_t *updated = shore_json_copy(description);
     json_auto_t *subtables = NULL;
 
     shore_status status = survey_take(table, abandoned, NULL, &subtables);

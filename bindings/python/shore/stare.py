@@ -128,8 +128,8 @@ def time_index(times: ArrayLike, forward: int = 48, reverse: int = 48) -> Indice
     given = np.asarray(times)
     if given.dtype.kind == "S":
         given = given.astype(str)
-    if np.ma.is_masked(times):
-        given = np.where(np.ma.getmaskarray(times), np.datetime64("NaT") if given.dtype.kind == "M" else "", given)
+    if isinstance(times, np.ma.MaskedArray):
+        given = np.where(times.mask, np.datetime64("NaT") if given.dtype.kind == "M" else "", given)
     resolutions = _small(forward, "forward"), _small(reverse, "reverse")
     indices = np.empty(given.shape, np.int64)
 

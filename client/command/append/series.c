@@ -136,7 +136,7 @@ static shore_status build(const struct plan *plan, struct piece *whole)
 /* The first part's range would have readers mask the values of others, and its width cut their strings. */
 static shore_status amend(const struct plan *plan, const struct piece *whole)
 {
-    json_auto_t *origin = json_copy(origin_in(whole->description));
+    json_auto_t *origin = shore_json_copy(origin_in(whole->description));
     json_t *width = json_object_get(origin, "width");
     bool is_wider = width && plan->width > json_integer_value(width);
     json_auto_t *stale = json_array();

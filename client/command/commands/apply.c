@@ -65,7 +65,7 @@ static shore_status report_failures(const struct progress *progress)
 
     while (json_array_remove(progress->failed, MOST_NAMED) == 0)
         continue;
-    SHORE_AUTO_FREE char *names = json_dumps(progress->failed, JSON_EMBED);
+    SHORE_AUTO_FREE char *names = shore_json_text(progress->failed, JSON_EMBED);
     if (!names)
         return fail_memory();
     return fail(SHORE_INVALID, "%zu of %zu failed: %s%s", count, progress->total, names,

@@ -27,7 +27,7 @@ static shore_status list_column(const struct listing *listing, const char *doid,
 
     const char *below = strlen(doid) < listing->prefix_length ? "" : doid + listing->prefix_length;
     SHORE_AUTO_FREE char *path = join(below, *below ? "/" : "", name);
-    SHORE_AUTO_FREE char *lengths = json_dumps(shape, JSON_COMPACT);
+    SHORE_AUTO_FREE char *lengths = shore_json_text(shape, JSON_COMPACT);
     SHORE_AUTO_FREE char *type =
         lengths ? join(json_string_value(datatype), "", json_array_size(shape) ? lengths : "") : NULL;
     if (!path || !type)

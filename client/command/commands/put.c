@@ -50,7 +50,7 @@ static shore_status place_in_slice(struct window *window, const struct invocatio
 
     json_auto_t *shapes = json_pack("{so so}", "cells", shape_to_json(given->count + 1, given->rank - 1), "slice",
                                     shape_to_json(window->box.count + 1, window->box.rank - 1));
-    SHORE_AUTO_FREE char *text = json_dumps(shapes, JSON_EMBED);
+    SHORE_AUTO_FREE char *text = shore_json_text(shapes, JSON_EMBED);
     return fail(SHORE_MISMATCH, "the shapes differ: %s", text ? text : "");
 }
 
@@ -86,7 +86,7 @@ static shore_status model_draft(struct window draft)
 static shore_status put_through_draft(struct put *put, const struct pump *pump)
 {
     struct window *window = &put->window;
-    json_auto_t *options = json_copy(window->options);
+    json_auto_t *options = shore_json_copy(window->options);
     struct window draft = {window->store, window->doid, window->column, options, .box = window_whole(window)};
 
     if (json_object_set(options, "draft", json_true()) != 0 ||

@@ -11,7 +11,7 @@ static shore_status list_recipe(const char *name, json_t *recipe)
 
     output_line(stdout, "%-19s %s", name, summary ? json_string_value(summary) : "");
     json_object_foreach(json_object_get(recipe, "parameters"), parameter, value) {
-        SHORE_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY);
+        SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_ENCODE_ANY);
 
         if (!text)
             return fail_memory();

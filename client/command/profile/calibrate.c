@@ -92,7 +92,7 @@ static shore_status measure_class(struct trial *trial)
 
 shore_status calibrate(shore_t *store, json_t *backends, uint64_t largest)
 {
-    json_auto_t *left = json_copy(backends);
+    json_auto_t *left = shore_json_copy(backends);
     SHORE_AUTO_FREE unsigned short *data = malloc(largest);
     struct trial trial = {store, left};
     unsigned short seed[3] = {0};

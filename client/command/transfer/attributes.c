@@ -152,7 +152,7 @@ static shore_status visit_value(const struct visitor *visitor, const char *name,
         return status == SHORE_OK ? visit_elements(visitor, name, &elements, &shape, type != NULL) : status;
 
     output_warning("wrote the attribute %s of %s as JSON text, since it is no array", name, visitor->owner);
-    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY);
+    SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_ENCODE_ANY);
     json_auto_t *string = json_string(text);
     return string ? visit_value(visitor, name, string, NULL) : fail_memory();
 }

@@ -75,9 +75,10 @@ static json_t *finish_type(json_t *type)
 
 static json_t *metadata_of(json_t *column, uint32_t rank)
 {
-    json_t *metadata = json_pack("{so* so* so*}", "attributes", json_copy(json_object_get(column, "attributes")),
-                                 "attribute_types", json_copy(json_object_get(column, "attribute_types")), "dimensions",
-                                 rank > 0 ? json_copy(json_object_get(column, "dimensions")) : NULL);
+    json_t *metadata =
+        json_pack("{so* so* so*}", "attributes", shore_json_copy(json_object_get(column, "attributes")),
+                  "attribute_types", shore_json_copy(json_object_get(column, "attribute_types")), "dimensions",
+                  rank > 0 ? shore_json_copy(json_object_get(column, "dimensions")) : NULL);
 
     json_object_del(json_object_get(metadata, "attributes"), ORIGIN_ATTRIBUTE);
     while (json_array_remove(json_object_get(metadata, "dimensions"), rank) == 0)

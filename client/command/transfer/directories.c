@@ -105,7 +105,7 @@ static shore_status run_export(const struct format *format, const struct window 
                                const char *workspace)
 {
     SHORE_AUTO_FREE char *scratch = join(workspace, "/", "scratch");
-    SHORE_AUTO_FREE char *options = json_dumps(window->options, 0);
+    SHORE_AUTO_FREE char *options = shore_json_text(window->options, 0);
     json_auto_t *description = NULL;
 
     if (!scratch || !options)

@@ -24,7 +24,7 @@ static shore_status put_object(shore_importer *importer, const char *object, jso
 {
     const struct import *import = (struct import *)importer;
     SHORE_AUTO_FREE char *doid = join(import->doid, "", object);
-    json_auto_t *options = json_copy(import->draft);
+    json_auto_t *options = shore_json_copy(import->draft);
 
     if (!doid || (metadata && json_object_update_new(options, origin_stow_details(metadata)) != 0))
         return fail_memory();
@@ -137,7 +137,7 @@ shore_status importer_run(const struct source *source, struct sink *sink, const 
         return directories_import(source, sink->writeback.store, doid, columns);
 
     json_auto_t *draft = json_pack("{sb}", "draft", true);
-    json_auto_t *filling = json_copy(draft);
+    json_auto_t *filling = shore_json_copy(draft);
     json_auto_t *names = json_object();
     struct import import = {
         .table = {sizeof import.table, source->file, output_warning, put_object, put_dataset, attribute_add},

@@ -48,12 +48,12 @@ json_t *origin_fetch_details(json_t *metadata)
 {
     json_t *attributes = json_object_get(metadata, "attributes");
     json_t *details = json_object_get(origin_in(metadata), "details");
-    json_auto_t *copy = json_copy(metadata);
+    json_auto_t *copy = shore_json_copy(metadata);
 
     if (!details)
         return json_incref(copy);
-    if (json_object_update_new(copy, json_pack("{so sO}", "attributes", json_copy(attributes), "details", details)) !=
-        0)
+    if (json_object_update_new(
+            copy, json_pack("{so sO}", "attributes", shore_json_copy(attributes), "details", details)) != 0)
         return NULL;
     json_object_del(json_object_get(copy, "attributes"), ORIGIN_ATTRIBUTE);
     return json_incref(copy);

@@ -50,7 +50,7 @@ static shore_status print_element(const struct printer *printer, const struct el
         return SHORE_OK;
 
     json_auto_t *value = value_of_element(elements, index);
-    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY);
+    SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_ENCODE_ANY);
     if (!text)
         return fail(SHORE_INVALID, "%s/%s has a string that is not UTF-8", printer->window->doid,
                     printer->window->column);
@@ -115,7 +115,7 @@ static shore_status print_box(void *context, const shore_box *box)
 static shore_status print_header(const struct window *window)
 {
     json_auto_t *header = window_report(window);
-    SHORE_AUTO_FREE char *text = json_dumps(header, JSON_EMBED);
+    SHORE_AUTO_FREE char *text = shore_json_text(header, JSON_EMBED);
 
     if (!text)
         return fail_memory();

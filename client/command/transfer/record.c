@@ -79,7 +79,7 @@ static shore_status flatten_member(const struct flattening *flattening, struct f
 {
     bool in_table = !*field.name;
     SHORE_AUTO_FREE char *name = join(field.name, in_table ? "" : ".", shore_type_text(member, "name"));
-    json_auto_t *path = json_copy(field.member);
+    json_auto_t *path = shore_json_copy(field.member);
 
     if (!name || !path || (!in_table && json_array_append(path, json_object_get(member, "name")) != 0))
         return fail_memory();

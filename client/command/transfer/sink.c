@@ -28,7 +28,7 @@ static bool send_bytes(FILE *relay, const void *bytes, size_t size)
 static shore_status send_message(FILE *relay, struct header *header, json_t *content)
 {
     json_auto_t *owned = content;
-    SHORE_AUTO_FREE char *text = json_dumps(owned, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = shore_json_text(owned, JSON_COMPACT);
 
     if (!text)
         return fail_memory();

@@ -228,7 +228,7 @@ static shore_status write_elements(FILE *data, json_t *value, uint32_t rank, str
         return status;
 
     if (!write_element(data, value, elements->datatype)) {
-        SHORE_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY);
+        SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_ENCODE_ANY);
         return fail(SHORE_MISMATCH, "%s is no value of %s", text ? text : "this",
                     shore_datatype_name(elements->datatype));
     }

@@ -48,6 +48,7 @@ typedef struct {
     shore_peer peer; /* these three are set on the daemon's side */
     shore_proof proof;
     shore_key key;
+    bool out_of_memory; /* so it has only its first frame */
 } shore_message;
 
 /* Bytes that the payload has: where they are if they lie in one frame, else copied to `room`. */

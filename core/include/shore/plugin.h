@@ -10,12 +10,12 @@
 #ifndef SHORE_PLUGIN_H
 #define SHORE_PLUGIN_H
 
-#include <jansson.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
 #include <time.h>
 
+#include <shore/json.h>
 #include <shore/types.h>
 
 #define SHORE_PLUGIN_ABI 1

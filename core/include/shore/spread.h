@@ -64,7 +64,7 @@ struct shore_spread {
 static inline json_t *shore_steps_after(const shore_source *source, json_t *more)
 {
     json_auto_t *owned = more;
-    json_auto_t *steps = source->steps ? json_copy(source->steps) : json_array();
+    json_auto_t *steps = source->steps ? shore_json_copy(source->steps) : json_array();
 
     return json_array_extend(steps, owned) == 0 ? json_incref(steps) : NULL;
 }

@@ -17,7 +17,7 @@ const char *json_to_text(struct transaction *transaction, json_t *value)
     if (!value)
         return NULL;
 
-    SHORE_AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    SHORE_AUTO_FREE char *text = shore_json_text(value, JSON_COMPACT | JSON_ENCODE_ANY);
     return transaction_need(transaction,
                             text ? transaction->host->duplicate(&transaction->scratch, text, strlen(text) + 1) : NULL);
 }

@@ -75,7 +75,7 @@ static bool is_about_compression(const char *keyword)
 
 static void adapt_image(json_t *values, uint64_t *tile)
 {
-    json_auto_t *stored = json_copy(values);
+    json_auto_t *stored = shore_json_copy(values);
     json_int_t rank = json_integer_value(json_object_get(stored, "ZNAXIS"));
     const char *keyword;
     json_t *value;

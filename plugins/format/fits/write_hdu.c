@@ -43,7 +43,7 @@ static int add_attributes(const struct target *target, const struct header *head
 static int add_column(const struct target *target, const struct header *header, const struct column *column,
                       struct field *field)
 {
-    json_auto_t *rest = column->attributes ? json_copy(column->attributes) : json_object();
+    json_auto_t *rest = column->attributes ? shore_json_copy(column->attributes) : json_object();
     const char *name;
     json_t *value;
 

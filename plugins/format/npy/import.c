@@ -92,7 +92,7 @@ static shore_status parse_header(struct reader *reader, json_t *header)
 
     reader->dataset.type = dtype_parse(descr);
     if (!reader->dataset.type) {
-        SHORE_AUTO_FREE char *text = json_dumps(descr, JSON_ENCODE_ANY);
+        SHORE_AUTO_FREE char *text = shore_json_text(descr, JSON_ENCODE_ANY);
         return reader->host->fail(SHORE_UNSUPPORTED, "its dtype %s is malformed or holds pickled Python objects",
                                   text ? text : "");
     }

@@ -101,6 +101,7 @@ bool multipart_receive(void *socket, int flags, shore_message *message)
     }
     zmq_msg_close(&part);
 
+    message->out_of_memory = !link && count <= SHORE_MAX_FRAMES;
     if (!link && message->frames)
         free_frames(&message->frames->next);
     return message->frames != NULL;

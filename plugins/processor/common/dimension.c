@@ -18,7 +18,7 @@ static shore_status refuse_name(const shore_host *host, const char *name, const 
         if (source->labels.axes[axis].name)
             json_array_append_new(names, json_string(source->labels.axes[axis].name));
     }
-    SHORE_AUTO_FREE char *listed = json_array_size(names) > 0 ? json_dumps(names, 0) : NULL;
+    SHORE_AUTO_FREE char *listed = json_array_size(names) > 0 ? shore_json_text(names, 0) : NULL;
     if (!listed)
         return host->fail(SHORE_MISMATCH, "there is no dimension \"%s\"; the axes have no names, so give a number",
                           name);

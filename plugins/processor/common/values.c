@@ -239,7 +239,7 @@ shore_status values_load(shore_task *task, const shore_source *source, const dou
 
 static json_t *copy_object(shore_task *task, json_t *object)
 {
-    return task->host->keep(task->arena, object ? json_copy(object) : json_object());
+    return task->host->keep(task->arena, object ? shore_json_copy(object) : json_object());
 }
 
 shore_status attributes_detach(shore_task *task, shore_source *source)

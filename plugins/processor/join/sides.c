@@ -98,7 +98,7 @@ static shore_status add_side(struct join *join, json_t *given, const shore_sourc
 static shore_status add_other(struct join *join, json_t *given, const shore_source *input)
 {
     shore_task *task = join->task;
-    json_t *operand = task->host->keep(task->arena, json_copy(given));
+    json_t *operand = task->host->keep(task->arena, shore_json_copy(given));
     const shore_source *values = NULL;
 
     if (!operand)

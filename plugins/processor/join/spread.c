@@ -154,7 +154,7 @@ static shore_status interleave(const struct join *join, const shore_errand *erra
 
 static json_t *steps_for(const struct join *join, uint32_t fragment)
 {
-    json_auto_t *step = json_copy(join->step);
+    json_auto_t *step = shore_json_copy(join->step);
 
     json_object_del(step, "columns");
     if (json_object_set_new(step, "fragment", json_integer(fragment)) != 0)

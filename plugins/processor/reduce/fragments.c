@@ -50,7 +50,7 @@ static json_t *steps_for(const struct batch *batch, uint32_t fragment, json_t *w
 {
     const struct reduction *reduction = batch->reading->reduction;
     json_auto_t *slice = shore_box_to_json(batch->region, batch->reading->axes);
-    json_auto_t *step = json_copy(reduction->step);
+    json_auto_t *step = shore_json_copy(reduction->step);
 
     int failed = json_array_set(slice, 0, json_null());
     failed |= json_object_set_new(step, "part", json_pack("{s:i, s:O*}", "fragment", fragment, "window", window));

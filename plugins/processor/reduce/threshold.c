@@ -28,7 +28,7 @@ static shore_status read_quantity(const shore_host *host, const char *text, cons
 {
     const char *own_units = attribute_text(cells, "units");
     const char *meaning = attribute_text(cells, UNITS_METADATA);
-    char *units = NULL;
+    char *units = "";
 
     shore_status status = read_number(host, text, threshold, &units);
     if (status != SHORE_OK)

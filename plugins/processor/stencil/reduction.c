@@ -156,7 +156,7 @@ static shore_status plan_fragment(shore_task *task, json_t *fragment, struct red
 
 static shore_status add_errand(shore_task *task, json_t *step, uint32_t fragment, struct reduction *reduction)
 {
-    json_auto_t *own = json_copy(step);
+    json_auto_t *own = shore_json_copy(step);
 
     if (json_object_set_new(own, "fragment", json_integer(fragment)) != 0)
         return shore_out_of_memory(task);

@@ -36,7 +36,7 @@ static shore_status scope_receipt(shore_task *task, shore_receipt *receipt)
     if (json_object_get(task->dictionary, "ranges"))
         failed |= json_array_append_new(scope, digest_ranges(task->request));
 
-    SHORE_AUTO_FREE char *text = failed ? NULL : json_dumps(scope, JSON_COMPACT);
+    SHORE_AUTO_FREE char *text = failed ? NULL : shore_json_text(scope, JSON_COMPACT);
     receipt->id = text ? task->host->duplicate(task->arena, text, strlen(text) + 1) : NULL;
     return receipt->id ? SHORE_OK : shore_out_of_memory(task);
 }

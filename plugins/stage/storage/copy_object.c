@@ -121,7 +121,7 @@ static shore_status rework_column(shore_task *task, void *context)
     SHORE_SCRATCH(scratch, task);
     const struct member *member = context;
     const shore_core *core = task->core;
-    json_auto_t *dictionary = json_copy(task->dictionary);
+    json_auto_t *dictionary = shore_json_copy(task->dictionary);
     shore_name frozen = {member->doid, member->column, .session = member->reworking->frozen};
     shore_request request = *task->request;
     shore_task own = *task;

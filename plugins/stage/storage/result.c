@@ -161,7 +161,7 @@ static shore_status keep_companions(const struct keeping *keeping, const shore_s
 /* With the coordinates that are not named for a dimension in `coordinates`. NULL if memory ran out. */
 static json_t *list_attributes(const shore_source *result)
 {
-    json_auto_t *attributes = result->labels.attributes ? json_copy(result->labels.attributes) : json_object();
+    json_auto_t *attributes = result->labels.attributes ? shore_json_copy(result->labels.attributes) : json_object();
     json_auto_t *listed = NULL;
 
     if (json_is_string(json_object_get(attributes, "coordinates")))

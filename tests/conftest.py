@@ -29,7 +29,7 @@ from sanitizer import hold_locks_across_fork
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
-SANITIZED_CASES = 1
+SANITIZED_CASES = 4
 NO_GPU = "there is no NVIDIA GPU"
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]
@@ -75,27 +75,38 @@ def pytest_generate_tests(metafunc):
 
 def pytest_addoption(parser):
     parser.addoption("--all-kinds", action="store_true", help="run every case on every kind of store")
+    parser.addoption("--thorough", action="store_true", help="run the long forms of the fault tests")
 
 
-def is_on_its_chosen_kind(item):
-    """The name of a case chooses one kind of store for it, always the same."""
+@pytest.fixture(scope="session")
+def thorough(request):
+    return request.config.getoption("--thorough")
+
+
+def is_on_a_chosen_kind(item, sampled):
+    """The name of a case chooses one kind of store for it, always the same. Unless it is sampled, that is one of the
+    daemons, and it also runs on the others."""
     if "kind" not in getattr(getattr(item, "callspec", None), "params", {}):
         return True
     kind = item.callspec.params["kind"]
     name = "-".join([item.originalname, *(part for part in item.callspec.id.split("-") if part != kind)])
-    return kind == random.Random(name).choice(
-        [*KINDS_OF_STORE, *[OTHER_CATALOG] * bool(item.get_closest_marker("catalog"))]
+    kinds = (
+        [*KINDS_OF_STORE, *[OTHER_CATALOG] * bool(item.get_closest_marker("catalog"))] if sampled else ["ipc", "tcp"]
     )
+    return kind not in kinds or kind == random.Random(name).choice(kinds)
 
 
 def surplus_cases(items):
-    """Those of each slow test beyond a sample, which is always the same."""
+    """Those of each test beyond a sample, which is always the same, and smaller for a slow one."""
     cases = collections.defaultdict(list)
-    for item in filter(lambda item: item.get_closest_marker("one_kind"), items):
+    for item in items:
         cases[item.originalname].append(item)
+
+    surplus = set()
     for name, each in cases.items():
         random.Random(name).shuffle(each)
-    return {item for each in cases.values() for item in each[SANITIZED_CASES:]}
+        surplus.update(each[1 if each[0].get_closest_marker("one_kind") else SANITIZED_CASES :])
+    return surplus
 
 
 def pytest_collection_modifyitems(config, items):
@@ -103,7 +114,7 @@ def pytest_collection_modifyitems(config, items):
         if daemons.SANITIZED and item.get_closest_marker("heavy"):
             return False
         sampled = daemons.SANITIZED or item.get_closest_marker("one_kind")
-        return config.getoption("--all-kinds") or not sampled or is_on_its_chosen_kind(item)
+        return config.getoption("--all-kinds") or is_on_a_chosen_kind(item, sampled)
 
     wanted = list(filter(is_wanted, items))
     if daemons.SANITIZED and not config.getoption("--all-kinds"):

@@ -21,7 +21,7 @@ executable('table_user', 'c/table_user.c', dependencies: table_directory)
 
 # The tests build these against an installation, as a user would. They are listed here for the linter's sake.
 stages = ['stage_gate', 'stage_meeting', 'stage_probe']
-foreach plugin : ['backend_ledger', 'data_network_spool', 'fuse', 'message_network_alias'] + stages
+foreach plugin : ['backend_ledger', 'data_network_spool', 'faults', 'fuse', 'message_network_alias', 'pauses'] + stages
   shared_module(plugin, 'plugins' / plugin + '.c', dependencies: plugin_api, build_by_default: false)
 endforeach
 

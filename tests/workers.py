@@ -90,12 +90,12 @@ def in_threads(count, function):
     return [future.result(DEADLINE_SECONDS) for future in futures]
 
 
-def in_new_interpreter(function, *arguments, launcher=(), python=sys.executable):
+def in_new_interpreter(function, *arguments, launcher=(), python=sys.executable, seconds=DEADLINE_SECONDS):
     """Runs a module's function on literal arguments in a new Python, which must succeed. Returns the ended process."""
     module = Path(inspect.getfile(function))
     program = f"from {module.stem} import {function.__name__} as function; kept = function(*{arguments!r})"
     command = [*launcher, python, "-c", program]
-    process = subprocess.run(command, cwd=module.parent, capture_output=True, text=True, timeout=DEADLINE_SECONDS)
+    process = subprocess.run(command, cwd=module.parent, capture_output=True, text=True, timeout=seconds)
     assert process.returncode == 0, process.stderr
     return process
 

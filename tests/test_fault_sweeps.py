@@ -1,0 +1,245 @@
+"""The Nth allocation, write, sync or send fails, for every N, in each call and in compaction.
+
+The call then succeeds or gives a clean error, the store holds what it did before or after it, and nothing leaks.
+"""
+
+import collections
+import contextlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shore
+from arrays import sample
+from faults import Control, launcher
+from steps import compress
+from stores import configure, disk_use
+from workers import DEADLINE_SECONDS, in_new_interpreter
+
+# The allocator is replaced, which a sanitizer does too.
+pytestmark = pytest.mark.heavy
+
+Fault = collections.namedtuple("Fault", ["kind", "lasting", "stride", "remote"])
+
+CELLS, OTHER, LARGE = sample((6, 40)), sample((6, 40), seed=1), sample((8, 40_000))
+WORDS = sample((5,), "string")
+START = {("a", "C"): CELLS, ("a", "WORDS"): WORDS}
+DURABLE = {"ack": "durable"}
+
+# An error of any other kind would mislead.
+ERRORS = {
+    "allocation": shore.NoMemoryError,
+    "write": (shore.IoError, shore.NoSpaceError),
+    "sync": shore.IoError,
+    "send": shore.TimedOutError,
+}
+
+
+def put_slowly(store):
+    """Leaves hidden cells, and small extents to be merged."""
+    store.gc()
+    for row in range(3):
+        store.put("a", "C", CELLS[row : row + 1], row)
+
+
+def put_buffered(store):
+    for row in range(3):
+        store.put("b", "C", CELLS[row : row + 1], row, ack="buffered")
+    store.flush(**DURABLE)
+
+
+def query(store):
+    found = store.query("a")["columns"]
+    assert (found["C"]["rows"], found["C"]["attributes"], found["WORDS"]["datatype"]) == (6, {"k": 1}, "string")
+
+
+def get(store):
+    assert np.array_equal(store.get("a", "C", 1, 4, slice=np.s_[::3]), CELLS[1:5, ::3])
+    assert np.array_equal(store.get("a", "WORDS"), WORDS)
+
+
+def get_large(store):
+    assert np.array_equal(store.get("a", "LARGE"), LARGE)
+
+
+def renamed(state, doid):
+    return {(doid, column): cells for (_, column), cells in state.items()}
+
+
+WITH_LARGE = START | {("a", "LARGE"): LARGE}
+
+# Each has the state that it starts from, the call, and the state after that.
+CASES = {
+    "put": (
+        START,
+        lambda store: store.put("a", "C", OTHER, 0, attributes={"k": 1}, **DURABLE),
+        START | {("a", "C"): OTHER},
+    ),
+    "put new": (
+        START,
+        lambda store: store.put("b", "WORDS", WORDS, process=[compress()]),
+        START | {("b", "WORDS"): WORDS},
+    ),
+    "put large": (START, lambda store: store.put("a", "LARGE", LARGE, **DURABLE), WITH_LARGE),
+    "put buffered": (START, put_buffered, START | {("b", "C"): CELLS[:3]}),
+    "get": (START, get, START),
+    "get large": (WITH_LARGE, get_large, WITH_LARGE),
+    "query": (START, query, START),
+    "delete": (START, lambda store: store.delete("a", **DURABLE), {}),
+    "copy": (START, lambda store: store.copy("a", "b", **DURABLE), START | renamed(START, "b")),
+    "copy anew": (
+        START,
+        lambda store: store.copy("a", "b", "C", slice=np.s_[:9], **DURABLE),
+        START | {("b", "C"): CELLS[:, :9]},
+    ),
+    "move": (START, lambda store: store.move("a", "b", **DURABLE), renamed(START, "b")),
+    "compaction": (START, lambda store: store.gc(), START),
+}
+
+
+def content(store):
+    doids = store.query()["objects"]
+    return {
+        (doid, name): store.get(doid, name) for doid in doids for name in store.query(doid, omit="storage")["columns"]
+    }
+
+
+def is_same(one, other):
+    return one.keys() == other.keys() and all(np.array_equal(one[key], other[key]) for key in one)
+
+
+def reset(store, state):
+    for doid in store.query()["objects"]:
+        store.delete(doid)
+    for (doid, column), cells in state.items():
+        store.put(doid, column, cells, attributes={"k": 1})
+
+
+def attempt(store, observer, control, fault, name, number):
+    """Returns what the store then holds."""
+    before, call, after = CASES[name]
+    failure = None
+    with control.failing(fault.kind, number, fault.lasting):
+        try:
+            call(store)
+        except shore.Error as error:
+            failure = error
+    where = f"{name}, with {fault.kind} {number} failing: {failure!r}"
+    assert failure is None or (control.failures > 0 and isinstance(failure, ERRORS[fault.kind]) and str(failure)), where
+
+    possible = [before if failure else after]
+    if failure and name == "put buffered":
+        commit_or_lose_buffered(store)
+        possible += [before | {("b", "C"): CELLS[:rows]} for rows in (1, 2, 3)]
+    if isinstance(failure, shore.IoError | shore.TimedOutError) or (failure and fault.remote):
+        possible.append(after)
+
+    found = content(observer)
+    assert any(is_same(found, state) for state in possible), where
+    return found
+
+
+def commit_or_lose_buffered(store):
+    with contextlib.suppress(shore.NoMemoryError, shore.IoError, shore.NoSpaceError, shore.TimedOutError):
+        store.flush()
+
+
+def sweep_case(store, observer, control, fault, name):
+    """Returns about how many Ns there are."""
+    before, found, number = CASES[name][0], None, len(name) % fault.stride + 1
+    while True:
+        if found is None or not is_same(found, before):
+            reset(observer, before)
+        if name == "compaction":
+            put_slowly(observer)
+        found = attempt(store, observer, control, fault, name, number)
+        if control.failures == 0:
+            return number - 1
+        number += fault.stride
+
+
+def sweep(url, observer_url, control, fault):
+    with shore.open(url, timeout=5) as store, shore.open(observer_url) as observer:
+        counts = {name: sweep_case(store, observer, control, fault, name) for name in CASES}
+        assert observer.check()["damaged"] == []
+        reset(observer, {})
+    assert min(counts[name] for name in ("put", "put large", "delete", "copy", "move", "compaction")) > 0
+
+
+def warm_up(url):
+    """Allocates what lasts as long as the process."""
+    with shore.open(url) as store:
+        for before, call, _ in CASES.values():
+            reset(store, before)
+            call(store)
+
+
+def count_descriptors():
+    return len(list(Path("/proc/self/fd").iterdir()))
+
+
+def sweep_in_this_process(url, observer_url, control_path, fault):
+    control = Control.at(control_path)
+    warm_up(url)
+    descriptors = count_descriptors()
+
+    sweep(url, observer_url, control, Fault(*fault))
+    assert (control.unfreed, count_descriptors()) == (0, descriptors)
+
+
+def assert_all_can_be_freed(store_path):
+    with shore.open(store_path) as store:
+        store.gc()
+    assert disk_use(store_path) == 0
+
+
+@pytest.fixture(autouse=True)
+def _without_background_work(store_path):
+    configure(store_path, maintenance=False, backend="native")
+
+
+@pytest.fixture
+def faults(thorough):
+    """Of a kind. Without --thorough, only a sample of the thousands of allocations fail."""
+
+    def faults(kind, remote):
+        stride = (97 if remote else 23) if kind == "allocation" and not thorough else 1
+        manners = [False] if kind == "send" or (remote and not thorough) else [False, True]
+        return [(kind, lasting, stride, remote) for lasting in manners]
+
+    return faults
+
+
+@pytest.mark.parametrize("failing", ["allocation", "write", "sync"])
+def test_in_an_embedded_store(prefix, store_path, tmp_path, faults, failing):
+    command, control = launcher(prefix, tmp_path)
+
+    for fault in faults(failing, remote=False):
+        in_new_interpreter(sweep_in_this_process, str(store_path), str(store_path), control, fault, launcher=command)
+    assert_all_can_be_freed(store_path)
+
+
+@pytest.mark.parametrize("failing", ["allocation", "send"])
+def test_in_a_client(prefix, store_path, daemon, tmp_path, faults, failing):
+    command, control = launcher(prefix, tmp_path)
+    daemon.start()
+
+    for fault in faults(failing, remote=True):
+        arguments = daemon.url, str(store_path), control, fault
+        in_new_interpreter(sweep_in_this_process, *arguments, launcher=command, seconds=10 * DEADLINE_SECONDS)
+    daemon.stop()
+    assert_all_can_be_freed(store_path)
+
+
+@pytest.mark.parametrize("failing", ["allocation", "send"])
+def test_in_a_daemon(prefix, store_path, daemon, tmp_path, faults, failing):
+    daemon.launcher, control_path = launcher(prefix, tmp_path)
+    control = Control.at(control_path)
+    warm_up(daemon.start().url)
+
+    for fault in faults(failing, remote=True):
+        sweep(daemon.url, store_path, control, Fault(*fault))
+    daemon.stop()
+    assert control.unfreed == 0
+    assert_all_can_be_freed(store_path)

@@ -55,6 +55,10 @@ def test_one_end_of_longitudes_may_be_written_a_turn_away(store):
     assert store.get("o", "C", process=[subset("lon", None, -105)])[0].tolist() == [250, 255]
     assert store.get("o", "C", process=[subset("lon", 0)])[0].tolist() == longitudes.tolist()
 
+    put_grid(store, "globe", np.ones((len(LATITUDES), len(LONGITUDES))))
+    for ends in ((None, 360), (-1, None)):
+        assert store.get("globe", "C", process=[subset("lon", *ends)]).shape[1] == len(LONGITUDES)
+
 
 def test_a_period_may_end_on_a_day_that_a_model_lacks(store):
     store.put(

@@ -8,6 +8,7 @@
 #include "../common/values.h"
 
 #define TURN 360.0
+#define WIDEST_REGION 270.0
 #define HALF_MILLISECOND 0.0005
 
 struct interval {
@@ -75,13 +76,16 @@ static shore_status read_interval(const shore_host *host, const shore_source *co
     return status;
 }
 
-/* With one end, longitudes do not go round. An end outside the coordinate may lie within it, a turn away. */
+/* With one end, longitudes do not go round. That end may be written from -180 for a region that is written from 0, or
+ * the other way round. */
 static void turn_into(struct interval *interval, double one, double other)
 {
     double *end = isfinite(interval->least) ? &interval->least : &interval->most;
-    double turned = *end + TURN * round(((one + other) / 2 - *end) / TURN);
+    double turned = *end < 0 ? *end + TURN : *end - TURN;
+    double west = fmin(one, other);
+    double east = fmax(one, other);
 
-    if ((*end - one) * (*end - other) > 0 && (turned - one) * (turned - other) <= 0)
+    if (east - west < WIDEST_REGION && (*end < west || *end > east) && west <= turned && turned <= east)
         *end = turned;
 }
 

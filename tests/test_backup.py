@@ -3,9 +3,11 @@
 import contextlib
 import fcntl
 import itertools
+import os
 import re
 import sqlite3
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +15,8 @@ import pytest
 
 import shore
 from arrays import MIB, assert_same, sample
-from stores import configure, disk_use
-from workers import FORK, Child, wait_until
+from stores import another_host, configure, disk_use
+from workers import FORK, Child, in_new_interpreter, wait_until
 
 CELLS = sample((16, MIB // 4), "uint8")
 MANUAL = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[1] / "docs/backup.md").read_text(), re.DOTALL)
@@ -65,7 +67,7 @@ def test_the_manual_s_commands_copy_a_store_that_is_being_overwritten(url, store
             assert_same(copy.get("still", "C", as_of="before"), CELLS)
 
 
-def test_a_lost_catalogue_comes_back_as_the_last_handle_left_it(store_path, run_shore):
+def test_a_lost_catalogue_comes_back_with_no_backup_asked_for(store_path, run_shore):
     with shore.open(store_path) as store:
         store.put("obs", "DATA", CELLS, attributes={"units": "Jy"})
         revision = store.query("obs", revision=True)["revision"]
@@ -90,7 +92,7 @@ def test_cells_are_kept_for_the_backup_and_freed_with_the_next(store_path, run_s
             store.put("obs", "DATA", CELLS[::-1], 0)
             store.put("later", "DATA", CELLS)
             assert store.gc()["freed_bytes"] == 0
-            with pytest.raises(shore.BusyError, match="being copied"):
+            with pytest.raises(shore.BusyError, match="being copied or renewed"):
                 store.backup(timeout=0.01)
             subprocess.run(["cp", "-a", store_path, store_path.with_name("copy")], check=True)
         store.gc()
@@ -100,6 +102,65 @@ def test_cells_are_kept_for_the_backup_and_freed_with_the_next(store_path, run_s
     with shore.open(store_path.with_name("copy")) as copy:
         assert copy.query()["objects"] == ["obs"]
         assert_same(copy.get("obs", "DATA"), CELLS)
+
+
+def test_the_end_of_a_long_job_is_backed_up_and_so_is_that_of_a_killed_one(store_path, run_shore):
+    def restored():
+        run_shore("restore", "--overwrite")
+        return run_shore("ls").stdout
+
+    with shore.open(store_path) as store:
+        time.sleep(0.3)
+        store.backup()
+        store.put("last", "C", [1])
+    assert "last" in restored()
+
+    in_new_interpreter(put_and_die, str(store_path))
+    subprocess.run([*another_host(store_path.parent), *run_shore("ls").args], check=True, stdout=subprocess.DEVNULL)
+    assert "killed" in restored()
+
+
+def put_and_die(url):
+    store = shore.open(url)
+    store.backup()
+    store.put("killed", "C", [1])
+    os._exit(0)
+
+
+def test_a_restore_keeps_later_cells_until_it_is_acknowledged_and_no_published_file(store_path, run_shore):
+    with shore.open(store_path) as store:
+        store.put("obs", "C", [1], backend="hdf5")
+        store.backup()
+    with being_copied(store_path), shore.open(store_path) as store:
+        store.put("later", "DATA", CELLS, backend="native")
+        published = Path(store.publish("obs")["path"])
+
+    assert "publish its object again" in run_shore("restore", "--overwrite").stderr
+    run_shore("gc")
+    assert (published.exists(), disk_use(store_path) >= CELLS.nbytes) == (False, True)
+    run_shore("check", "--acknowledge")
+    run_shore("gc")
+    assert disk_use(store_path) == 0
+
+
+def test_no_copy_is_made_that_would_share_cells(store_path, run_shore, tmp_path):
+    with shore.open(store_path) as store:
+        store.put("obs", "C", [1])
+    for settings, message in [
+        ({"backends": {"fast": {"plugin": "native", "path": str(tmp_path / "fast")}}}, "would share the directory"),
+        ({"catalog": {"plugin": "sqlite", "moved_from": "/old"}}, "would take over"),
+    ]:
+        configure(store_path, **settings)
+        assert message in run_shore("backup", tmp_path / "copy", check=False).stderr
+
+
+def test_a_backup_whose_cells_are_to_be_freed_does_not_pass_for_whole(store_path, run_shore):
+    with shore.open(store_path) as store:
+        store.put("obs", "DATA", CELLS)
+    configure(store_path, catalog={"plugin": "sqlite", "backup": False})
+
+    assert "catalog.backup is given up" in run_shore("rm", "obs").stderr
+    assert "only catalog.backup.stale" in run_shore("restore", "--overwrite", check=False).stderr
 
 
 def test_a_deletion_frees_its_space_however_young_the_backup_is(store_path):

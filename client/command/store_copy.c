@@ -22,7 +22,7 @@ static bool is_left_out(const FTSENT *entry)
 {
     static const char *const patterns[] = {
         "catalog.db*", "catalog.replaced-*", "profile.db*", "*.partial", "lock", "*.lock", "shared"};
-    bool found = false;
+    bool found = entry->fts_level == 2 && fnmatch(PUBLISHED_FILES, entry->fts_name, 0) == 0;
 
     for (size_t i = 0; entry->fts_level == 1 && i < SHORE_COUNT(patterns); i++)
         found |= fnmatch(patterns[i], entry->fts_name, 0) == 0;

@@ -4,6 +4,9 @@
 
 #include <shore/types.h>
 
+/* In a backend's directory. They may be newer than the backup. */
+#define PUBLISHED_FILES "published-*.h5"
+
 /* Makes the directory `copy`, with the catalogue's backup and all that it needs, but no catalogue. */
 shore_status store_copy(const char *store, const char *copy);
 

@@ -40,7 +40,7 @@ static shore_status make_copy(struct invocation *invocation, const char *store, 
     if (status == SHORE_OK)
         status = store_copy(store, made);
     if (status == SHORE_OK)
-        status = restoring_run(invocation, made, &(double){0});
+        status = restoring_run(invocation, made, SHORE_RESTORE_COPY, &(double){0});
     if (status == SHORE_OK)
         status = workspace_sync(made);
     if (status == SHORE_OK)
@@ -78,6 +78,8 @@ static shore_status run(struct invocation *invocation)
         length--;
     SHORE_AUTO_FREE char *path = strndup(given, length);
     shore_status status = path ? restoring_find_store(invocation, &store) : fail_memory();
+    if (status == SHORE_OK)
+        status = restoring_require_portable(invocation, store);
     if (status == SHORE_OK)
         status = make_copy(invocation, store, path);
     return status == SHORE_OK ? check_copy(invocation, path) : status;

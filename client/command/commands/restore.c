@@ -1,10 +1,35 @@
 /* `shore restore`: puts the catalogue's backup in its place. */
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "restoring.h"
+#include "store_copy.h"
+
+/* One may be newer than the backup, and would show freed cells as if they were data. */
+static shore_status withdraw_published(const char *directory)
+{
+    FTS *walk = fts_open((char *[]){(char *)directory, NULL}, FTS_LOGICAL, NULL);
+    shore_status status = walk ? SHORE_OK : fail_errno(errno, "cannot list %s", directory);
+
+    for (FTSENT *entry; status == SHORE_OK && (entry = fts_read(walk));) {
+        if (entry->fts_level < 2)
+            continue;
+        fts_set(walk, entry, FTS_SKIP);
+        if (fnmatch(PUBLISHED_FILES, entry->fts_name, 0) != 0)
+            continue;
+        output_warning("removed %s; publish its object again", entry->fts_path);
+        status = unlink(entry->fts_path) == 0 ? SHORE_OK : fail_errno(errno, "cannot remove %s", entry->fts_path);
+    }
+    if (walk)
+        fts_close(walk);
+    return status;
+}
 
 static shore_status report(const struct invocation *invocation, double made)
 {
@@ -27,7 +52,10 @@ static shore_status run(struct invocation *invocation)
 
     shore_status status = restoring_find_store(invocation, &directory);
     if (status == SHORE_OK)
-        status = restoring_run(invocation, directory, &made);
+        status = restoring_run(invocation, directory,
+                               flag_value(invocation, "overwrite") ? SHORE_RESTORE_OVER : SHORE_RESTORE_LOST, &made);
+    if (status == SHORE_OK)
+        status = withdraw_published(directory);
     if (status == SHORE_OK)
         status = library_open(invocation, STORE_EXISTING);
     return status == SHORE_OK ? report(invocation, made) : status;
@@ -37,8 +65,10 @@ const struct command restore_command = {
     .name = "restore",
     .operands = "",
     .summary = "put the catalogue's backup in its place",
-    .description = "Makes catalog.backup the catalogue of a store whose own is lost or damaged.\n"
-                   "Nobody may have the store open. Changes since the backup are given up, and their cells are freed.",
+    .description =
+        "Makes catalog.backup the catalogue of a store whose own is lost or damaged.\n"
+        "Nobody may have the store open. Changes since the backup are given up. Their cells are kept for a week,\n"
+        "or until `shore check --acknowledge`.",
     .flags =
         (const struct flag[]){{"overwrite", NULL, "set aside a catalogue that is there, as when it is damaged"}, {0}},
     .run = run,

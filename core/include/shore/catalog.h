@@ -139,6 +139,14 @@ typedef enum {
     SHORE_BACKUP_NOW,     /* or else fail */
 } shore_backup_time;
 
+/* After the first two, `file_ranges` is busy for a week, or until `list_dropped` forgets: a catalogue that is found or
+ * mended may know more cells. */
+typedef enum {
+    SHORE_RESTORE_LOST,
+    SHORE_RESTORE_OVER, /* a catalogue that is there is set aside */
+    SHORE_RESTORE_COPY, /* the directory never had one */
+} shore_restoration;
+
 /* Extents that were written under one lease and wait for their commit. Later placements lie above earlier ones.
  * Those of one extent follow each other, and show each of its rows once, in order. */
 typedef struct {
@@ -475,9 +483,8 @@ typedef struct {
 
     /* Makes a new one if anything has changed, and it is time. */
     shore_status (*back_up)(void *instance, shore_backup_time time);
-    /* Makes the backup the catalogue of a store that nobody has open, and gives the Unix time of its state. With
-     * `overwrite`, a catalogue that is there is set aside. */
-    shore_status (*restore)(const shore_host *host, const char *directory, bool overwrite, double *made);
+    /* Makes the backup the catalogue of a store that nobody has open, and gives the Unix time of its file. */
+    shore_status (*restore)(const shore_host *host, const char *directory, shore_restoration manner, double *made);
 } shore_catalog;
 
 #endif

@@ -61,17 +61,20 @@ static struct standing read_standing(struct transaction *transaction)
 
 static bool holds_much_garbage(struct transaction *transaction, const struct standing *standing)
 {
-    int64_t held = sql_integer(transaction,
-                               "SELECT sum(span) FROM backends CROSS JOIN garbage ON backend = name"
-                               " WHERE NOT volatile AND died > (SELECT backed_up FROM state)",
-                               NULL);
+    int64_t held =
+        sql_integer(transaction, "SELECT sum(span) FROM garbage WHERE died > (SELECT backed_up FROM state)", NULL);
 
     return (double)held >= GARBAGE_FACTOR * standing->size;
 }
 
+static double period_of(const struct standing *standing)
+{
+    return DUE_AFTER * (FIXED_COST + standing->size / RATE);
+}
+
 static bool is_time(struct transaction *transaction, const struct standing *standing, shore_backup_time time)
 {
-    double period = DUE_AFTER * (FIXED_COST + standing->size / RATE);
+    double period = period_of(standing);
 
     if (time == SHORE_BACKUP_NOW || !standing->changed)
         return time == SHORE_BACKUP_NOW;
@@ -91,6 +94,20 @@ static void require_room(struct transaction *transaction)
         transaction_fail(transaction, SHORE_NO_SPACE, "the disk has no room for it");
 }
 
+static void blame_copying(struct transaction *transaction, sqlite3 *copy, const char *path, int code)
+{
+    int number = code == SQLITE_FULL ? ENOSPC : 0;
+
+    if (copy && number == 0)
+        sqlite3_file_control(copy, "main", SQLITE_FCNTL_LAST_ERRNO, &number);
+    if (number != 0)
+        transaction->status = transaction->host->fail_errno(number, "cannot write %s", path);
+    else if (code == SQLITE_IOERR_DATA || code == SQLITE_CORRUPT || code == SQLITE_NOMEM || code == SQLITE_IOERR_NOMEM)
+        transaction_check(transaction, code);
+    else
+        transaction_fail(transaction, SHORE_IO, "cannot copy it to %s: %s", path, sqlite3_errstr(code));
+}
+
 /* Each page is verified as it is read, so a damaged catalogue never replaces a sound backup. */
 static void copy_pages(struct transaction *transaction, const char *path)
 {
@@ -107,15 +124,18 @@ static void copy_pages(struct transaction *transaction, const char *path)
         code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy);
         sqlite3_backup_finish(backup);
     }
+    if (code != SQLITE_DONE)
+        blame_copying(transaction, copy, path, code);
     sqlite3_close(copy);
-    transaction_check(transaction, code == SQLITE_DONE ? SQLITE_OK : code);
 }
 
-/* Gives the sequence number of its state. The first is not synced, since it puts none at risk. */
-static shore_status write_backup(struct catalog *catalog, bool is_first, uint64_t *sequence)
+/* Gives the sequence number of its state. One that replaces none need not be synced. */
+static shore_status write_backup(struct catalog *catalog, bool always_synced, uint64_t *sequence)
 {
     const shore_host *host = catalog->host;
     struct path partial = path_in(catalog->directory, BACKUP_FILE ".partial");
+    struct path path = path_in(catalog->directory, BACKUP_FILE);
+    bool synced = always_synced || access(path.text, F_OK) == 0;
     struct transaction transaction;
 
     transaction_read(&transaction, catalog);
@@ -124,13 +144,25 @@ static shore_status write_backup(struct catalog *catalog, bool is_first, uint64_
     copy_pages(&transaction, partial.text);
 
     shore_status status = transaction_end(&transaction);
-    if (status == SHORE_OK && !is_first)
+    if (status == SHORE_OK && synced)
         status = file_sync(host, partial.text);
     if (status == SHORE_OK)
-        status = file_rename(host, partial.text, path_in(catalog->directory, BACKUP_FILE).text);
-    if (status != SHORE_OK)
-        unlink(partial.text);
-    return status == SHORE_OK && !is_first ? file_sync(host, catalog->directory) : status;
+        status = file_rename(host, partial.text, path.text);
+    unlink(status == SHORE_OK ? path_in(catalog->directory, STALE_FILE).text : partial.text);
+    return status == SHORE_OK && synced ? file_sync(host, catalog->directory) : status;
+}
+
+/* Its cells are about to be freed, so it must not pass for whole. */
+static shore_status give_up(const struct catalog *catalog, const char *cause)
+{
+    const shore_host *host = catalog->host;
+    struct path path = path_in(catalog->directory, BACKUP_FILE);
+
+    if (access(path.text, F_OK) != 0)
+        return SHORE_OK;
+    host->log(host, SHORE_LOG_WARNING, "%s is given up: %s", path.text, cause);
+    shore_status status = file_rename(host, path.text, path_in(catalog->directory, STALE_FILE).text);
+    return status == SHORE_OK ? file_sync(host, catalog->directory) : status;
 }
 
 static shore_status record(struct catalog *catalog, uint64_t sequence)
@@ -143,17 +175,15 @@ static shore_status record(struct catalog *catalog, uint64_t sequence)
     return transaction_end(&transaction);
 }
 
-/* On a full disk, to free space matters more than that the old backup stays whole. */
-static shore_status renew(struct catalog *catalog, const struct standing *standing, shore_backup_time time)
+/* On a full disk, to free space matters more than the backup. */
+static shore_status renew(struct catalog *catalog, shore_backup_time time)
 {
     const shore_host *host = catalog->host;
     uint64_t sequence = 0;
 
-    shore_status status = write_backup(catalog, standing->is_first && time != SHORE_BACKUP_NOW, &sequence);
-    if (status == SHORE_NO_SPACE && time != SHORE_BACKUP_NOW) {
-        host->log(host, SHORE_LOG_INFO, "the catalogue's backup is left as it was: %s", host->error());
-        status = SHORE_OK;
-    }
+    shore_status status = write_backup(catalog, time == SHORE_BACKUP_NOW, &sequence);
+    if (status == SHORE_NO_SPACE && time != SHORE_BACKUP_NOW)
+        status = give_up(catalog, "there is no room for a new one");
     if (status == SHORE_OK)
         status = record(catalog, sequence);
     return status == SHORE_OK ? SHORE_OK : host->fail(status, "backing the catalogue up: %s", host->error());
@@ -168,30 +198,34 @@ static shore_status lock_out_copiers(const struct catalog *catalog, int file, bo
         if (errno != EWOULDBLOCK)
             return host->fail_errno(errno, "cannot lock %s/backup.lock", catalog->directory);
         if (host->now() >= deadline)
-            return host->fail(SHORE_BUSY, "the last backup is being copied: %s/backup.lock is held",
-                              catalog->directory);
+            return host->fail(SHORE_BUSY, "it is being copied or renewed: %s/backup.lock is held", catalog->directory);
         usleep(POLL_MICROSECONDS);
     }
     return SHORE_OK;
 }
 
-static shore_status renew_alone(struct catalog *catalog, const struct standing *standing, shore_backup_time time)
+static shore_status renew_alone(struct catalog *catalog, shore_backup_time time)
 {
+    const shore_host *host = catalog->host;
     struct path path = path_in(catalog->directory, "backup.lock");
     int file = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
+    /* Nobody holds a lock for which there is no room. */
     if (file < 0)
-        return catalog->host->fail_errno(errno, "cannot open %s", path.text);
+        return errno == ENOSPC || errno == EDQUOT ? renew(catalog, time)
+                                                  : host->fail_errno(errno, "cannot open %s", path.text);
+
     shore_status status = lock_out_copiers(catalog, file, time == SHORE_BACKUP_NOW);
+    bool is_held = status == SHORE_BUSY && time != SHORE_BACKUP_NOW;
     if (status == SHORE_OK)
-        status = renew(catalog, standing, time);
-    else if (status == SHORE_BUSY && time != SHORE_BACKUP_NOW)
-        status = SHORE_OK;
+        status = renew(catalog, time);
+    if (is_held && time == SHORE_BACKUP_SOON)
+        host->log(host, SHORE_LOG_WARNING, "what the backup needs is not freed, since %s", host->error());
 
     /* A child that was forked meanwhile shares the open file. */
     flock(file, LOCK_UN);
     close(file);
-    return status;
+    return is_held ? SHORE_OK : status;
 }
 
 shore_status catalog_back_up(void *instance, shore_backup_time time)
@@ -202,11 +236,34 @@ shore_status catalog_back_up(void *instance, shore_backup_time time)
     if (!catalog->backs_up && time == SHORE_BACKUP_NOW)
         return catalog->host->fail(SHORE_UNSUPPORTED, "the configuration has turned \"catalog.backup\" off");
     if (!catalog->backs_up)
-        return SHORE_OK;
+        return give_up(catalog, "the configuration has turned it off");
 
     transaction_read(&transaction, catalog);
     struct standing standing = read_standing(&transaction);
     bool due = is_time(&transaction, &standing, time);
     shore_status status = transaction_end(&transaction);
-    return status == SHORE_OK && due ? renew_alone(catalog, &standing, time) : status;
+    return status == SHORE_OK && due ? renew_alone(catalog, time) : status;
+}
+
+/* A long job may be the store's last, so its end is backed up however young the backup is. */
+static shore_status back_up_at_end(struct catalog *catalog)
+{
+    struct transaction transaction;
+
+    transaction_read(&transaction, catalog);
+    struct standing standing = read_standing(&transaction);
+    shore_status status = transaction_end(&transaction);
+    bool due = standing.changed && catalog->host->now() - catalog->opened >= period_of(&standing);
+    return status == SHORE_OK && due ? renew_alone(catalog, SHORE_BACKUP_DUE) : status;
+}
+
+void catalog_back_up_and_close(void *instance)
+{
+    struct catalog *catalog = instance;
+    const shore_host *host = catalog->host;
+    bool is_inherited = catalog->locks.file < 0;
+
+    if (catalog->backs_up && catalog->has_written && !is_inherited && back_up_at_end(catalog) != SHORE_OK)
+        host->log(host, SHORE_LOG_WARNING, "%s", host->error());
+    catalog_close(catalog);
 }

@@ -134,7 +134,8 @@ shore_status catalog_list_residents(void *instance, shore_arena *arena, const sh
 
 /* backup.c, restore.c: these are not for a working copy. */
 shore_status catalog_back_up(void *instance, shore_backup_time time);
-shore_status catalog_restore(const shore_host *host, const char *directory, bool overwrite, double *made);
+void catalog_back_up_and_close(void *instance);
+shore_status catalog_restore(const shore_host *host, const char *directory, shore_restoration manner, double *made);
 
 /* For a descriptor. */
 #define CATALOG_CALLBACKS                                                                                             \

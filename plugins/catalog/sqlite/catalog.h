@@ -14,6 +14,7 @@
 
 #define CATALOG_FILE "catalog.db"
 #define BACKUP_FILE "catalog.backup"
+#define STALE_FILE "catalog.backup.stale"
 
 struct catalog {
     const shore_host *host;
@@ -24,6 +25,8 @@ struct catalog {
     bool is_new;            /* so its tables may be missing */
     bool entered;           /* its journal */
     atomic_bool represents; /* the store in its cluster */
+    atomic_bool has_written;
+    double opened; /* by the host's `now` */
     char path[PATH_MAX];
     shore_identity identity;
     struct locks locks;

@@ -55,7 +55,9 @@ shore_status catalog_list_dropped(void *instance, bool forget, json_t *list)
         if (json_array_append_new(list, entry) != 0)
             transaction_fail(&transaction, SHORE_NO_MEMORY, "out of memory");
     }
-    if (forget)
+    if (forget) {
         sql_run(&transaction, "DELETE FROM dropped", NULL);
+        sql_run(&transaction, "UPDATE state SET spared_until = 0", NULL);
+    }
     return transaction_end(&transaction);
 }

@@ -6,7 +6,7 @@ enum {
     GARBAGE_AT_ONCE = 8192
 };
 
-/* The backup needs what has died since it was made. But it could not count on a volatile backend anyway. */
+/* The backup needs what has died since it was made. But a volatile backend is too small to keep that. */
 static uint64_t last_unneeded(struct transaction *transaction, const char *backend)
 {
     if (!transaction->catalog->backs_up ||
@@ -87,6 +87,8 @@ shore_status catalog_file_ranges(void *instance, shore_arena *arena, const shore
     transaction_read(&transaction, catalog);
     if (locked || sql_integer(&transaction, "SELECT NOT ended FROM writers WHERE id = ?1", VALUES(INTEGER(writer))))
         transaction_fail(&transaction, SHORE_BUSY, "the file's lease has not ended");
+    if (sql_integer(&transaction, "SELECT spared_until > unixepoch() FROM state", NULL))
+        transaction_fail(&transaction, SHORE_BUSY, "the file may have cells that only a replaced catalogue knows");
 
     /* Two backends may be given one directory, so a range counts whichever of them it was written through. */
     sqlite3_stmt *row = sql_start(&transaction,

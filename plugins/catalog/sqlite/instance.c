@@ -65,6 +65,7 @@ shore_status instance_open(const shore_host *host, const char *directory, struct
                                 settings.moved_from,
                                 settings.backs_up,
                                 host->store_is_new,
+                                .opened = host->now(),
                                 .reachable = json_object(),
                                 .reach_mutex = PTHREAD_MUTEX_INITIALIZER};
     snprintf(catalog->path, sizeof catalog->path, "%s/" CATALOG_FILE, directory);

@@ -19,7 +19,7 @@ static shore_status sqlite_open(const shore_host *host, json_t *config, void **i
 }
 
 SHORE_EXPORT const shore_catalog shore_plugin_descriptor = {
-    .plugin = {SHORE_PLUGIN(catalog, "sqlite"), .open = sqlite_open, .close = catalog_close},
+    .plugin = {SHORE_PLUGIN(catalog, "sqlite"), .open = sqlite_open, .close = catalog_back_up_and_close},
     CATALOG_CALLBACKS,
     .back_up = catalog_back_up,
     .restore = catalog_restore,

@@ -12,11 +12,13 @@
 #include "schema.h"
 
 /* With no owner, the next open verifies what was not synced, as after a reboot. The sequence leaps over the numbers
- * that were drawn since, so that no id or revision is used again. */
-static const char adaptation[] = "UPDATE state SET owner = '', sequence = sequence + (1 << 36)";
+ * that were drawn since, after an earlier restore too, so that no id or revision is used again. */
+static const char adaptation[] = "UPDATE state SET owner = '', sequence = max(sequence + (1 << 32), unixepoch() << 20)";
+
+static const char sparing[] = "UPDATE state SET spared_until = unixepoch('now', '+7 days')";
 
 /* SQLite's own files belong to one state of the database, and would ruin any other. */
-static const char *const suffixes[] = {"-wal", "-shm", ""};
+static const char *const suffixes[] = {"", "-wal", "-shm"};
 
 static shore_status copy_file(const shore_host *host, const char *from, const char *to, double *made)
 {
@@ -47,7 +49,7 @@ static int keep_text(void *text, int count, char **fields, char **names)
     return 0;
 }
 
-static shore_status adapt(const shore_host *host, sqlite3 *database)
+static shore_status adapt(const shore_host *host, sqlite3 *database, shore_restoration manner)
 {
     char found[PATH_MAX] = "";
 
@@ -62,6 +64,8 @@ static shore_status adapt(const shore_host *host, sqlite3 *database)
         return host->fail(SHORE_DAMAGED, "the backup is damaged: %s", found);
     if (code == SQLITE_OK)
         code = sqlite3_exec(database, adaptation, NULL, NULL, NULL);
+    if (code == SQLITE_OK && manner != SHORE_RESTORE_COPY)
+        code = sqlite3_exec(database, sparing, NULL, NULL, NULL);
     if (code == SQLITE_OK)
         code = sqlite3_exec(database, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
     if (code == SQLITE_FULL || code == SQLITE_NOMEM)
@@ -85,7 +89,8 @@ static void discard(const char *directory, const char *name)
         unlink(with_suffix(directory, name, suffixes[i]).text);
 }
 
-static shore_status prepare(const shore_host *host, const char *directory, const char *name, double *made)
+static shore_status prepare(const shore_host *host, const char *directory, const char *name, shore_restoration manner,
+                            double *made)
 {
     struct path path = path_in(directory, name);
     sqlite3 *database = NULL;
@@ -98,13 +103,13 @@ static shore_status prepare(const shore_host *host, const char *directory, const
         return status;
 
     int code = sqlite3_open_v2(path.text, &database, SQLITE_OPEN_READWRITE, pages_vfs());
-    status = code == SQLITE_OK ? adapt(host, database)
+    status = code == SQLITE_OK ? adapt(host, database, manner)
                                : host->fail(SHORE_IO, "cannot open %s: %s", path.text, sqlite3_errstr(code));
     sqlite3_close(database);
     return status == SHORE_OK ? file_sync(host, path.text) : status;
 }
 
-/* The database goes last, so that a log is never left without it. */
+/* The database goes first, since without its log it would pass for whole. */
 static shore_status set_aside(const shore_host *host, const char *directory)
 {
     char name[sizeof "catalog.replaced-00000000"];
@@ -116,22 +121,30 @@ static shore_status set_aside(const shore_host *host, const char *directory)
 
         if (access(from.text, F_OK) == 0)
             status = file_rename(host, from.text, with_suffix(directory, name, suffixes[i]).text);
+        if (status == SHORE_OK)
+            status = file_sync(host, directory);
     }
-    return status == SHORE_OK ? file_sync(host, directory) : status;
+    return status;
 }
 
-static shore_status restore_alone(const shore_host *host, const char *directory, bool overwrite, double *made)
+static shore_status restore_alone(const shore_host *host, const char *directory, shore_restoration manner, double *made)
 {
     static const char partial[] = CATALOG_FILE ".partial";
     struct path path = path_in(directory, CATALOG_FILE);
     struct stat facts;
 
-    if (!overwrite && stat(path.text, &facts) == 0 && facts.st_size > 0)
+    if (manner != SHORE_RESTORE_OVER && stat(path.text, &facts) == 0 && facts.st_size > 0)
         return host->fail(SHORE_EXISTS,
                           "%s is there; --overwrite sets it aside, and gives up every change since the backup",
                           path.text);
 
-    shore_status status = prepare(host, directory, partial, made);
+    if (access(path_in(directory, BACKUP_FILE).text, F_OK) != 0 &&
+        access(path_in(directory, STALE_FILE).text, F_OK) == 0)
+        return host->fail(SHORE_DAMAGED,
+                          "there is only " STALE_FILE
+                          ", some of whose cells have been freed; to use it anyway, rename it to " BACKUP_FILE);
+
+    shore_status status = prepare(host, directory, partial, manner, made);
     if (status == SHORE_OK)
         status = set_aside(host, directory);
     if (status == SHORE_OK)
@@ -140,7 +153,7 @@ static shore_status restore_alone(const shore_host *host, const char *directory,
     return status == SHORE_OK ? file_sync(host, directory) : status;
 }
 
-shore_status catalog_restore(const shore_host *host, const char *directory, bool overwrite, double *made)
+shore_status catalog_restore(const shore_host *host, const char *directory, shore_restoration manner, double *made)
 {
     struct locks locks;
 
@@ -150,7 +163,7 @@ shore_status catalog_restore(const shore_host *host, const char *directory, bool
     if (status == SHORE_OK && locks_held(&locks, LOCK_PRESENCE, 1))
         status = host->fail(SHORE_BUSY, "the store is open; end its daemon and every program that uses it");
     if (status == SHORE_OK)
-        status = restore_alone(host, directory, overwrite, made);
+        status = restore_alone(host, directory, manner, made);
     locks_close(&locks);
     return status;
 }

@@ -15,8 +15,8 @@ static const char schema[] =
     "BEGIN IMMEDIATE;"
 
     "CREATE TABLE state (id INTEGER PRIMARY KEY, sequence INT, owner TEXT, identity TEXT, pace REAL,"
-    " backed_up INT, backup_time REAL);"
-    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))), 0, 0, 0);"
+    " backed_up INT, backup_time REAL, spared_until INT);"
+    "INSERT INTO state VALUES (1, 3, '', lower(hex(randomblob(8))), 0, 0, 0, 0);"
     "CREATE TABLE backends (name TEXT PRIMARY KEY, synced_through INT, verified INT, volatile INT,"
     " identity TEXT, home TEXT, home_inode INT, held INT, copied INT)"
     " WITHOUT ROWID;"

@@ -199,6 +199,7 @@ shore_status transaction_end(struct transaction *transaction)
     if (transaction->connection) {
         commit(transaction);
         if (transaction->writing) {
+            transaction->catalog->has_written = true;
             shared_unlock_writers(transaction->catalog->shared);
             shared_count_commit(transaction->catalog->shared, transaction->named);
         }

@@ -188,7 +188,7 @@ def test_an_object_outlives_the_loss_of_either_end_of_its_move(cluster, prefix, 
     # The number of syncs before that varies, so a kill may also come when the object has arrived.
     syncs = 1
     while True:
-        moving = move_until_killed(cluster.open(target), source, fuse, syncs, target.url)
+        moving = move_until_killed(cluster, cluster.open(target), source, fuse, syncs, target.url)
         assert moving.exception() is None or isinstance(moving.exception(), shore.UnreachableError)
         target.kill()
         stays = cluster.open(source.start()).query(local=True)["objects"]

@@ -38,3 +38,5 @@ if add_languages('cpp', native: false, required: false)
     override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'],
   )
 endif
+
+subdir('fuzz')

@@ -297,7 +297,8 @@ shore_status excerpt_open(const shore_core *core, shore_arena *arena, const shor
         .parallel = !of->chosen,
     };
 
-    for (const shore_placement *placement = view->placements; placement < view->placements + view->count; placement++) {
+    for (size_t i = 0; i < view->count; i++) {
+        const shore_placement *placement = &view->placements[i];
         if (placement->row < run.row + run.rows && placement->row + placement->rows > run.row)
             entries[excerpt->count++].placement = placement;
     }

@@ -125,8 +125,10 @@ def attempt(store, observer, control, fault, name, number):
             call(store)
         except shore.Error as error:
             failure = error
+    lost_piece = fault.remote and "a piece of the cells was lost" in str(failure)
     where = f"{name}, with {fault.kind} {number} failing: {failure!r}"
-    assert failure is None or (control.failures > 0 and isinstance(failure, ERRORS[fault.kind]) and str(failure)), where
+    is_apt = lost_piece or (isinstance(failure, ERRORS[fault.kind]) and str(failure))
+    assert failure is None or (control.failures > 0 and is_apt), where
 
     possible = [before if failure else after]
     if failure and name == "put buffered":
@@ -205,7 +207,7 @@ def faults(thorough):
 
     def faults(kind, remote):
         stride = (97 if remote else 23) if kind == "allocation" and not thorough else 1
-        manners = [False] if kind == "send" or (remote and not thorough) else [False, True]
+        manners = [False] if remote else [False, True]  # or each call would wait for its timeout
         return [(kind, lasting, stride, remote) for lasting in manners]
 
     return faults

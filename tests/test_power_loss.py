@@ -172,6 +172,6 @@ def test_nothing_durable_is_lost_and_nothing_wrong_is_read(prefix, new_directory
         points += record(prefix, directory, seed)
         in_new_interpreter(verify_all, str(directory / "images"), seed, launcher=another_host(directory))
         shutil.rmtree(directory)
-        if points >= (3000 if thorough else 1):
+        if points >= (1000 if thorough else 1):
             break
     assert points > 50

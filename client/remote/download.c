@@ -55,7 +55,7 @@ static shore_status grow(struct download *download, uint64_t size, bool last)
     return SHORE_OK;
 }
 
-static shore_status place(const struct download *download, const struct path *path, const struct letter *letter)
+static shore_status place(struct download *download, const struct path *path, const struct letter *letter)
 {
     const shore_cells *cells = download->cells;
     struct piece piece;
@@ -65,6 +65,7 @@ static shore_status place(const struct download *download, const struct path *pa
     bool is_offsets = piece.offset < download->offsets_size;
     if (piece.offset + piece.size > download->offsets_size + (is_offsets ? 0 : cells->size))
         return fail_garbled();
+    *(is_offsets ? &download->offsets_received : &download->content_received) += piece.size;
     if (!is_offsets && download->own_buffer && cells->size > cells->capacity)
         return SHORE_OK;
 
@@ -88,7 +89,14 @@ shore_status download_take(struct download *download, const struct path *path, c
     shore_status status = download->begun ? SHORE_OK : begin(download, description, size);
     if (status == SHORE_OK && download->cells->offsets)
         status = grow(download, size, letter_is(letter, "reply"));
-    return status == SHORE_OK && json_object_get(letter->header, "piece") ? place(download, path, letter) : status;
+    if (status == SHORE_OK && json_object_get(letter->header, "piece"))
+        status = place(download, path, letter);
+
+    /* A network drops a message for which it has no memory. */
+    bool is_whole = download->offsets_received >= download->offsets_size && download->content_received >= size;
+    if (status == SHORE_OK && letter_is(letter, "reply") && !is_whole)
+        return fail(SHORE_IO, "a piece of the cells was lost on its way from the daemon; try again");
+    return status;
 }
 
 void download_undo(struct download *download)

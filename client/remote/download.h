@@ -9,6 +9,8 @@ struct download {
     void *own_buffer; /* the caller's, or NULL */
     size_t allocated;
     uint64_t offsets_size;
+    uint64_t offsets_received; /* some come twice */
+    uint64_t content_received;
     bool begun;
 };
 

@@ -24,8 +24,9 @@ static shore_status index_badly(void *instance, const shore_setting *setting, co
     shore_status status = sound_indexer.index(instance, setting, cells, index);
 
     if (status == SHORE_OK && part == INDEX) {
-        SHORE_AUTO_FREE void *sound = (void *)index->data;
-        *index = damage(*index, input);
+        shore_bytes sound = *index;
+        *index = damage(sound, input);
+        free((void *)sound.data);
     }
     return status;
 }
@@ -59,9 +60,9 @@ static void intercept(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const steps[PARTS] = {"[{\"op\": \"tile\", \"shape\": [1000]}, {\"op\": \"levels\", \"count\": "
-                                             "1}, {\"op\": \"compress\", \"codec\": \"lz4\"}]",
-                                             "[]", "[{\"op\": \"index\"}]"};
+    static const char tiled[] = "[{\"op\": \"tile\", \"shape\": [1000]}, {\"op\": \"levels\", \"count\": 1},"
+                                " {\"op\": \"compress\", \"codec\": \"lz4\"}]";
+    static const char *const steps[PARTS] = {tiled, "[]", "[{\"op\": \"index\"}]"};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static int64_t numbers[ROWS];
 

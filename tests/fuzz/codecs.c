@@ -1,5 +1,6 @@
 /* Damaged tiles. The first bytes choose the codec, the datatype and the shape. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "core/process/processors.h"
 #include "harness.h"
@@ -29,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *codec = codecs[take_byte(&input) % SHORE_COUNT(codecs)];
     shore_datatype datatype = datatypes[take_byte(&input) % SHORE_COUNT(datatypes)];
     shore_block block = shore_block_of(datatype, shapes[take_byte(&input) % SHORE_COUNT(shapes)], 3, NULL);
-    SHORE_AUTO_FREE void *cells = block.data = malloc(block.size);
+    SHORE_AUTO_FREE void *cells = malloc(MAX(block.size, 1));
     json_auto_t *step = json_pack("{sf}", "tolerance", 0.01);
     char encoded[ROOM];
     size_t encoded_size = sizeof encoded;
@@ -38,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     must(processors_find(open_engine()->store.processors, codec, &worker));
     if (worker.processor->check(worker.instance, step, &(shore_layout){datatype}, &(shore_arrangement){0}) != SHORE_OK)
         return 0;
+    block.data = cells;
     fill_block(&block);
     must(worker.processor->encode(worker.instance, &(shore_setting){step}, &block, encoded, &encoded_size));
 

@@ -30,7 +30,10 @@ static shore_status give_places(shore_task *task, struct groups *groups)
 {
     uint64_t *ends = task->host->allocate(task->arena, (groups->count + 2) * sizeof *ends);
 
-    if (!ends)
+    /* Even an empty list has an address, so that it can be walked by pointers. */
+    if (!groups->stretches)
+        groups->stretches = task->host->allocate(task->arena, sizeof *groups->stretches);
+    if (!ends || !groups->stretches)
         return SHORE_NO_MEMORY;
     for (size_t i = 0; i < groups->stretch_count; i++)
         ends[groups->stretches[i].group + 2] += groups->stretches[i].count;

@@ -75,7 +75,11 @@ static shore_status bear_silence(struct conversation *conversation, shore_status
         return SHORE_UNREACHABLE;
     if (!absent && silence != SHORE_TIMEOUT)
         return silence;
-    if (absent && conversation->absent_after > 0 && now >= conversation->absent_after)
+
+    /* A daemon that is killed during the handshake hangs up too, but only once. */
+    bool in_doubt = silence == SHORE_BUSY && !conversation->hung_up;
+    conversation->hung_up = silence == SHORE_BUSY;
+    if (absent && !in_doubt && conversation->absent_after > 0 && now >= conversation->absent_after)
         return silence == SHORE_BUSY ? SHORE_DENIED : SHORE_TIMEOUT;
     if (now >= conversation->deadline)
         return fail(SHORE_TIMEOUT, "timed out after %g s: %s", conversation->patience, error_message());

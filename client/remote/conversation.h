@@ -17,6 +17,7 @@ struct conversation {
     double pause; /* before the next request, after one was turned away */
     unsigned losses;
     bool lent;
+    bool hung_up; /* the daemon had, at the last silence */
 };
 
 /* Its patience is this thread's timeout. */

@@ -6,11 +6,13 @@ extern "C" {
 #include "instruments.h"
 }
 
+#include <atomic>
 #include <err.h>
 #include <filesystem>
 #include <functional>
 #include <getopt.h>
 #include <map>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -99,13 +101,25 @@ void take_turn(Table &table, Turns turns)
         usleep(eager_microseconds);
 }
 
-void write_share(const Run &run, Observation &observation, size_t writer, Turns turns)
+/* Without read locks, stock casacore must not open a table while another process writes it. */
+void await_opening(std::atomic<size_t> &opened)
+{
+    const int most_polls = 10000;
+
+    opened++;
+    for (int polls = 0; opened < writers && polls < most_polls; polls++)
+        usleep(eager_microseconds);
+}
+
+void write_share(const Run &run, Observation &observation, size_t writer, Turns turns, std::atomic<size_t> &opened)
 {
     Table table(run.path, TableLock(turns == Turns::none ? TableLock::DefaultLocking : TableLock::UserNoReadLocking),
                 Table::Update);
     Columns columns(table);
     Row row;
 
+    if (turns != Turns::none)
+        await_opening(opened);
     size_t end = run.rows * (writer + 1) / writers;
     for (size_t number = run.rows * writer / writers; number < end;) {
         size_t turn_end = turns == Turns::slot ? std::min(number + slot_rows, end) : end;
@@ -122,10 +136,16 @@ void write_share(const Run &run, Observation &observation, size_t writer, Turns 
 void time_writers(const Run &run, Turns turns)
 {
     Observation observation(run.rows);
+    void *shared =
+        mmap(nullptr, sizeof(std::atomic<size_t>), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    if (shared == MAP_FAILED)
+        err(EXIT_FAILURE, "mmap");
+    auto *opened = new (shared) std::atomic<size_t>(0);
 
     time_work(run, [&] {
         in_processes(1, [&](size_t) { create_set(run.path, run.layout, run.rows); });
-        in_processes(writers, [&](size_t writer) { write_share(run, observation, writer, turns); });
+        in_processes(writers, [&](size_t writer) { write_share(run, observation, writer, turns, *opened); });
     });
 }
 

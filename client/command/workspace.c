@@ -23,8 +23,14 @@ void workspace_remove(char **workspace)
 
 shore_status workspace_beside(const char *path, char **workspace)
 {
+    SHORE_AUTO_FREE char *sibling = NULL;
+
     signals_hold_interrupts();
-    shore_status status = files_make_sibling(path, workspace);
+    shore_status status = files_make_sibling(path, &sibling);
+    if (status == SHORE_OK && !(*workspace = realpath(sibling, NULL))) {
+        status = fail_errno(errno, "cannot resolve %s", sibling);
+        files_remove_tree(sibling);
+    }
     signals_remove_on_interrupt(*workspace);
     return status;
 }

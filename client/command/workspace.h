@@ -9,7 +9,7 @@
 
 void workspace_remove(char **workspace);
 
-/* Makes a hidden one in the same directory as `path`, which has no trailing slash. */
+/* Makes a hidden one in the same directory as `path`, which has no trailing slash, and gives its absolute path. */
 shore_status workspace_beside(const char *path, char **workspace);
 
 /* Puts a directory, and all in it, on the disk. */

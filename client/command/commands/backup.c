@@ -29,10 +29,9 @@ static shore_status make_copy(struct invocation *invocation, const char *store, 
     if (status != SHORE_OK)
         return status;
 
-    SHORE_AUTO_FREE char *absolute = realpath(workspace, NULL);
-    SHORE_AUTO_FREE char *made = absolute ? join(absolute, "/", "store") : NULL;
+    SHORE_AUTO_FREE char *made = join(workspace, "/", "store");
     if (!made)
-        return fail_errno(errno, "cannot resolve %s", workspace);
+        return fail_memory();
     if (strncmp(made, store, strlen(store)) == 0 && made[strlen(store)] == '/')
         return fail(SHORE_INVALID, "%s is within the store", path);
 
@@ -73,10 +72,7 @@ static shore_status run(struct invocation *invocation)
         return status == SHORE_OK ? output_report(invocation, json_object()) : status;
     }
 
-    size_t length = strlen(given);
-    while (length > 1 && given[length - 1] == '/')
-        length--;
-    SHORE_AUTO_FREE char *path = strndup(given, length);
+    SHORE_AUTO_FREE char *path = target_trim_slashes(given);
     shore_status status = path ? restoring_find_store(invocation, &store) : fail_memory();
     if (status == SHORE_OK)
         status = restoring_require_portable(invocation, store);

@@ -135,12 +135,11 @@ shore_status directories_export(const struct format *format, const struct window
     if (status != SHORE_OK)
         return status;
 
-    SHORE_AUTO_FREE char *absolute = realpath(workspace, NULL);
-    SHORE_AUTO_FREE char *made = absolute ? join(absolute, "/", "export") : NULL;
+    SHORE_AUTO_FREE char *made = join(workspace, "/", "export");
     if (!made)
-        return fail_errno(errno, "cannot resolve %s", workspace);
+        return fail_memory();
 
-    status = run_export(format, window, made, absolute);
+    status = run_export(format, window, made, workspace);
     if (status == SHORE_OK)
         status = workspace_sync(made);
     if (status == SHORE_OK)

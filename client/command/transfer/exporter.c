@@ -126,22 +126,12 @@ static shore_status export_file(const struct format *format, const struct window
     return status == SHORE_OK ? target_publish(&target) : status;
 }
 
-/* A shell completes the name of a directory with a slash. */
-static char *without_trailing_slashes(const char *path)
-{
-    size_t length = strlen(path);
-
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    return strndup(path, length);
-}
-
 shore_status exporter_run(const struct invocation *invocation, const struct window *window, const char *path)
 {
     const char *file = strcmp(path, "-") == 0 ? NULL : path;
     const char *name = file ? file : "standard output";
     bool overwrite = flag_value(invocation, "overwrite");
-    SHORE_AUTO_FREE char *trimmed = without_trailing_slashes(path);
+    SHORE_AUTO_FREE char *trimmed = target_trim_slashes(path);
     const struct format *format = NULL;
     AUTO_FORMATS formats = {0};
 

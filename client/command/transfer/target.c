@@ -82,6 +82,15 @@ static int rename_into_place(const struct target *target)
     return errno == EINVAL ? link(target->temporary, target->path) : -1;
 }
 
+char *target_trim_slashes(const char *path)
+{
+    size_t length = strlen(path);
+
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return strndup(path, length);
+}
+
 /* A directory that may be written but not read cannot be synced, which is no reason to fail. */
 shore_status target_sync_name(const char *path)
 {

@@ -45,6 +45,11 @@ static double unix_time(void)
     return shore_seconds(now);
 }
 
+static double read_size(struct transaction *transaction)
+{
+    return (double)sql_integer(transaction, "PRAGMA page_count", NULL) * PAGE_BYTES;
+}
+
 /* To record a backup is itself a commit. */
 static struct standing read_standing(struct transaction *transaction)
 {
@@ -55,7 +60,7 @@ static struct standing read_standing(struct transaction *transaction)
     struct standing standing = {transaction->sequence > field_number(row, 0) + 1, field_number(row, 0) == 0,
                                 fabs(unix_time() - sqlite3_column_double(row, 1))};
     if (standing.changed)
-        standing.size = (double)sql_integer(transaction, "PRAGMA page_count", NULL) * PAGE_BYTES;
+        standing.size = read_size(transaction);
     return standing;
 }
 
@@ -86,7 +91,7 @@ static bool is_time(struct transaction *transaction, const struct standing *stan
 /* It leaves as much again, so that it never takes the room that the catalogue needs to record a deletion. */
 static void require_room(struct transaction *transaction)
 {
-    double size = (double)sql_integer(transaction, "PRAGMA page_count", NULL) * PAGE_BYTES;
+    double size = read_size(transaction);
     struct statvfs disk;
 
     if (statvfs(transaction->catalog->directory, &disk) == 0 &&

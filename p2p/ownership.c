@@ -19,7 +19,7 @@ void ownership_note_arrival(struct cluster *cluster, const char *unit)
     *arrival_of(cluster, unit) = cluster->host->now();
 }
 
-static double tenure(struct cluster *cluster, const char *unit)
+double ownership_tenure(struct cluster *cluster, const char *unit)
 {
     return cluster->host->now() - *arrival_of(cluster, unit);
 }
@@ -35,9 +35,9 @@ static shore_status tell(struct cluster *cluster, const char *unit, const char *
     if (status != SHORE_OK)
         return status;
     if (found || verdict == VERDICT_OWNED)
-        return add_keys(
-            cluster, answer,
-            json_pack("{s:b, s:O*, s:f}", "have", true, "partition", partition, "since", tenure(cluster, unit)));
+        return add_keys(cluster, answer,
+                        json_pack("{s:b, s:O*, s:f}", "have", true, "partition", partition, "since",
+                                  ownership_tenure(cluster, unit)));
     if (verdict == VERDICT_UNDECIDED)
         return add_keys(cluster, answer, json_pack("{s:b}", "undecided", true));
     return snapshot ? SHORE_OK : forwarding_tell(cluster, unit, answer);
@@ -167,7 +167,7 @@ static shore_status look_here(struct cluster *cluster, const struct inquiry *inq
     if (status != SHORE_OK)
         return status;
 
-    whereabouts->since = tenure(cluster, inquiry->unit);
+    whereabouts->since = ownership_tenure(cluster, inquiry->unit);
     if (whereabouts->hold && whereabouts->here)
         hold_settle(whereabouts->hold);
     else if (whereabouts->hold)

@@ -43,6 +43,9 @@ shore_status ownership_find_rival(struct cluster *cluster, const char *unit, dou
 
 void ownership_note_arrival(struct cluster *cluster, const char *unit);
 
+/* The seconds, at least, since a unit that is here arrived. */
+double ownership_tenure(struct cluster *cluster, const char *unit);
+
 answerer ownership_answer;
 
 #endif

@@ -170,15 +170,17 @@ shore_status routing_enter(void *instance, shore_task *task, void **state)
     return status == SHORE_OK ? rules[index].rule(visit) : status;
 }
 
-/* A reader holds nothing, so its object may have left between the look at it and the reading. */
+/* A reader holds nothing, so its object may have left between the look at it and the reading, and even have come
+ * back. */
 static bool has_lost_source(const struct visit *visit)
 {
     SHORE_AUTO_FREE char *error = strdup(visit->cluster->host->error());
+    double seconds = visit->cluster->host->now() - (visit->until - visit->timeout);
     bool found = true;
 
     local_find(visit->cluster, visit->unit, NULL, &found, NULL);
     visit->cluster->host->fail(SHORE_NOT_FOUND, "%s", error ? error : "out of memory");
-    return !found;
+    return !found || ownership_tenure(visit->cluster, visit->unit) < seconds;
 }
 
 shore_status routing_exit(void *instance, void *state, json_t *dictionary, shore_status status)
@@ -186,7 +188,7 @@ shore_status routing_exit(void *instance, void *state, json_t *dictionary, shore
     struct visit *visit = state;
 
     (void)instance;
-    if (status == SHORE_NOT_FOUND && visit->source.here && !visit->source.hold && !visit->from_snapshot &&
+    if (status == SHORE_NOT_FOUND && visit->found_here && !visit->source.hold && !visit->from_snapshot &&
         !visit->local && !visit->patient && has_lost_source(visit))
         status = SHORE_ELSEWHERE;
 

@@ -183,6 +183,19 @@ static shore_status go_without_source(struct visit *visit)
     return status;
 }
 
+/* A copy within a unit holds it from the start. Otherwise the unit could leave before the target is found. */
+static bool changes_source_unit(const struct transfer *transfer)
+{
+    const shore_task *task = transfer->visit->task;
+    const char *doid = transfer->visit->doid;
+
+    if (transfer->moving || !doid || !transfer->to || shore_text(task, "as_of") || shore_flag(task, "to_draft"))
+        return transfer->moving;
+
+    size_t length = strcspn(doid, "/");
+    return strcspn(transfer->to, "/") == length && strncmp(doid, transfer->to, length) == 0;
+}
+
 shore_status transfers_route(struct visit *visit)
 {
     shore_task *task = visit->task;
@@ -191,7 +204,8 @@ shore_status transfers_route(struct visit *visit)
     struct transfer transfer = {visit, same_text(shore_text(task, "operation"), "move"), shore_text(task, "column"),
                                 shore_text(task, "to_doid")};
 
-    shore_status status = drafted ? SHORE_OK : visit_find_source(visit, transfer.moving ? INTENT_CHANGE : INTENT_READ);
+    shore_status status =
+        drafted ? SHORE_OK : visit_find_source(visit, changes_source_unit(&transfer) ? INTENT_CHANGE : INTENT_READ);
     if (status != SHORE_OK || task->concluded)
         return status;
     status = read_node(&transfer);

@@ -154,6 +154,7 @@ shore_status visit_find_source(struct visit *visit, enum intent intent)
                               visit->until};
     visit->from_snapshot = inquiry.snapshot;
     status = find_unit(visit, &inquiry);
+    visit->found_here = visit->source.here;
     if (status == SHORE_OK && !visit->source.here)
         status = visit_recall(visit);
     if (status != SHORE_OK || task->concluded)

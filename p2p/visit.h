@@ -18,6 +18,7 @@ struct visit {
     json_t *asked_doid; /* if the task's has been replaced by that of a fragment */
     char *unit;         /* NULL if the task is about none */
     bool from_snapshot;
+    bool found_here; /* when the task began, at `until` less `timeout` */
     struct whereabouts source;
     struct whereabouts target;
     json_t *seen; /* what the task's steps have found of the objects that they read; or NULL */

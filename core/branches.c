@@ -7,6 +7,7 @@
 
 #include "arena.h"
 #include "clock.h"
+#include "idle.h"
 #include "thread.h"
 
 /* Later steps keep pointers into it, so it lasts until the task ends. */
@@ -20,6 +21,7 @@ struct branches {
     shore_task *task;
     json_t *profiling;
     double timeout;
+    struct idle_observer observer;
     pthread_mutex_t mutex;
     step_set begun;
     step_set ended;
@@ -129,6 +131,7 @@ static void *run_ready(void *argument)
     SHORE_LOCKED(&branches->mutex);
 
     clock_set_timeout(branches->timeout);
+    idle_observe(branches->observer);
     for (size_t index, other; find_ready(branches, &index);) {
         branches->begun |= step_bit(index);
         if (find_ready(branches, &other) &&
@@ -152,7 +155,7 @@ static void join_threads(struct branches *branches)
 
 shore_status branches_run(struct passage *passage, shore_task *task, json_t *profiling)
 {
-    struct branches branches = {passage, task, profiling, clock_timeout(), PTHREAD_MUTEX_INITIALIZER};
+    struct branches branches = {passage, task, profiling, clock_timeout(), idle_observer(), PTHREAD_MUTEX_INITIALIZER};
 
     run_ready(&branches);
     join_threads(&branches);

@@ -1,29 +1,27 @@
 /* Tells whoever runs a thread that it waits for a server. */
 #include "idle.h"
 
-static _Thread_local idle_observer *own_observer;
-static _Thread_local void *own_context;
+static _Thread_local struct idle_observer own;
 static _Thread_local unsigned depth;
 
-void idle_observe(idle_observer *observer, void *context)
+struct idle_observer idle_observer(void)
 {
-    own_observer = observer;
-    own_context = context;
+    return own;
+}
+
+void idle_observe(struct idle_observer observer)
+{
+    own = observer;
 }
 
 void idle_begin(void)
 {
-    if (depth++ == 0 && own_observer)
-        own_observer(own_context, true);
+    if (depth++ == 0 && own.note)
+        own.note(own.context, true);
 }
 
 void idle_end(void)
 {
-    if (--depth == 0 && own_observer)
-        own_observer(own_context, false);
-}
-
-bool idle_now(void)
-{
-    return depth > 0;
+    if (--depth == 0 && own.note)
+        own.note(own.context, false);
 }

@@ -4,16 +4,17 @@
 
 #include <stdbool.h>
 
-typedef void idle_observer(void *context, bool idle);
+struct idle_observer {
+    void (*note)(void *context, bool idle); /* NULL: there is none */
+    void *context;
+};
 
-/* For this thread. */
-void idle_observe(idle_observer *observer, void *context);
+/* Each thread has its own. A thread that works for another's task takes that one's. */
+struct idle_observer idle_observer(void);
+void idle_observe(struct idle_observer observer);
 
 /* These nest. */
 void idle_begin(void);
 void idle_end(void);
-
-/* Whether this thread is between the two. */
-bool idle_now(void);
 
 #endif

@@ -256,3 +256,14 @@ def test_the_shipped_graph_carries_batches_and_read_ahead_of_many_threads(url):
 
     with shore.open(url, workflow="graph") as store:
         assert_same(np.array(in_threads(4, write_and_read)), cells)
+
+
+def test_a_branch_that_waits_for_another_task_leaves_it_the_only_worker(site, daemon):
+    """The task's own thread stays in `left`, and a partitioned operand is opened through tasks of its own."""
+    add_workflow(site, "mine", get=graph(["authentication", "left"], [*GET, "right"]))
+    daemon.reconfigure(workers=1)
+    step = {"op": "compute", "expression": "value + other", "with": {"other": {"doid": "parts"}}}
+    with shore.open(daemon.start().url) as store:
+        store.put("table", "A", ROWS)
+        store.put("parts", "A", 10 * ROWS, partition={"rows": 2})
+        assert store.get("table", "A", process=[step], workflow="mine", timeout=5).tolist() == [0, 11, 22]

@@ -33,6 +33,7 @@ struct exchange {
     LIST_ENTRY(exchange) by_peer;
     TAILQ_ENTRY(exchange) in_line; /* in the queue, or among the parked */
     enum exchange_state state;
+    unsigned waits; /* that its threads are in. It has a place among the running only if there are none */
     bool cancelled;
     pthread_cond_t mail;
     struct letter inbox[WIRE_DEPTH];

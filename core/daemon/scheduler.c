@@ -5,7 +5,6 @@
 
 #include "../clock.h"
 #include "../error.h"
-#include "../idle.h"
 #include "../thread.h"
 
 /* Each may have its go-ahead, its pieces and its reply on the way, and none of those may be dropped. */
@@ -142,18 +141,26 @@ void scheduler_finish(struct exchange *exchange)
     exchange_destroy(exchange);
 }
 
-/* It does not wait for a place again, since it may hold what those that run are waiting for. */
-void scheduler_note_idle(void *daemon, bool idle)
+static void begin_waiting(struct exchange *exchange)
 {
-    struct daemon *own = daemon;
-    SHORE_LOCKED(&own->mutex);
+    if (exchange->waits++ > 0)
+        return;
+    vacate(exchange->daemon);
+    call_worker(exchange->daemon);
+}
 
-    if (idle) {
-        vacate(own);
-        call_worker(own);
-    } else {
-        own->running++;
-    }
+static void end_waiting(struct exchange *exchange)
+{
+    if (--exchange->waits == 0)
+        exchange->daemon->running++;
+}
+
+/* It does not wait for a place again, since it may hold what those that run are waiting for. */
+void scheduler_note_idle(void *exchange, bool idle)
+{
+    SHORE_LOCKED(&((struct exchange *)exchange)->daemon->mutex);
+
+    (idle ? begin_waiting : end_waiting)(exchange);
 }
 
 void scheduler_expect(struct exchange *exchange, uint64_t size)
@@ -169,29 +176,23 @@ static bool must_wait(const struct exchange *exchange)
     return exchange->collected == exchange->arrived && !exchange->cancelled;
 }
 
-/* A task that is idle has given up its place already, and needs none to go on. */
+/* A task that also waits for something else needs no place to go on. */
 static void wait_for_mail(struct exchange *exchange)
 {
     struct daemon *daemon = exchange->daemon;
     struct timespec deadline =
         shore_timespec(clock_now() + MIN(MAX(clock_timeout(), WIRE_LEAST_PATIENCE), MOST_PATIENCE));
-    bool has_place = !idle_now();
 
-    if (has_place) {
-        vacate(daemon);
-        call_worker(daemon);
-    }
+    begin_waiting(exchange);
     while (must_wait(exchange) && thread_wait_until(&exchange->mail, &daemon->mutex, deadline))
         continue;
-    if (!has_place)
-        return;
 
     daemon->resuming++;
-    while (daemon->running >= daemon->settings.workers && !must_wait(exchange) && !exchange->cancelled &&
-           thread_wait_until(&daemon->vacancy, &daemon->mutex, deadline))
+    while (exchange->waits == 1 && daemon->running >= daemon->settings.workers && !must_wait(exchange) &&
+           !exchange->cancelled && thread_wait_until(&daemon->vacancy, &daemon->mutex, deadline))
         continue;
     daemon->resuming--;
-    daemon->running++;
+    end_waiting(exchange);
 }
 
 shore_status scheduler_collect(struct exchange *exchange, struct letter *letter)

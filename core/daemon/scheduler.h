@@ -15,8 +15,8 @@ struct exchange *scheduler_next(struct daemon *daemon, bool *alone);
 void scheduler_park(struct exchange *exchange);
 void scheduler_finish(struct exchange *exchange);
 
-/* An idle_observer for a daemon's worker. */
-void scheduler_note_idle(void *daemon, bool idle);
+/* The idle_observer of an exchange's threads. */
+void scheduler_note_idle(void *exchange, bool idle);
 
 /* Lets one more follow-up of at most that size arrive. */
 void scheduler_expect(struct exchange *exchange, uint64_t size);

@@ -49,7 +49,7 @@ static void run(struct exchange *exchange)
 {
     bool early = false;
 
-    idle_observe(scheduler_note_idle, exchange->daemon);
+    idle_observe((struct idle_observer){scheduler_note_idle, exchange});
     if (letter_is(&exchange->request, "task"))
         early = task_run(exchange);
     else if (letter_is(&exchange->request, "hello"))
@@ -58,7 +58,7 @@ static void run(struct exchange *exchange)
         routing_answer(exchange);
     else
         greeting_goodbye(exchange);
-    idle_observe(NULL, NULL);
+    idle_observe((struct idle_observer){0});
 
     if (early)
         scheduler_park(exchange);

@@ -38,16 +38,14 @@ shore_status log_open(struct log *log, json_t *config)
     if (log->to_syslog || strcmp(target, "stderr") == 0)
         return SHORE_OK;
 
-    int file = open(target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (file < 0)
-        return fail_errno(errno, "cannot open %s", target);
-    log->file = file;
-    return SHORE_OK;
+    log->file = open(target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    log->to_file = log->file >= 0;
+    return log->to_file ? SHORE_OK : fail_errno(errno, "cannot open %s", target);
 }
 
 void log_close(struct log *log)
 {
-    if (log->file > 0)
+    if (log->to_file)
         close(log->file);
 }
 
@@ -73,6 +71,6 @@ void log_write(const struct log *log, shore_log_level level, const char *format,
     }
     time_t now = time(NULL);
     (void)strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&now, &date));
-    dprintf(log->file > 0 ? log->file : STDERR_FILENO, "%s shore[%d] %s: %s\n", stamp, (int)getpid(),
-            levels[level].name, message);
+    dprintf(log->to_file ? log->file : STDERR_FILENO, "%s shore[%d] %s: %s\n", stamp, (int)getpid(), levels[level].name,
+            message);
 }

@@ -9,7 +9,8 @@
 struct log {
     shore_log_level level;
     bool to_syslog;
-    int file; /* 0: standard error */
+    bool to_file;
+    int file;
 };
 
 /* The level with this name, or -1. */

@@ -1,6 +1,7 @@
 """Configuration files, and the log."""
 
 import json
+import os
 import re
 import socket
 import sqlite3
@@ -190,3 +191,14 @@ def test_the_log_can_go_to_syslog(store_path):
     process = in_new_interpreter(listen_as_syslog, str(store_path), launcher=own_dev)
     assert re.match(r'<12>.* shore: the backend "broken" is left out', process.stdout)
     assert process.stderr == ""
+
+
+def log_without_standard_input(store_path):
+    os.close(0)
+    shore.open(store_path).close()
+
+
+def test_the_log_file_serves_a_program_that_has_closed_its_standard_input(store_path):
+    configure(store_path, log={"to": "shore.log"}, backends={"broken": {"plugin": "absent"}})
+    assert in_new_interpreter(log_without_standard_input, str(store_path)).stderr == ""
+    assert 'the backend "broken" is left out' in (store_path / "shore.log").read_text()

@@ -25,6 +25,15 @@ shore_run paint_locate(const struct painting *painting, shore_run run)
     return (shore_run){rows.count ? range_locate(rows, painting->region[0]).start : 0, rows.count};
 }
 
+size_t paint_count_siblings(const shore_piece *pieces, size_t count)
+{
+    size_t found = 1;
+
+    while (found < count && pieces[found].placement->extent == pieces[0].placement->extent)
+        found++;
+    return found;
+}
+
 /* Leaves out what falls between the rows that are wanted. */
 static shore_status make_plan(const struct painting *painting, shore_arena *arena, const shore_view *view,
                               shore_run run, shore_plan *plan)

@@ -37,6 +37,9 @@ shore_status paint_tiles(struct painting *painting, const shore_piece *pieces, s
 /* Finds room for the result, and allocates its offsets, which the caller frees after a failure. */
 shore_status paint_variable(struct painting *painting);
 
+/* How many pieces, from the first, are of one extent. There is at least one. */
+size_t paint_count_siblings(const shore_piece *pieces, size_t count);
+
 /* Where the rows of a run lie in the result. */
 shore_run paint_locate(const struct painting *painting, shore_run run);
 

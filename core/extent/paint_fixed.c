@@ -181,16 +181,6 @@ static shore_status add_tile_jobs(struct canvas *canvas, const shore_piece *piec
     return SHORE_OK;
 }
 
-/* How many pieces, from the first, are of one extent. */
-static size_t count_siblings(const shore_piece *pieces, size_t count)
-{
-    size_t found = 1;
-
-    while (found < count && pieces[found].placement->extent == pieces[0].placement->extent)
-        found++;
-    return found;
-}
-
 /* No two of these pieces overlap, unless `in_order`. Then they are of one extent. */
 static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces, size_t count, bool in_order)
 {
@@ -199,7 +189,7 @@ static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces
     for (size_t i = 0, taken; status == SHORE_OK && i < count; i += taken) {
         bool tiled = pieces[i].placement->extent->tiling.size > 0;
 
-        taken = tiled ? count_siblings(&pieces[i], count - i) : 1;
+        taken = tiled ? paint_count_siblings(&pieces[i], count - i) : 1;
         status = tiled ? add_tile_jobs(&canvas, &pieces[i], taken, count / taken) : add_strokes(&canvas, &pieces[i]);
     }
     if (status == SHORE_OK)
@@ -219,7 +209,7 @@ static size_t count_companions(const shore_piece *pieces, size_t count)
     size_t found = 0;
 
     if (extent->tiling.size > 0)
-        return count_siblings(pieces, count);
+        return paint_count_siblings(pieces, count);
     while (found < count && pieces[found].placement->extent == extent &&
            pieces[found].run.rows * (extent->raw_size / extent->rows) < STROKE_SIZE)
         found++;

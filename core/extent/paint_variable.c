@@ -90,10 +90,9 @@ static shore_status run_pass(struct painting *painting, shore_arena *arena, cons
 
     (void)arena;
     fill_gaps(painting, plan, pass);
-    for (size_t first = 0, end = 0; status == SHORE_OK && first < plan->piece_count; first = end) {
-        while (end < plan->piece_count && pieces[end].placement->extent == pieces[first].placement->extent)
-            end++;
-        status = paint_pieces(painting, pass, &pieces[first], end - first);
+    for (size_t first = 0, count; status == SHORE_OK && first < plan->piece_count; first += count) {
+        count = paint_count_siblings(&pieces[first], plan->piece_count - first);
+        status = paint_pieces(painting, pass, &pieces[first], count);
     }
     return status;
 }

@@ -66,7 +66,8 @@ static shore_status open_bare(shore_task *task, const shore_name *name, json_t *
     if (status != SHORE_OK)
         return status;
 
-    *on_get = json_object_get(description, "on_get");
+    if (on_get)
+        *on_get = json_object_get(description, "on_get");
     *source = labels_renew(task, cells);
     if (*source)
         adopt_description(name, description, &(*source)->labels);
@@ -84,7 +85,7 @@ static shore_status add_coordinate(shore_task *task, shore_source *subject, cons
     if (!column || shore_coordinate_named(subject, column) || labels->coordinate_count == MOST_COORDINATES)
         return SHORE_OK;
     name.column = column;
-    shore_status status = open_bare(task, &name, NULL, &opened, &(json_t *){NULL});
+    shore_status status = open_bare(task, &name, NULL, &opened, NULL);
     if (status == SHORE_OK)
         status = coordinate_fit(task, subject, opened, &fitted);
     if (status != SHORE_OK || !fitted)
@@ -113,24 +114,14 @@ static shore_status add_coordinates(shore_task *task, shore_source *subject)
     return status;
 }
 
-static shore_status open_labelled(shore_task *task, const shore_name *name, json_t *request,
-                                  const shore_source **source, json_t **on_get)
+shore_status column_open(shore_task *task, const shore_name *name, json_t *request, const shore_source **source,
+                         json_t **on_get)
 {
     shore_source *opened = NULL;
 
     shore_status status = open_bare(task, name, request, &opened, on_get);
     *source = opened;
     return status == SHORE_OK ? add_coordinates(task, opened) : status;
-}
-
-shore_status column_open(shore_task *task, const shore_name *name, json_t *request, const shore_source **source)
-{
-    return open_labelled(task, name, request, source, &(json_t *){NULL});
-}
-
-shore_status column_open_whole(shore_task *task, const shore_name *name, const shore_source **source, json_t **on_get)
-{
-    return open_labelled(task, name, NULL, source, on_get);
 }
 
 shore_status column_read_labels(shore_task *task, const shore_name *name, const shore_column *column,

@@ -8,19 +8,6 @@
 #include "column.h"
 #include "gather.h"
 
-enum {
-    DEEPEST = 8,
-    MOST_REREADINGS = 10 /* each may double the work */
-};
-
-static _Thread_local unsigned depth;
-static _Thread_local unsigned rereadings;
-
-void operand_begin_steps(void)
-{
-    rereadings = depth > 0 ? rereadings : 0;
-}
-
 static shore_status check_operand(json_t *operand)
 {
     const char *key;
@@ -44,7 +31,7 @@ static shore_status open_given(shore_task *task, const shore_source **source)
 {
     if (!json_object_get(task->dictionary, "spread") || !task->session)
         return fail(SHORE_INVALID, "nothing is given");
-    return column_open(task, &(shore_name){"given", "given", .session = task->session}, NULL, source);
+    return column_open(task, &(shore_name){"given", "given", .session = task->session}, NULL, source, NULL);
 }
 
 static shore_status run_steps(shore_task *task, json_t *list, const char *column, unsigned manner,
@@ -54,15 +41,9 @@ static shore_status run_steps(shore_task *task, json_t *list, const char *column
 
     if (!steps.transforming || !steps.storing)
         return SHORE_NO_MEMORY;
-    if (depth == DEEPEST)
-        return fail(SHORE_TOO_LARGE, "operands nest more than %d deep", DEEPEST);
 
-    depth++;
     shore_status status = task->core->sort_steps(task->core, list, column, manner, &steps);
-    if (status == SHORE_OK)
-        status = transform_source(task, steps.transforming, source);
-    depth--;
-    return status;
+    return status == SHORE_OK ? transform_operand(task, steps.transforming, source) : status;
 }
 
 /* Only the input's own object is read as of a snapshot, or as a draft. */
@@ -76,17 +57,15 @@ static shore_status open_named(shore_task *task, json_t *operand, const shore_so
     json_t *on_get = NULL;
 
     *source = input;
-    if (!doid && !column && ++rereadings > MOST_REREADINGS)
-        return fail(SHORE_TOO_LARGE, "more than %d operands read a step's input again", MOST_REREADINGS);
     if (!doid && !column)
-        return SHORE_OK;
+        return transform_count_rereading();
     if (!origin->doid)
         return fail(SHORE_UNSUPPORTED, "the steps of a put, and those that a column records, read no other column");
     if (shore_is_inner(doid) || (doid && task->may_see && !task->may_see(task, doid)))
         return fail(SHORE_DENIED, "the client has no right to read %s", doid);
 
     name.column = column ? column : origin->column;
-    shore_status status = column_open_whole(task, &name, source, &on_get);
+    shore_status status = column_open(task, &name, NULL, source, &on_get);
     if (status == SHORE_OK && on_get && task->runs_on_get)
         status = run_steps(task, on_get, name.column, SHORE_STEPS_LENIENT, source);
     return status == SHORE_OK || !doid ? status : fail(status, "%s: %s", doid, error_message());

@@ -4,9 +4,6 @@
 
 #include <shore/stage.h>
 
-/* Is called before each list of steps, whose operands count against its limits. */
-void operand_begin_steps(void);
-
 /* As shore_core's `open_operand`. */
 shore_status operand_open(shore_task *task, json_t *operand, const shore_source *input, const shore_source **source);
 

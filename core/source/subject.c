@@ -57,7 +57,7 @@ static shore_status open_spread(shore_task *task, const shore_excerpt *excerpt, 
     shore_name name = task->request->name;
 
     name.doid = task->object ? task->object : name.doid;
-    shore_status status = request ? column_open(task, &name, request, source) : SHORE_NO_MEMORY;
+    shore_status status = request ? column_open(task, &name, request, source, NULL) : SHORE_NO_MEMORY;
     if (status != SHORE_OK)
         return status;
     if (!(*source)->spread || !shore_same_layout(&(*source)->layout, &excerpt->view->column.layout))

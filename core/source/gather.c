@@ -20,6 +20,11 @@ struct gathered {
     const shore_row_set **rows; /* of each fragment */
 };
 
+struct runs {
+    shore_run *all;
+    size_t count;
+};
+
 struct share {
     shore_range region[SHORE_COLUMN_AXES]; /* among the fragment's rows */
 };
@@ -36,13 +41,12 @@ static uint64_t origin_of(const shore_pick *pick, uint64_t row)
     return row;
 }
 
-/* Rows that are in no fragment are not written, which any daemon can find out. */
-shore_status gather_find_rows(shore_task *task, const shore_source *source, uint32_t fragment,
-                              const shore_row_set **rows)
+/* Adds rows to the lists of `count` fragments from `first` on. Those that are in no fragment are not written, which any
+ * daemon can find out. */
+static shore_status deal_rows(shore_arena *arena, const shore_source *source, uint32_t first, uint32_t count,
+                              struct runs *lists)
 {
     const shore_pick *pick = source->labels.axes[0].pick;
-    shore_run *runs = NULL;
-    size_t count = 0;
 
     for (uint64_t row = 0, end; row < source->rows; row = end) {
         uint64_t origin = origin_of(pick, row);
@@ -52,16 +56,38 @@ shore_status gather_find_rows(shore_task *task, const shore_source *source, uint
         if (status != SHORE_OK)
             return status;
         end = MIN(pick_count_before(pick, origin + chunk.rows), source->rows);
-        if ((chunk.fragment == SHORE_NO_FRAGMENT ? 0 : chunk.fragment) != fragment)
+        uint32_t fragment = chunk.fragment == SHORE_NO_FRAGMENT ? 0 : chunk.fragment;
+        if (fragment < first || fragment - first >= count)
             continue;
 
-        runs = arena_grow(task->arena, runs, count, sizeof *runs);
-        if (!runs)
+        struct runs *list = &lists[fragment - first];
+        list->all = arena_grow(arena, list->all, list->count, sizeof *list->all);
+        if (!list->all)
             return SHORE_NO_MEMORY;
-        runs[count++] = (shore_run){row, end - row};
+        list->all[list->count++] = (shore_run){row, end - row};
     }
-    *rows = run_set_make(task->arena, runs, count);
-    return *rows ? SHORE_OK : SHORE_NO_MEMORY;
+    return SHORE_OK;
+}
+
+static shore_status find_rows(shore_arena *arena, const shore_source *source, uint32_t first, uint32_t count,
+                              const shore_row_set **sets)
+{
+    struct runs *lists = arena_allocate(arena, count * sizeof *lists);
+    if (!lists)
+        return SHORE_NO_MEMORY;
+
+    shore_status status = deal_rows(arena, source, first, count, lists);
+    for (uint32_t i = 0; status == SHORE_OK && i < count; i++) {
+        sets[i] = run_set_make(arena, lists[i].all, lists[i].count);
+        status = sets[i] ? SHORE_OK : SHORE_NO_MEMORY;
+    }
+    return status;
+}
+
+shore_status gather_find_rows(shore_task *task, const shore_source *source, uint32_t fragment,
+                              const shore_row_set **rows)
+{
+    return find_rows(task->arena, source, fragment, 1, rows);
 }
 
 static shore_status scatter(const struct gathered *gathered, const shore_errand *errand, shore_range wanted,
@@ -142,9 +168,5 @@ shore_status gather_source(shore_task *task, const shore_source **source)
     gathered->source.spread = NULL;
     choose_grain(&gathered->source);
     *source = &gathered->source;
-
-    shore_status status = SHORE_OK;
-    for (uint32_t fragment = 0; status == SHORE_OK && fragment < input->spread->fragments; fragment++)
-        status = gather_find_rows(task, input, fragment, &rows[fragment]);
-    return status;
+    return find_rows(task->arena, input, 0, input->spread->fragments, rows);
 }

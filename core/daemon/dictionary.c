@@ -2,7 +2,6 @@
 #include "dictionary.h"
 
 #include "../error.h"
-#include "../options.h"
 
 enum {
     DEEPEST_TEXT = 256, /* which bounds the stack that parsing takes */

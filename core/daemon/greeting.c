@@ -3,8 +3,8 @@
 
 #include "../error.h"
 #include "answer.h"
-#include "control.h"
 #include "dictionary.h"
+#include "rights.h"
 
 /* The daemon's own user could read its key anyway, and with it reaches the peers directly. */
 static json_t *pass_for(const struct daemon *daemon, const shore_message *hello)
@@ -24,7 +24,7 @@ static shore_status welcome(struct exchange *exchange)
     json_auto_t *text = NULL;
     json_auto_t *answers = json_object();
 
-    shore_status status = control_rights(daemon, request, &exchange->client.rights);
+    shore_status status = rights_find(daemon, request, &exchange->client.rights);
     if (status == SHORE_OK)
         status = dictionary_parse(exchange, &text);
     if (status == SHORE_OK)

@@ -10,6 +10,7 @@
 #include "descriptors.h"
 #include "launch.h"
 #include "monitoring.h"
+#include "rights.h"
 #include "workers.h"
 
 enum {
@@ -75,7 +76,7 @@ static shore_status configure(struct daemon *daemon)
     daemon->tasks.size = settings->memory / 8 * 3;
     daemon->mappings.size = settings->memory / 8;
     daemon->guard.keys = settings->has_keys ? &settings->keys : NULL;
-    daemon->guard.admits = control_admits;
+    daemon->guard.admits = rights_admit;
     daemon->guard.context = daemon;
 
     daemon->owner_rights =

@@ -11,6 +11,7 @@ daemon_program = executable(
   'main.c',
   'monitoring.c',
   'reception.c',
+  'rights.c',
   'routing.c',
   'scheduler.c',
   'sessions.c',

@@ -3,7 +3,7 @@
 
 #include "../error.h"
 #include "answer.h"
-#include "control.h"
+#include "rights.h"
 #include "scheduler.h"
 
 static void admit(struct daemon *daemon, struct letter *letter)
@@ -56,7 +56,7 @@ static shore_status sort(struct daemon *daemon, struct letter *letter)
         return SHORE_OK;
     }
 
-    shore_status status = control_unmask(daemon, letter);
+    shore_status status = rights_unmask(daemon, letter);
     for (size_t i = 0; status == SHORE_OK && i < SHORE_COUNT(desks); i++) {
         if (letter_is(letter, desks[i].type)) {
             desks[i].file(daemon, letter);

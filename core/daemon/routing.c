@@ -9,8 +9,8 @@
 #include "../idle.h"
 #include "../loader.h"
 #include "answer.h"
-#include "control.h"
 #include "dictionary.h"
+#include "rights.h"
 
 static shore_status run_own_task(shore_node *node, json_t *dictionary, uint64_t session, json_t **reply)
 {
@@ -107,8 +107,8 @@ static shore_status answer_question(struct exchange *exchange)
     json_auto_t *question = NULL;
 
     clock_set_timeout(CLOCK_DEFAULT_TIMEOUT);
-    shore_status status = control_rights(daemon, request, &exchange->client.rights);
-    if (status == SHORE_OK && !control_is_peer(exchange->client.rights))
+    shore_status status = rights_find(daemon, request, &exchange->client.rights);
+    if (status == SHORE_OK && !rights_show_peer(exchange->client.rights))
         return fail(SHORE_DENIED, "only a daemon with the same \"daemon.key\" is a peer");
     if (status == SHORE_OK)
         status = dictionary_parse(exchange, &question);
@@ -134,8 +134,8 @@ static shore_status vouch(struct daemon *daemon, struct letter *letter)
 
     json_object_del(letter->header, "via");
     json_object_del(letter->header, "for");
-    shore_status status = control_rights(daemon, letter, &rights);
-    if (status != SHORE_OK || control_is_peer(rights))
+    shore_status status = rights_find(daemon, letter, &rights);
+    if (status != SHORE_OK || rights_show_peer(rights))
         return status;
 
     bool fit = json_dumpb(rights, NULL, 0, JSON_COMPACT) <= WIRE_LONGEST_HEADER * 3 / 4;

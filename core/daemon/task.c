@@ -5,6 +5,7 @@
 #include "answer.h"
 #include "control.h"
 #include "dictionary.h"
+#include "rights.h"
 
 /* Where the client finds the counter that tells whether what it read is still fresh. */
 static int add_stamp(const struct daemon *daemon, json_t *header, shore_stamp stamp, uint64_t column_rows)
@@ -88,7 +89,7 @@ static shore_status identify(struct exchange *exchange)
     shore_client *client = &exchange->client;
 
     json_decref(client->rights);
-    shore_status status = control_rights(exchange->daemon, &exchange->request, &client->rights);
+    shore_status status = rights_find(exchange->daemon, &exchange->request, &client->rights);
     client->name = json_string_value(json_object_get(client->rights, "name"));
     return status;
 }

@@ -86,14 +86,11 @@ static shore_status sweep(struct cluster *cluster, const char *place)
     return status == SHORE_OK && !flag_of(answer, "needed") ? local_delete(cluster, place) : status;
 }
 
-shore_status arrivals_sweep(struct cluster *cluster)
+void arrivals_sweep(struct cluster *cluster)
 {
     json_auto_t *places = json_array();
 
-    shore_status status = local_list(cluster, TRANSIT, places);
-    for (size_t i = 0; !cluster->closing && i < json_array_size(places); i++) {
-        shore_status outcome = sweep(cluster, json_string_value(json_array_get(places, i)));
-        status = outcome == SHORE_OK ? status : outcome;
-    }
-    return status;
+    note_chore(cluster, local_list(cluster, TRANSIT, places));
+    for (size_t i = 0; !cluster->closing && i < json_array_size(places); i++)
+        note_chore(cluster, sweep(cluster, json_string_value(json_array_get(places, i))));
 }

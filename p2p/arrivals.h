@@ -10,6 +10,6 @@ answerer arrivals_answer_take;
 answerer arrivals_answer_fate;
 
 /* Deletes the places that their source no longer needs. What came from a daemon that was forgotten is adopted. */
-shore_status arrivals_sweep(struct cluster *cluster);
+void arrivals_sweep(struct cluster *cluster);
 
 #endif

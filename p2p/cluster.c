@@ -1,4 +1,4 @@
-/* Chance and waiting, for all parts of the router. */
+/* What all parts of the router share. */
 #include "cluster.h"
 
 #include <unistd.h>
@@ -13,6 +13,12 @@ shore_identity random_identity(void)
 
     snprintf(identity.text, sizeof identity.text, "%08x%08x", arc4random(), arc4random() | 1);
     return identity;
+}
+
+void note_chore(const struct cluster *cluster, shore_status status)
+{
+    if (status != SHORE_OK && status != SHORE_UNREACHABLE)
+        cluster->host->log(cluster->host, SHORE_LOG_WARNING, "tidying the cluster: %s", cluster->host->error());
 }
 
 bool pause_until(struct cluster *cluster, double until)

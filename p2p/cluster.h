@@ -74,6 +74,9 @@ static inline double seconds_from_now(const struct cluster *cluster, double seco
 
 shore_identity random_identity(void);
 
+/* Takes the result of background work, which is tried again. Logs a failure, unless it is just that a peer is away. */
+void note_chore(const struct cluster *cluster, shore_status status);
+
 /* Lets a moment of random length pass before something is tried again. False if it is too late for that. */
 bool pause_until(struct cluster *cluster, double until);
 

@@ -2,7 +2,7 @@
 #ifndef SHORE_P2P_FORWARDING_H
 #define SHORE_P2P_FORWARDING_H
 
-#include "holds.h"
+#include "cluster.h"
 
 struct forwarding {
     const char *unit;
@@ -10,23 +10,17 @@ struct forwarding {
     const char *place; /* of the transit */
 };
 
-/* Only the one that has a unit's turn changes its record. */
-shore_status forwarding_take_turn(struct cluster *cluster, const char *unit, double until, struct hold **turn);
-
 shore_status forwarding_record(struct cluster *cluster, const struct forwarding *forwarding, const char *state);
+shore_status forwarding_erase(struct cluster *cluster, const char *unit);
 
-/* The two ends of a record that is not yet "taken". */
-shore_status forwarding_undo(struct cluster *cluster, const struct forwarding *forwarding);
-shore_status forwarding_deliver(struct cluster *cluster, const struct forwarding *forwarding, double until);
+/* A new object with the unit's record, if it has one, or for NULL with all. Each has `to`, `transit` and its `time`. */
+shore_status forwarding_read(struct cluster *cluster, const char *unit, json_t **records);
+bool forwarding_is(json_t *record, const char *state);
 
 /* Adds what the record says to the answer for one who seeks the unit. */
 shore_status forwarding_tell(struct cluster *cluster, const char *unit, json_t *answer);
 
 /* Whether a transit of this daemon's is under way, or has a record that is not yet "taken". */
 shore_status forwarding_needs(struct cluster *cluster, const char *place, bool *needed);
-
-/* Undoes the handovers that were cut off before their commit. With `peers` it also finishes the others, and removes old
- * records. */
-shore_status forwarding_resume(struct cluster *cluster, bool peers);
 
 #endif

@@ -14,4 +14,10 @@
 /* `options` are those of a move, or NULL. SHORE_ELSEWHERE if the unit is no longer here. */
 shore_status handover_run(struct cluster *cluster, const char *unit, const char *peer, json_t *options, double timeout);
 
+/* Undoes the handovers that were cut off before their commit. It needs no peer. */
+shore_status handover_recover(struct cluster *cluster);
+
+/* A chore that does that too, finishes the others, and removes old records. */
+void handover_resume(struct cluster *cluster);
+
 #endif

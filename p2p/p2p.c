@@ -8,9 +8,9 @@
 #include "client/remote/locations.h"
 #include "courier.h"
 #include "distant.h"
-#include "forwarding.h"
 #include "fragments.h"
 #include "handles.h"
+#include "handover.h"
 #include "joining.h"
 #include "membership.h"
 #include "peers.h"
@@ -98,12 +98,9 @@ static void *do_chores(void *instance)
             continue;
 
         membership_gossip(cluster, turn);
-        shore_status outcomes[] = {forwarding_resume(cluster, true), arrivals_sweep(cluster),
-                                   fragments_drop_unused(cluster)};
-        for (size_t i = 0; i < SHORE_COUNT(outcomes); i++) {
-            if (outcomes[i] != SHORE_OK && outcomes[i] != SHORE_UNREACHABLE)
-                cluster->host->log(cluster->host, SHORE_LOG_WARNING, "tidying the cluster: %s", cluster->host->error());
-        }
+        handover_resume(cluster);
+        arrivals_sweep(cluster);
+        note_chore(cluster, fragments_drop_unused(cluster));
     }
     return NULL;
 }
@@ -134,7 +131,7 @@ static shore_status p2p_start(void *instance, shore_node *node)
                               ? peers_open(cluster)
                               : fail_memory(cluster);
     if (status == SHORE_OK)
-        status = forwarding_resume(cluster, false);
+        status = handover_recover(cluster);
     if (status == SHORE_OK && node->launch.network)
         status = add_thread(cluster, "shore-launch", questions_serve_launch);
     return status == SHORE_OK ? add_thread(cluster, "shore-chores", do_chores) : status;

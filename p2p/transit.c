@@ -7,7 +7,8 @@
 
 #define OBJECTS "/object"
 
-json_t *transit_doid(const char *place, const char *unit)
+/* A new string: the doid under which the unit lies in the place. */
+static json_t *doid_in(const char *place, const char *unit)
 {
     if (!unit)
         return json_sprintf("%s/scratch", place);
@@ -19,7 +20,7 @@ shore_status transit_begin(struct cluster *cluster, const char *unit, struct tra
     transit->cluster = cluster;
     snprintf(transit->place, sizeof transit->place, TRANSIT "/%s.%s", peers_self(cluster->peers).text,
              random_identity().text);
-    transit->name = transit_doid(transit->place, unit);
+    transit->name = doid_in(transit->place, unit);
     transit->doid = json_string_value(transit->name);
     return transit->doid ? hold_take(cluster->holds, transit->place, 0, &transit->hold) : fail_memory(cluster);
 }
@@ -67,7 +68,7 @@ shore_status transit_list_units(struct cluster *cluster, const char *place, json
 
 shore_status transit_unload(struct cluster *cluster, const char *place, const char *unit)
 {
-    json_auto_t *doid = transit_doid(place, unit);
+    json_auto_t *doid = doid_in(place, unit);
 
     ownership_note_arrival(cluster, unit);
     shore_status status = doid ? local_rename(cluster, json_string_value(doid), unit) : fail_memory(cluster);

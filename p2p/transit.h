@@ -19,9 +19,6 @@ struct transit {
 /* Without a unit, what lies there is of no use once this daemon has stopped. */
 shore_status transit_begin(struct cluster *cluster, const char *unit, struct transit *transit);
 
-/* A new string: the doid under which the unit lies in the place. */
-json_t *transit_doid(const char *place, const char *unit);
-
 /* Adds the units that lie in the place to a list. */
 shore_status transit_list_units(struct cluster *cluster, const char *place, json_t *units);
 

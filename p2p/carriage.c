@@ -33,7 +33,7 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
         return fail_memory(cluster);
 
     cluster->node->idle(true);
-    status = handle_open(cluster, cluster->node->clients.url, true, &own);
+    status = handle_open(cluster, cluster->node->clients.url, true, 0, &own);
     if (status == SHORE_OK)
         status = (moving ? shore_move : shore_copy)(own, from, to, text);
 
@@ -49,7 +49,7 @@ shore_status carriage_digest(struct cluster *cluster, const char *peer, const ch
     shore_t *handle = NULL;
 
     cluster->node->idle(true);
-    shore_status status = handle_open(cluster, canvass_name(cluster, peer).text, true, &handle);
+    shore_status status = handle_open(cluster, canvass_name(cluster, peer).text, true, 0, &handle);
     if (status == SHORE_OK)
         status = shore_query(handle, &(shore_ref){doid}, &text, "{\"digest\": true, \"omit\": \"columns\"}");
 

@@ -136,6 +136,7 @@ shore_status distant_open(void *instance, void *visit, shore_task *task, const s
     *distant = (struct distant){{distant_read, .pointwise = true, .parallel = true},
                                 .cluster = instance,
                                 .task = task,
+                                .timeout = ((struct visit *)visit)->timeout,
                                 .name = *name,
                                 .request = request,
                                 .mutex = PTHREAD_MUTEX_INITIALIZER};

@@ -17,6 +17,7 @@ struct distant {
     shore_spread spread;
     struct cluster *cluster;
     shore_task *task;
+    double timeout; /* the task's */
     shore_name name;
     json_t *request; /* the options of the get that it is for; or NULL */
 

@@ -46,8 +46,8 @@ shore_status distant_query(const struct distant *distant, shore_run run, json_t 
         add_keys(distant->cluster, owned,
                  shore_json_with(json_pack("{s:s}", "omit", "storage"), "as_of", distant->name.snapshot));
     if (status == SHORE_OK)
-        status = handles_call(distant->cluster->handles, distant->task, (struct callee){0}, json_incref(owned),
-                              call_query, &call);
+        status = handles_call(distant->cluster->handles, distant->task, (struct callee){distant->timeout},
+                              json_incref(owned), call_query, &call);
     *report = call.report;
     return status;
 }
@@ -152,9 +152,10 @@ static shore_status read_by_get(const struct distant *distant, const shore_range
         json_pack("{s:b, s:o, s:O*, s:O*}", "verbatim", true, "slice", shore_box_to_json(region + 1, cells->ndim),
                   "fill", json_object_get(distant->request, "fill"), "wait",
                   json_object_get(json_object_get(task->dictionary, "spread"), "wait"));
-    shore_status status = handles_call(
-        distant->cluster->handles, task, (struct callee){0}, shore_json_with(options, "as_of", distant->name.snapshot),
-        call_get, &(struct call){{distant->name.doid, distant->name.column, region->start, region->count}, &got});
+    shore_status status =
+        handles_call(distant->cluster->handles, task, (struct callee){distant->timeout},
+                     shore_json_with(options, "as_of", distant->name.snapshot), call_get,
+                     &(struct call){{distant->name.doid, distant->name.column, region->start, region->count}, &got});
     if (status != SHORE_OK)
         return status;
 

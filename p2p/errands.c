@@ -98,8 +98,9 @@ static shore_status deliver_to(const struct distant *distant, shore_errand *erra
     struct delivery delivery = {distant, errand};
     shore_task *task = distant->task;
 
-    shore_status status = handles_call(distant->cluster->handles, task, (struct callee){daemon, errand->given},
-                                       describe_errand(&delivery, at_owner), call_get, &delivery);
+    shore_status status =
+        handles_call(distant->cluster->handles, task, (struct callee){distant->timeout, daemon, errand->given},
+                     describe_errand(&delivery, at_owner), call_get, &delivery);
     if (status == SHORE_OK && !same_text(daemon, peers_self(distant->cluster->peers).text))
         task->bytes_moved += errand->cells.size + (errand->given ? errand->given->size : 0);
     return status;

@@ -16,10 +16,11 @@ struct handles {
     struct kept *first;
 };
 
-shore_status handle_open(const struct cluster *cluster, const char *url, bool local, shore_t **handle)
+shore_status handle_open(const struct cluster *cluster, const char *url, bool local, double timeout, shore_t **handle)
 {
     const shore_node *node = cluster->node;
-    json_auto_t *options = json_pack("{s:o*, s:o*, s:s*}", "local", local ? json_true() : NULL, "key",
+    json_auto_t *options = json_pack("{s:o*, s:o*, s:o*, s:s*}", "local", local ? json_true() : NULL, "timeout",
+                                     timeout > 0 ? json_real(timeout) : NULL, "key",
                                      node->keys ? json_string_nocheck(node->key_file) : NULL, "server_key",
                                      node->keys ? node->keys->public_key.text : NULL);
     SHORE_AUTO_FREE char *text = shore_json_text(options, JSON_COMPACT);
@@ -75,11 +76,11 @@ static shore_status find_handle(struct handles *handles, struct callee callee, s
     else
         snprintf(wanted.url.text, sizeof wanted.url.text, "%s", handles->cluster->node->clients.url);
     if (callee.drafts)
-        return handle_open(handles->cluster, wanted.url.text, wanted.local, handle);
+        return handle_open(handles->cluster, wanted.url.text, wanted.local, callee.timeout, handle);
     if ((*handle = keep(handles, &wanted, NULL)))
         return SHORE_OK;
 
-    shore_status status = handle_open(handles->cluster, wanted.url.text, wanted.local, &opened);
+    shore_status status = handle_open(handles->cluster, wanted.url.text, wanted.local, callee.timeout, &opened);
     if (status != SHORE_OK)
         return status;
     *handle = keep(handles, &wanted, opened);
@@ -103,8 +104,7 @@ shore_status handles_call(struct handles *handles, shore_task *task, struct call
     json_auto_t *owned = options;
     shore_t *handle = NULL;
 
-    shore_status status =
-        add_keys(cluster, owned, json_pack("{s:O*}", "timeout", json_object_get(task->dictionary, "timeout")));
+    shore_status status = add_keys(cluster, owned, json_pack("{s:f}", "timeout", callee.timeout));
     SHORE_AUTO_FREE char *text = shore_json_text(owned, JSON_COMPACT);
     if (status != SHORE_OK || !text)
         return fail_memory(cluster);

@@ -6,8 +6,9 @@
 
 #include "cluster.h"
 
-/* With `local`, its calls are about that daemon's own store as it is. The error is libshore's. */
-shore_status handle_open(const struct cluster *cluster, const char *url, bool local, shore_t **handle);
+/* With `local`, its calls are about that daemon's own store as it is. A `timeout` of 0 stands for the usual one.
+ * The error is libshore's. */
+shore_status handle_open(const struct cluster *cluster, const char *url, bool local, double timeout, shore_t **handle);
 
 /* Handles that stay open as long as the router. NULL if memory ran out. */
 struct handles *handles_new(struct cluster *cluster);
@@ -16,8 +17,9 @@ void handles_destroy(struct handles *handles);
 /* A call with a handle. It gets the options as text, and the error is libshore's. */
 typedef shore_status handle_call(shore_t *handle, const char *options, void *context);
 
-/* Where a call goes. */
+/* Where a call goes, and how many seconds it may wait. */
 struct callee {
+    double timeout;
     const char *daemon; /* an id, or NULL for the cluster as a whole */
     bool drafts;        /* the call makes some, so it gets a handle of its own, with which they end */
 };

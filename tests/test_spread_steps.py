@@ -1,7 +1,9 @@
 """Steps on a partitioned object give what NumPy does, and leave its cells where they are."""
 
 import re
+import signal
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -168,3 +170,16 @@ def test_only_results_cross_the_network(cluster):
     before = bytes_sent(cluster)
     store.get("o", "C")
     assert bytes_sent(cluster) - before > cube.nbytes
+
+
+def test_the_first_errand_to_a_frozen_daemon_ends_at_the_timeout_of_its_task(cluster):
+    store = cluster.open(cluster.grow(2)[0])
+    store.put("o", "C", np.arange(8), 0, partition={"rows": 2})
+    cluster[1].signal(signal.SIGSTOP)
+    cluster[1].await_halt()
+
+    start = time.monotonic()
+    with pytest.raises(shore.TimedOutError, match="fragment 1"):
+        store.get("o", "C", process=[reduce("sum", 0)], timeout=1)
+    assert time.monotonic() - start < 20
+    cluster[1].signal(signal.SIGCONT)

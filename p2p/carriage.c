@@ -37,9 +37,10 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
     if (status == SHORE_OK)
         status = (moving ? shore_move : shore_copy)(own, from, to, text);
 
-    json_auto_t *answer = status == SHORE_OK ? json_loads(shore_reply(), 0, NULL) : NULL;
-    if (reply && json_object_get(answer, "row"))
-        json_object_set(reply, "row", json_object_get(answer, "row"));
+    json_auto_t *answer = status == SHORE_OK ? json_loads(shore_reply(), JSON_ALLOW_NUL, NULL) : NULL;
+    json_t *row = reply ? json_object_get(answer, "row") : NULL;
+    if ((status == SHORE_OK && !answer) || (row && json_object_set(reply, "row", row) != 0))
+        status = shore_fail(SHORE_NO_MEMORY, "out of memory");
     return conclude(cluster, own, peer, status);
 }
 

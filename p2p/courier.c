@@ -15,7 +15,7 @@
 #define IDLE_PERIOD 1.0
 
 /* An asker's round while it waits. */
-struct errand {
+struct asking {
     const struct round *round;
     char *text;
     json_t *answers;
@@ -27,7 +27,7 @@ struct errand {
 struct call {
     LIST_ENTRY(call) link;
     struct line *line; /* NULL once it is over */
-    struct errand *errand;
+    struct asking *asking;
     const char *key;
     json_int_t id;
     bool sent; /* so a ping is due, not the question */
@@ -77,14 +77,14 @@ static void withdraw(struct call *call)
 /* Takes over the answer. */
 static void conclude(struct call *call, json_t *answer)
 {
-    struct errand *errand = call->errand;
-    bool decisive = errand->round->decisive && flag_of(answer, errand->round->decisive);
+    struct asking *asking = call->asking;
+    bool decisive = asking->round->decisive && flag_of(answer, asking->round->decisive);
 
     withdraw(call);
-    errand->short_of_memory |= json_object_set_new_nocheck(errand->answers, call->key, answer) != 0;
-    errand->open = decisive || errand->open == 0 ? 0 : errand->open - 1;
-    if (errand->open == 0)
-        pthread_cond_signal(&errand->done);
+    asking->short_of_memory |= json_object_set_new_nocheck(asking->answers, call->key, answer) != 0;
+    asking->open = decisive || asking->open == 0 ? 0 : asking->open - 1;
+    if (asking->open == 0)
+        pthread_cond_signal(&asking->done);
 }
 
 static void hang_up(const struct desk *desk, struct line *line)
@@ -104,9 +104,9 @@ static void fail_line(const struct desk *desk, struct line *line, shore_status s
 
 static void post(const struct desk *desk, struct line *line, struct call *call, double now)
 {
-    const char *text = call->sent ? NULL : call->errand->text;
+    const char *text = call->sent ? NULL : call->asking->text;
     json_auto_t *header = message_new_header(text ? "question" : "ping", call->id, text ? strlen(text) : 0,
-                                             call->errand->round->by_id ? call->key : NULL);
+                                             call->asking->round->by_id ? call->key : NULL);
 
     message_post(desk->messenger.network, line->channel, header, text);
     call->sent = true;
@@ -120,7 +120,7 @@ static bool wants_news(const struct line *line)
 {
     const struct call *call = LIST_FIRST(&line->calls);
 
-    return !call->sent && call->errand->round->impatient && !LIST_NEXT(call, link);
+    return !call->sent && call->asking->round->impatient && !LIST_NEXT(call, link);
 }
 
 /* Returns when the line next needs this. One that stays silent is dropped, with all that it has queued. */
@@ -193,7 +193,7 @@ static void collect(const struct desk *desk, struct line *line)
 
     for (struct call *call = LIST_FIRST(&line->calls), *next; call && status == SHORE_NOT_FOUND; call = next) {
         next = LIST_NEXT(call, link);
-        if (call->sent && call->errand->round->impatient && line->owed_since >= call->began)
+        if (call->sent && call->asking->round->impatient && line->owed_since >= call->began)
             conclude(call, failure(desk->courier, SHORE_UNREACHABLE, line->silence));
     }
 }
@@ -302,10 +302,10 @@ static shore_status enlist(struct courier *courier, struct call *call, const cha
     return SHORE_OK;
 }
 
-static shore_status run_errand(struct courier *courier, struct errand *errand, struct call *calls)
+static shore_status run_asking(struct courier *courier, struct asking *asking, struct call *calls)
 {
     struct cluster *cluster = courier->cluster;
-    const struct round *round = errand->round;
+    const struct round *round = asking->round;
     shore_status status = SHORE_OK;
     struct call *end = calls;
     const char *key;
@@ -314,15 +314,15 @@ static shore_status run_errand(struct courier *courier, struct errand *errand, s
 
     courier->rounds++;
     json_object_foreach(round->addresses, key, url) {
-        *end = (struct call){.errand = errand, .key = key, .began = cluster->host->now()};
+        *end = (struct call){.asking = asking, .key = key, .began = cluster->host->now()};
         if (status == SHORE_OK)
             status = enlist(courier, end++, json_string_value(url));
     }
     for (double now;
-         status == SHORE_OK && errand->open > 0 && !cluster->closing && (now = cluster->host->now()) < round->until;)
-        wait_until(cluster, &errand->done, &courier->mutex, MIN(round->until, now + PING_PERIOD));
+         status == SHORE_OK && asking->open > 0 && !cluster->closing && (now = cluster->host->now()) < round->until;)
+        wait_until(cluster, &asking->done, &courier->mutex, MIN(round->until, now + PING_PERIOD));
 
-    bool decided = errand->open == 0;
+    bool decided = asking->open == 0;
     for (struct call *call = calls; call < end; call++) {
         if (call->line && decided)
             withdraw(call);
@@ -331,7 +331,7 @@ static shore_status run_errand(struct courier *courier, struct errand *errand, s
     }
 
     /* An answer that memory did not suffice for must not pass for one that was needless. */
-    return status == SHORE_OK && errand->short_of_memory ? fail_memory(courier->cluster) : status;
+    return status == SHORE_OK && asking->short_of_memory ? fail_memory(courier->cluster) : status;
 }
 
 shore_status courier_ask(struct courier *courier, const struct round *round, json_t **answers)
@@ -339,12 +339,12 @@ shore_status courier_ask(struct courier *courier, const struct round *round, jso
     size_t count = json_object_size(round->addresses);
     SHORE_AUTO_FREE struct call *calls = calloc(count + 1, sizeof *calls);
     SHORE_AUTO_FREE char *text = shore_json_text(round->question, JSON_COMPACT);
-    struct errand errand = {round, text, json_object(), count, PTHREAD_COND_INITIALIZER};
+    struct asking asking = {round, text, json_object(), count, PTHREAD_COND_INITIALIZER};
 
-    *answers = errand.answers;
-    if (!calls || !text || !errand.answers || !round->addresses)
+    *answers = asking.answers;
+    if (!calls || !text || !asking.answers || !round->addresses)
         return fail_memory(courier->cluster);
-    return count > 0 ? run_errand(courier, &errand, calls) : SHORE_OK;
+    return count > 0 ? run_asking(courier, &asking, calls) : SHORE_OK;
 }
 
 uint64_t courier_rounds(struct courier *courier)

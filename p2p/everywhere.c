@@ -165,9 +165,8 @@ static json_t *task_for_all(const shore_task *task, bool listing)
 
     json_object_del(copy, "profiling");
     json_object_del(copy, "workflow");
-    if (!listing && !json_object_get(copy, "request_id"))
-        json_object_set_new(copy, "request_id", json_string(random_identity().text));
-    return copy;
+    bool needs_id = !listing && !json_object_get(copy, "request_id");
+    return shore_json_with(copy, "request_id", needs_id ? random_identity().text : NULL);
 }
 
 shore_status everywhere_run(struct visit *visit)

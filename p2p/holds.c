@@ -30,6 +30,11 @@ struct holds *holds_new(struct cluster *cluster)
     return holds;
 }
 
+void holds_destroy(struct holds *holds)
+{
+    free(holds);
+}
+
 static struct hold *find(const struct holds *holds, const char *name)
 {
     struct hold *hold = LIST_FIRST(&holds->all);

@@ -14,6 +14,7 @@ struct hold;
 
 /* NULL if memory ran out. */
 struct holds *holds_new(struct cluster *cluster);
+void holds_destroy(struct holds *holds);
 
 /* Waits while another has the name alone. */
 shore_status hold_take(struct holds *holds, const char *name, double until, struct hold **hold);

@@ -84,7 +84,7 @@ static void p2p_close(void *instance)
     courier_destroy(cluster->courier);
     peers_destroy(cluster->peers);
     locations_destroy(cluster->locations);
-    free(cluster->holds);
+    holds_destroy(cluster->holds);
     free(cluster);
 }
 

@@ -13,11 +13,6 @@
 /* In seconds, however short the task's timeout. */
 #define LEAST_PATIENCE 1.0
 
-static bool is_draft(const struct visit *visit)
-{
-    return shore_flag(visit->task, "draft") && !shore_text(visit->task, "as_of");
-}
-
 /* The owner's own part of a partitioned object has no cells, and so would only mislead a client. */
 static bool sees_own_part(const struct visit *visit)
 {
@@ -37,7 +32,7 @@ static shore_status route_reading(struct visit *visit)
 {
     if (!json_object_get(visit->task->dictionary, "doid") && same_text(shore_text(visit->task, "operation"), "query"))
         return everywhere_run(visit);
-    return is_draft(visit) ? SHORE_OK : find_rows(visit, INTENT_READ, true);
+    return visit_is_draft(visit) ? SHORE_OK : find_rows(visit, INTENT_READ, true);
 }
 
 static shore_status route_snapshot(struct visit *visit)
@@ -52,7 +47,7 @@ static shore_status route_snapshot(struct visit *visit)
 
 static shore_status route_delete(struct visit *visit)
 {
-    return is_draft(visit) ? SHORE_OK : find_rows(visit, INTENT_CHANGE, shore_text(visit->task, "column"));
+    return visit_is_draft(visit) ? SHORE_OK : find_rows(visit, INTENT_CHANGE, shore_text(visit->task, "column"));
 }
 
 /* Whoever could set it would have the fragments of any object. Only a handover does. */
@@ -76,7 +71,7 @@ static shore_status route_removal(struct visit *visit)
 
     if (status == SHORE_OK && json_object_get(visit->task->dictionary, "fragment"))
         return visit->task->host->fail(SHORE_UNSUPPORTED, "no rows can be removed from a partitioned object");
-    return status == SHORE_OK && !is_draft(visit) ? find_rows(visit, INTENT_CHANGE, true) : status;
+    return status == SHORE_OK && !visit_is_draft(visit) ? find_rows(visit, INTENT_CHANGE, true) : status;
 }
 
 static shore_status partition(struct visit *visit, json_t *option)
@@ -97,7 +92,7 @@ static shore_status route_put(struct visit *visit)
     json_auto_t *option = json_incref(json_object_get(task->dictionary, "partition"));
 
     shore_status status = guard_map(visit);
-    if (status != SHORE_OK || is_draft(visit))
+    if (status != SHORE_OK || visit_is_draft(visit))
         return status;
 
     status = visit_find_source(visit, INTENT_CREATE);

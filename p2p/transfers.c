@@ -199,10 +199,9 @@ static bool changes_source_unit(const struct transfer *transfer)
 shore_status transfers_route(struct visit *visit)
 {
     shore_task *task = visit->task;
-    bool drafted = shore_flag(task, "draft") && !shore_text(task, "as_of");
+    bool drafted = visit_is_draft(visit);
     SHORE_AUTO_FREE char *to_unit = NULL;
-    struct transfer transfer = {visit, same_text(shore_text(task, "operation"), "move"), shore_text(task, "column"),
-                                shore_text(task, "to_doid")};
+    struct transfer transfer = {visit, same_text(shore_text(task, "operation"), "move"), shore_text(task, "column")};
 
     shore_status status =
         drafted ? SHORE_OK : visit_find_source(visit, changes_source_unit(&transfer) ? INTENT_CHANGE : INTENT_READ);

@@ -171,6 +171,11 @@ shore_status visit_find_source(struct visit *visit, enum intent intent)
     return numbered ? turn_to_fragment(visit, &inquiry, id.text) : check_map(visit, id.text);
 }
 
+bool visit_is_draft(const struct visit *visit)
+{
+    return shore_flag(visit->task, "draft") && !shore_text(visit->task, "as_of");
+}
+
 bool visit_needs_map(const struct visit *visit)
 {
     return visit->source.partition && same_text(visit->doid, visit->unit) &&

@@ -34,6 +34,9 @@ shore_status visit_read_unit(const struct visit *visit, const char *doid, char *
  * option `fragment` is made one about that. */
 shore_status visit_find_source(struct visit *visit, enum intent intent);
 
+/* Whether the source is a draft, and so lies at this daemon. */
+bool visit_is_draft(const struct visit *visit);
+
 /* Whether the doid is that of a partitioned object itself, whose sender has yet to take that into account. */
 bool visit_needs_map(const struct visit *visit);
 shore_status visit_send_map(const struct visit *visit);

@@ -14,8 +14,9 @@ static shore_status assess_tier(const shore_task *task, const struct wish *wish,
     if (tier->capacity == UNLIMITED || contender->standing == STANDING_VOLATILE)
         return SHORE_OK;
 
-    shore_status status = core->catalog->occupancy(core->catalog_instance, tier->backend, &contender->occupancy);
-    if (contender->occupancy.bytes + wish->size > tier->capacity)
+    shore_occupancy occupancy = {0};
+    shore_status status = core->catalog->occupancy(core->catalog_instance, tier->backend, &occupancy);
+    if (occupancy.bytes + wish->size > tier->capacity)
         contender->standing = STANDING_FULL;
     return status;
 }

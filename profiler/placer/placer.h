@@ -62,8 +62,7 @@ struct contender {
     const char *backend;
     enum standing standing;
     struct estimate estimate;
-    double seconds;            /* expected, if there are samples */
-    shore_occupancy occupancy; /* of a tier */
+    double seconds; /* expected, if there are samples */
 };
 
 /* The backends in the order in which a wish would try them, and why the first is first. */

@@ -4,7 +4,6 @@
  */
 #include "database.h"
 
-#include <stdarg.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,63 +45,29 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(lock_connection, unlock_connection, unlock_connection);
 }
 
-void visit_prepare(struct visit *visit, const char *sql)
+static void execute(struct transaction *transaction, const char *sql)
 {
-    sqlite3_finalize(visit->statement);
-    visit->statement = NULL;
-    if (visit->code == SQLITE_OK)
-        visit->code = sqlite3_prepare_v2(visit->database, sql, -1, &visit->statement, NULL);
-}
-
-void visit_bind(struct visit *visit, const char *types, ...)
-{
-    sqlite3_stmt *statement = visit->statement;
-    va_list values;
-
-    sqlite3_reset(statement);
-    va_start(values, types);
-    for (int i = 0; visit->code == SQLITE_OK && types[i]; i++) {
-        if (types[i] == 'i')
-            visit->code = sqlite3_bind_int64(statement, i + 1, va_arg(values, int64_t));
-        else if (types[i] == 'f')
-            visit->code = sqlite3_bind_double(statement, i + 1, va_arg(values, double));
-        else
-            visit->code = sqlite3_bind_text(statement, i + 1, va_arg(values, const char *), -1, SQLITE_STATIC);
-    }
-    va_end(values);
-}
-
-bool visit_step(struct visit *visit)
-{
-    int code = visit->code == SQLITE_OK ? sqlite3_step(visit->statement) : visit->code;
-
-    if (code != SQLITE_ROW && code != SQLITE_DONE)
-        visit->code = code;
-    return code == SQLITE_ROW;
-}
-
-static void execute(struct visit *visit, const char *sql)
-{
-    if (visit->code == SQLITE_OK)
-        visit->code = sqlite3_exec(visit->database, sql, NULL, NULL, NULL);
+    if (transaction->code == SQLITE_OK)
+        transaction->code = sqlite3_exec(transaction->database, sql, NULL, NULL, NULL);
 }
 
 /* Returns the database's version, which is 0 if it is empty. */
-static int begin(struct visit *visit, bool saving)
+static int begin(struct transaction *transaction, bool saving)
 {
-    const char *path = visit->recorder->path;
+    const char *path = transaction->recorder->path;
 
     /* SQLite would create it with no write permission for the group, whatever the umask. */
     if (saving)
         mknod(path, S_IFREG | 0666, 0);
-    visit->code = sqlite3_open_v2(path, &visit->database, saving ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, NULL);
-    if (visit->code == SQLITE_OK)
-        sqlite3_busy_timeout(visit->database, saving ? SAVING_PATIENCE_MS : LOADING_PATIENCE_MS);
-    execute(visit, saving ? begin_saving : "BEGIN");
+    transaction->code =
+        sqlite3_open_v2(path, &transaction->database, saving ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY, NULL);
+    if (transaction->code == SQLITE_OK)
+        sqlite3_busy_timeout(transaction->database, saving ? SAVING_PATIENCE_MS : LOADING_PATIENCE_MS);
+    execute(transaction, saving ? begin_saving : "BEGIN");
 
-    visit_prepare(visit, "PRAGMA user_version");
-    int version = visit_step(visit) ? sqlite3_column_int(visit->statement, 0) : 0;
-    sqlite3_reset(visit->statement);
+    transaction_prepare(transaction, "PRAGMA user_version");
+    int version = transaction_step(transaction) ? sqlite3_column_int(transaction->statement, 0) : 0;
+    sqlite3_reset(transaction->statement);
     return version;
 }
 
@@ -116,25 +81,25 @@ static void note_trouble(struct recorder *recorder, const char *trouble)
 /* Returns an SQLite result code. */
 static int transact(struct recorder *recorder, bool saving)
 {
-    struct visit visit = {recorder};
+    struct transaction transaction = {recorder};
 
-    int version = begin(&visit, saving);
+    int version = begin(&transaction, saving);
     bool known = version <= DATABASE_VERSION;
     if (saving && version == 0)
-        execute(&visit, schema);
+        execute(&transaction, schema);
     if (saving && known)
-        save_profile(&visit);
+        save_profile(&transaction);
     else if (known && version != 0)
-        load_profile(&visit);
-    sqlite3_finalize(visit.statement);
-    execute(&visit, "COMMIT");
-    sqlite3_close(visit.database);
+        load_profile(&transaction);
+    sqlite3_finalize(transaction.statement);
+    execute(&transaction, "COMMIT");
+    sqlite3_close(transaction.database);
 
     if (!known)
         note_trouble(recorder, "a later SHORE has made it; upgrade SHORE, or remove the file");
-    else if (saving || visit.code != SQLITE_OK)
-        note_trouble(recorder, visit.code == SQLITE_OK ? "" : sqlite3_errstr(visit.code));
-    return visit.code;
+    else if (saving || transaction.code != SQLITE_OK)
+        note_trouble(recorder, transaction.code == SQLITE_OK ? "" : sqlite3_errstr(transaction.code));
+    return transaction.code;
 }
 
 static void load(struct recorder *recorder)

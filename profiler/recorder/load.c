@@ -7,13 +7,13 @@
 /* Takes the statement's present row, with the profile's mutex held. */
 typedef void row_loader(struct recorder *recorder, sqlite3_stmt *row);
 
-static void load_rows(struct visit *visit, row_loader *load)
+static void load_rows(struct transaction *transaction, row_loader *load)
 {
-    pthread_mutex_t *mutex = &visit->recorder->profile.mutex;
+    pthread_mutex_t *mutex = &transaction->recorder->profile.mutex;
 
-    while (visit_step(visit)) {
+    while (transaction_step(transaction)) {
         pthread_mutex_lock(mutex);
-        load(visit->recorder, visit->statement);
+        load(transaction->recorder, transaction->statement);
         pthread_mutex_unlock(mutex);
     }
 }
@@ -83,24 +83,25 @@ static void load_writers(struct recorder *recorder, sqlite3_stmt *row)
     recorder->others_counted = unix_time();
 }
 
-void load_profile(struct visit *visit)
+void load_profile(struct transaction *transaction)
 {
-    const struct recorder *recorder = visit->recorder;
+    const struct recorder *recorder = transaction->recorder;
 
     /* Ids start again if the database has been replaced. */
-    visit_prepare(visit, "SELECT id, operation, backend, durable, time, seconds, bytes, datatype, writers, mpi_size,"
-                         " storing"
-                         " FROM samples WHERE id > (SELECT iif(max(id) < ?1, 0, ?1) FROM samples) AND origin != ?2"
-                         " ORDER BY id");
-    visit_bind(visit, "ii", recorder->loaded_through, recorder->origin);
-    load_rows(visit, load_sample);
+    transaction_prepare(transaction,
+                        "SELECT id, operation, backend, durable, time, seconds, bytes, datatype, writers, mpi_size,"
+                        " storing"
+                        " FROM samples WHERE id > (SELECT iif(max(id) < ?1, 0, ?1) FROM samples) AND origin != ?2"
+                        " ORDER BY id");
+    transaction_bind(transaction, "ii", recorder->loaded_through, recorder->origin);
+    load_rows(transaction, load_sample);
 
-    visit_prepare(visit, "SELECT operation, stage, backend, tasks, failures, bytes, seconds FROM tallies");
-    load_rows(visit, load_tally);
-    visit_prepare(visit, "SELECT backend, time, respite, error FROM outages");
-    load_rows(visit, load_outage);
+    transaction_prepare(transaction, "SELECT operation, stage, backend, tasks, failures, bytes, seconds FROM tallies");
+    load_rows(transaction, load_tally);
+    transaction_prepare(transaction, "SELECT backend, time, respite, error FROM outages");
+    load_rows(transaction, load_outage);
 
-    visit_prepare(visit, "SELECT count(*) FROM writers WHERE origin != ? AND abs(time - ?) <= ?");
-    visit_bind(visit, "iff", recorder->origin, unix_time(), WRITER_LIFE);
-    load_rows(visit, load_writers);
+    transaction_prepare(transaction, "SELECT count(*) FROM writers WHERE origin != ? AND abs(time - ?) <= ?");
+    transaction_bind(transaction, "iff", recorder->origin, unix_time(), WRITER_LIFE);
+    load_rows(transaction, load_writers);
 }

@@ -62,89 +62,92 @@ static void take_unsaved(struct recorder *recorder, struct unsaved *unsaved)
     pthread_mutex_unlock(&profile->mutex);
 }
 
-static void save_sample(struct visit *visit, const struct kind *kind, const struct sample *sample)
+static void save_sample(struct transaction *transaction, const struct kind *kind, const struct sample *sample)
 {
     SHORE_AUTO_FREE char *stages = shore_json_text(sample->stages, JSON_COMPACT | JSON_REAL_PRECISION(3));
 
-    visit_bind(visit, "ifssiiiffsiis", visit->recorder->origin, sample->time, kind->operation, kind->backend,
-               (int64_t)kind->durable, (int64_t)kind->size_class, (int64_t)sample->bytes, sample->seconds,
-               sample->storing, shore_datatype_name(sample->datatype), (int64_t)sample->writers,
-               (int64_t)sample->mpi_size, stages);
-    visit_step(visit);
+    transaction_bind(transaction, "ifssiiiffsiis", transaction->recorder->origin, sample->time, kind->operation,
+                     kind->backend, (int64_t)kind->durable, (int64_t)kind->size_class, (int64_t)sample->bytes,
+                     sample->seconds, sample->storing, shore_datatype_name(sample->datatype), (int64_t)sample->writers,
+                     (int64_t)sample->mpi_size, stages);
+    transaction_step(transaction);
     json_decref(sample->stages);
 }
 
-static void save_samples(struct visit *visit, const struct series *first)
+static void save_samples(struct transaction *transaction, const struct series *first)
 {
     if (!first)
         return;
-    visit_prepare(visit, "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
+    transaction_prepare(transaction,
+                        "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
     for (const struct series *series = first; series; series = series->next) {
         for (size_t i = series->count; i-- > 0;)
-            save_sample(visit, &series->kind, &series->samples[i]);
+            save_sample(transaction, &series->kind, &series->samples[i]);
     }
 
-    visit_prepare(visit, "DELETE FROM samples WHERE " OF_KIND " AND time <= (SELECT time FROM samples WHERE " OF_KIND
-                         " ORDER BY time DESC LIMIT 1 OFFSET ?5)");
+    transaction_prepare(transaction,
+                        "DELETE FROM samples WHERE " OF_KIND " AND time <= (SELECT time FROM samples WHERE " OF_KIND
+                        " ORDER BY time DESC LIMIT 1 OFFSET ?5)");
     for (const struct series *series = first; series; series = series->next) {
         const struct kind *kind = &series->kind;
-        visit_bind(visit, "issii", (int64_t)kind->size_class, kind->backend, kind->operation, (int64_t)kind->durable,
-                   (int64_t)SERIES_SAMPLES);
-        visit_step(visit);
+        transaction_bind(transaction, "issii", (int64_t)kind->size_class, kind->backend, kind->operation,
+                         (int64_t)kind->durable, (int64_t)SERIES_SAMPLES);
+        transaction_step(transaction);
     }
 
-    visit_prepare(visit, "DELETE FROM samples WHERE id < (SELECT id FROM samples WHERE time > ? ORDER BY id LIMIT 1)");
-    visit_bind(visit, "f", unix_time() - OLDEST_SAMPLE);
-    visit_step(visit);
+    transaction_prepare(transaction,
+                        "DELETE FROM samples WHERE id < (SELECT id FROM samples WHERE time > ? ORDER BY id LIMIT 1)");
+    transaction_bind(transaction, "f", unix_time() - OLDEST_SAMPLE);
+    transaction_step(transaction);
 }
 
-static void save_tallies(struct visit *visit, const struct tally *first)
+static void save_tallies(struct transaction *transaction, const struct tally *first)
 {
-    visit_prepare(visit,
-                  "INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
-                  " SET tasks = tasks + ?4, failures = failures + ?5, bytes = bytes + ?6, seconds = seconds + ?7");
+    transaction_prepare(
+        transaction, "INSERT INTO tallies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE"
+                     " SET tasks = tasks + ?4, failures = failures + ?5, bytes = bytes + ?6, seconds = seconds + ?7");
     for (const struct tally *tally = first; tally; tally = tally->next) {
         const struct amounts *added = &tally->unsaved;
-        visit_bind(visit, "sssffff", tally->operation, tally->stage, tally->backend, added->tasks, added->failures,
-                   added->bytes, added->seconds);
-        visit_step(visit);
+        transaction_bind(transaction, "sssffff", tally->operation, tally->stage, tally->backend, added->tasks,
+                         added->failures, added->bytes, added->seconds);
+        transaction_step(transaction);
     }
 }
 
-static void save_outages(struct visit *visit, const struct outage *first)
+static void save_outages(struct transaction *transaction, const struct outage *first)
 {
     for (const struct outage *outage = first; outage; outage = outage->next) {
-        visit_prepare(visit, "REPLACE INTO outages VALUES (?, ?, ?, ?)");
-        visit_bind(visit, "sffs", outage->backend, outage->time, outage->respite, outage->error);
-        visit_step(visit);
+        transaction_prepare(transaction, "REPLACE INTO outages VALUES (?, ?, ?, ?)");
+        transaction_bind(transaction, "sffs", outage->backend, outage->time, outage->respite, outage->error);
+        transaction_step(transaction);
     }
 }
 
-static void announce_writer(struct visit *visit)
+static void announce_writer(struct transaction *transaction)
 {
     double now = unix_time();
 
-    visit_prepare(visit, "DELETE FROM writers WHERE abs(time - ?) > ?");
-    visit_bind(visit, "ff", now, WRITER_LIFE);
-    visit_step(visit);
-    visit_prepare(visit, "REPLACE INTO writers VALUES (?, ?)");
-    visit_bind(visit, "if", visit->recorder->origin, now);
-    visit_step(visit);
+    transaction_prepare(transaction, "DELETE FROM writers WHERE abs(time - ?) > ?");
+    transaction_bind(transaction, "ff", now, WRITER_LIFE);
+    transaction_step(transaction);
+    transaction_prepare(transaction, "REPLACE INTO writers VALUES (?, ?)");
+    transaction_bind(transaction, "if", transaction->recorder->origin, now);
+    transaction_step(transaction);
 }
 
-void save_profile(struct visit *visit)
+void save_profile(struct transaction *transaction)
 {
-    struct recorder *recorder = visit->recorder;
+    struct recorder *recorder = transaction->recorder;
     struct unsaved unsaved = {recorder->host};
 
     /* If the database is only busy, they wait for the next time. */
-    if (visit->code != SQLITE_OK)
+    if (transaction->code != SQLITE_OK)
         return;
     take_unsaved(recorder, &unsaved);
-    save_samples(visit, unsaved.series);
-    save_tallies(visit, unsaved.tallies);
-    save_outages(visit, unsaved.outages);
+    save_samples(transaction, unsaved.series);
+    save_tallies(transaction, unsaved.tallies);
+    save_outages(transaction, unsaved.outages);
     if (unsaved.has_put && !recorder->stopping)
-        announce_writer(visit);
+        announce_writer(transaction);
     recorder->host->clear(&unsaved.arena);
 }

@@ -7,18 +7,24 @@ configure_file(input: 'defaults.json', output: 'defaults.json', copy: true, inst
 part_settings = {'gnu_symbol_visibility': 'hidden', 'pic': true}
 hashing = declare_dependency(dependencies: [plugin_api, xxhash])
 
-rounds = static_library(
-  'rounds',
-  'stage/maintenance/collect.c',
-  'stage/maintenance/compact.c',
-  'stage/maintenance/stunted.c',
+staging = static_library(
+  'staging',
+  'common/adoption/adoption.c',
+  'common/adoption/likeness.c',
+  'common/adoption/references.c',
+  'common/draft.c',
+  'common/round/choice.c',
+  'common/round/collect.c',
+  'common/round/compact.c',
+  'common/round/rewrite.c',
+  'common/round/stunted.c',
   dependencies: plugin_api,
   kwargs: part_settings,
 )
 stages = {
   'authentication': [],
   'catalog': [],
-  'commit': files('common/adoption.c', 'stage/commit/provenance.c'),
+  'commit': files('stage/commit/provenance.c'),
   'control': [],
   'corrector': files(
     'stage/corrector/annotations.c',
@@ -34,13 +40,13 @@ stages = {
   'relocator': [],
   'reply': [],
   'storage': files(
-    'common/adoption.c',
     'stage/storage/candidates.c',
     'stage/storage/copy.c',
+    'stage/storage/copy_column.c',
     'stage/storage/copy_object.c',
     'stage/storage/copy_result.c',
     'stage/storage/describers.c',
-    'stage/storage/draft.c',
+    'stage/storage/excerpt.c',
     'stage/storage/get.c',
     'stage/storage/put.c',
     'stage/storage/result.c',
@@ -57,7 +63,7 @@ foreach name, more_sources : stages
     'stage' / name / name + '.c',
     more_sources,
     dependencies: hashing,
-    link_with: rounds,
+    link_with: staging,
     kwargs: plugin_settings,
   )
 endforeach

@@ -9,6 +9,7 @@ static const char *operation_of(const shore_task *task)
     return shore_text(task, "operation");
 }
 
+/* A right that is not for some doids, but true or false. */
 static bool has_flag(const shore_task *task, const char *right)
 {
     return json_is_true(json_object_get(task->client->rights, right));

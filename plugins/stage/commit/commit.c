@@ -2,7 +2,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-#include "../../common/adoption.h"
+#include "../../common/adoption/adoption.h"
 #include "provenance.h"
 
 enum {

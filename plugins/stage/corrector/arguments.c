@@ -44,29 +44,29 @@ shore_status read_doid(shore_task *task, const char *key, const char **doid)
 
 shore_status read_flag(shore_task *task, const char *key, bool *flag)
 {
-    json_t *value = json_object_get(task->dictionary, key);
+    *flag = shore_flag(task, key);
+    return check_flag(task, key);
+}
 
-    if (!value)
+shore_status check_run(const shore_task *task, shore_run run)
+{
+    if (run.row < SHORE_ROW_LIMIT && run.rows <= SHORE_ROW_LIMIT - run.row)
         return SHORE_OK;
-    *flag = json_is_true(value);
-    return json_is_boolean(value) ? SHORE_OK
-                                  : task->host->fail(SHORE_INVALID, "the option \"%s\" must be true or false", key);
+    return task->host->fail(SHORE_TOO_LARGE, "row numbers must stay below 2^62");
 }
 
 shore_status read_run(shore_task *task, shore_run *run)
 {
     json_t *row = json_object_get(task->dictionary, "row");
     json_t *rows = json_object_get(task->dictionary, "rows");
-    uint64_t first = (uint64_t)json_integer_value(row);
-    uint64_t count = (uint64_t)json_integer_value(rows);
+    shore_run given = {(uint64_t)json_integer_value(row), (uint64_t)json_integer_value(rows)};
 
-    if (first >= SHORE_ROW_LIMIT || count > SHORE_ROW_LIMIT - first)
-        return task->host->fail(SHORE_TOO_LARGE, "row numbers must stay below 2^62");
-    if (row)
-        run->row = first;
-    if (rows)
-        run->rows = count;
-    return SHORE_OK;
+    shore_status status = check_run(task, given);
+    if (status == SHORE_OK && row)
+        run->row = given.row;
+    if (status == SHORE_OK && rows)
+        run->rows = given.rows;
+    return status;
 }
 
 shore_status read_ack(shore_task *task, bool *durable)

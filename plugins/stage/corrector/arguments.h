@@ -2,11 +2,16 @@
 #ifndef SHORE_CORRECTOR_ARGUMENTS_H
 #define SHORE_CORRECTOR_ARGUMENTS_H
 
-#include <shore/stage.h>
+#include "../../common/flags.h"
 
 shore_status read_name(shore_task *task, const char *key, const char **name);
 shore_status read_doid(shore_task *task, const char *key, const char **doid);
+
+/* One that is absent is false. */
 shore_status read_flag(shore_task *task, const char *key, bool *flag);
+
+/* SHORE_TOO_LARGE unless all its rows can be numbered. */
+shore_status check_run(const shore_task *task, shore_run run);
 
 /* `row` and `rows`. */
 shore_status read_run(shore_task *task, shore_run *run);

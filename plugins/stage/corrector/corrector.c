@@ -40,7 +40,7 @@ static shore_status read_request(shore_task *task)
     if (status == SHORE_OK)
         status = read_draft(task, "draft", &request->name.session);
     if (status == SHORE_OK)
-        status = read_flag(task, "local", &(bool){false});
+        status = check_flag(task, "local");
     if (status == SHORE_OK)
         status = read_receipt(task, &request->receipt);
     if (status == SHORE_OK)
@@ -211,10 +211,10 @@ static shore_status read_target_rows(shore_task *task, shore_request *request)
     json_t *to_row = json_object_get(task->dictionary, "to_row");
 
     request->to_row = to_row ? (uint64_t)json_integer_value(to_row) : SHORE_APPEND;
-    if (to_row && request->to_row >= SHORE_ROW_LIMIT)
-        return task->host->fail(SHORE_TOO_LARGE, "row numbers must stay below 2^62");
 
-    shore_status status = read_run(task, &request->run);
+    shore_status status = to_row ? check_run(task, (shore_run){request->to_row}) : SHORE_OK;
+    if (status == SHORE_OK)
+        status = read_run(task, &request->run);
     if (status == SHORE_OK && request->run.row == SHORE_APPEND)
         return task->host->fail(SHORE_INVALID, "SHORE_APPEND is not a row to copy from");
     request->whole = request->run.row == 0 && request->run.rows == SHORE_ALL_ROWS && request->to_row == 0;
@@ -337,13 +337,13 @@ static const shore_option options[] = {
     {"draft", "put get query delete copy move snapshot drop_snapshot remove_rows"},
     {"expect", "put get move delete remove_rows"},
     {"extend", "put"},
+    {"for_fragments", "query"},
     {"if_revision", "delete"},
     {"level", "get copy"},
     {"local"},
     {"name", "snapshot drop_snapshot"},
     {"omit", "query"},
     {"on_get", "put copy"},
-    {"for_fragments", "query"},
     {"on_put", "put copy"},
     {"only_gaps", "put"},
     {"overwrite", "copy move"},

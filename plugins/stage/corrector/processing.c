@@ -71,7 +71,7 @@ shore_status read_processing(shore_task *task, shore_request *request)
     if (status == SHORE_OK)
         status = check_where(task, request);
     if (status == SHORE_OK)
-        status = read_flag(task, "verbatim", &(bool){false});
+        status = check_flag(task, "verbatim");
 
     request->reworked = request->level > 0 || json_object_get(task->dictionary, "where");
     for (size_t i = 0; status == SHORE_OK && i < SHORE_COUNT(lists); i++)

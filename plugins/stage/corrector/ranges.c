@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "arguments.h"
+
 enum {
     DECIMAL = 10
 };
@@ -68,8 +70,9 @@ static shore_status check_order(const shore_task *task, shore_run *ranges, size_
     for (size_t i = 0; i < count; i++) {
         shore_run range = ranges[i];
 
-        if (range.row >= SHORE_ROW_LIMIT || range.rows > SHORE_ROW_LIMIT - range.row)
-            return task->host->fail(SHORE_TOO_LARGE, "row numbers must stay below 2^62");
+        shore_status status = check_run(task, range);
+        if (status != SHORE_OK)
+            return status;
         if (range.row < end)
             return task->host->fail(SHORE_INVALID,
                                     "the option \"ranges\" must be sorted and disjoint, but range %zu starts at row "

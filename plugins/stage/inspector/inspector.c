@@ -1,6 +1,7 @@
 /* The inspector stage: adds to a query's answer what takes a look at the cells or their extents. */
 #include <sys/param.h>
 
+#include "../../common/flags.h"
 #include "digest.h"
 #include "selection.h"
 
@@ -132,14 +133,12 @@ static shore_status add_boundaries(shore_task *task)
     return failed ? shore_out_of_memory(task) : SHORE_OK;
 }
 
-static shore_status check_flag(shore_task *task, const char *key, const char *name, const char *needed)
+/* The flag may be set only if `subject` is not NULL. `needed` says what that is. */
+static shore_status check_needs(shore_task *task, const char *key, const char *subject, const char *needed)
 {
-    json_t *value = json_object_get(task->dictionary, key);
-
-    if (value && !json_is_boolean(value))
-        return task->host->fail(SHORE_INVALID, "the option \"%s\" must be true or false", key);
-    return json_is_true(value) && !name ? task->host->fail(SHORE_INVALID, "the option \"%s\" needs %s", key, needed)
-                                        : SHORE_OK;
+    if (shore_flag(task, key) && !subject)
+        return task->host->fail(SHORE_INVALID, "the option \"%s\" needs %s", key, needed);
+    return check_flag(task, key);
 }
 
 static shore_status inspect(void *instance, shore_task *task)
@@ -147,17 +146,17 @@ static shore_status inspect(void *instance, shore_task *task)
     const shore_name *name = &task->request->name;
 
     (void)instance;
-    shore_status status = check_flag(task, "digest", name->doid, "a doid");
+    shore_status status = check_needs(task, "digest", name->doid, "a doid");
     if (status == SHORE_OK)
-        status = check_flag(task, "boxes", name->column, "a column");
+        status = check_needs(task, "boxes", name->column, "a column");
     if (status == SHORE_OK)
-        status = check_flag(task, "boundaries", name->column, "a column");
+        status = check_needs(task, "boundaries", name->column, "a column");
     if (status == SHORE_OK)
-        status = check_flag(task, "revision", name->snapshot ? NULL : name->doid, "a doid, and no snapshot");
+        status = check_needs(task, "revision", name->snapshot ? NULL : name->doid, "a doid, and no snapshot");
     if (status == SHORE_OK)
-        status = check_flag(task, "statistics", name->column, "a column");
+        status = check_needs(task, "statistics", name->column, "a column");
     if (status == SHORE_OK)
-        status = check_flag(task, "ranges", shore_text(task, "where"), "\"where\"");
+        status = check_needs(task, "ranges", shore_text(task, "where"), "\"where\"");
     if (status == SHORE_OK && (shore_text(task, "where") || shore_flag(task, "statistics")))
         status = shore_while_pinned(task, selection_describe, NULL);
     if (status == SHORE_OK && shore_flag(task, "revision"))

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "round.h"
+#include "../../common/round/round.h"
 
 /* In seconds. A round that nobody asked for is short, since close waits for it. By the second age the kernel has
  * written extents out by itself, so syncing them costs little, and spares verifying them after a reboot. */
@@ -16,6 +16,8 @@
 enum {
     POLL_MICROSECONDS = 1000
 };
+
+typedef shore_status round_step(struct round *round);
 
 static shore_status back_up(const shore_core *core, shore_backup_time time)
 {
@@ -45,14 +47,14 @@ static shore_status tidy(struct round *round)
     return status == SHORE_OK ? sweep(round) : status;
 }
 
-static shore_status take_lock(const struct round *round, bool wait)
+static shore_status take_lock(struct round *round, bool wait)
 {
     const shore_host *host = round->task->host;
     double now = host->now();
     double end = shore_flag(round->task, "urgent") ? MIN(now + BACK_OFF, shore_seconds(host->deadline())) : now;
     shore_status status;
 
-    while ((status = round->catalog->lock_maintenance(round->instance, wait)) == SHORE_BUSY && host->now() < end)
+    while ((status = round_lock(round, wait)) == SHORE_BUSY && host->now() < end)
         usleep(POLL_MICROSECONDS);
     return status;
 }
@@ -65,7 +67,8 @@ static shore_status tidy_servers(struct round *round)
     return status == SHORE_OK ? sweep(round) : status;
 }
 
-static shore_status run_round(struct round *round, bool wait, shore_status (*work)(struct round *))
+/* `afterwards` needs no lock, and may be NULL. */
+static shore_status run_round(struct round *round, bool wait, round_step *work, round_step *afterwards)
 {
     const shore_host *host = round->task->host;
 
@@ -77,11 +80,10 @@ static shore_status run_round(struct round *round, bool wait, shore_status (*wor
     if (status != SHORE_OK)
         return status;
 
-    round->end += host->now();
     status = work(round);
-    round->catalog->unlock_maintenance(round->instance);
-    if (status == SHORE_OK && work == tidy)
-        status = tidy_servers(round);
+    round_unlock(round);
+    if (status == SHORE_OK && afterwards)
+        status = afterwards(round);
     if (round->rewritten_bytes || round->dropped_extents || round->freed_bytes)
         host->log(host, SHORE_LOG_INFO, "maintenance rewrote %llu bytes, dropped %llu extents and freed %llu bytes",
                   (unsigned long long)round->rewritten_bytes, (unsigned long long)round->dropped_extents,
@@ -96,7 +98,7 @@ static shore_status maintain(void *instance, shore_task *task)
     struct round round = round_new(task, false, ROUND_TIME);
 
     (void)instance;
-    shore_status status = run_round(&round, false, tidy);
+    shore_status status = run_round(&round, false, tidy, tidy_servers);
     return status == SHORE_OK ? task->core->settle(task->core, SETTLED_AGE) : status;
 }
 
@@ -105,7 +107,7 @@ static shore_status collect_all(void *instance, shore_task *task)
     struct round round = round_new(task, true, INFINITY);
 
     (void)instance;
-    shore_status status = run_round(&round, true, tidy);
+    shore_status status = run_round(&round, true, tidy, tidy_servers);
     if (status == SHORE_OK)
         status = task->core->settle(task->core, SETTLED_AGE);
     if (status == SHORE_OK)
@@ -126,7 +128,7 @@ static shore_status catch_up(void *instance, shore_task *task)
     (void)instance;
     if (task->core->settle(task->core, rebooted ? 0 : SETTLED_AGE) != SHORE_OK)
         task->host->log(task->host, SHORE_LOG_WARNING, "syncing earlier puts: %s", task->host->error());
-    if (rebooted && run_round(&round, false, sweep) != SHORE_OK)
+    if (rebooted && run_round(&round, false, sweep, NULL) != SHORE_OK)
         task->host->log(task->host, SHORE_LOG_WARNING, "sweeping after a reboot: %s", task->host->error());
     if (back_up(task->core, rebooted ? SHORE_BACKUP_SOON : SHORE_BACKUP_OVERDUE) != SHORE_OK)
         task->host->log(task->host, SHORE_LOG_WARNING, "%s", task->host->error());

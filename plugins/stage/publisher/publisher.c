@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <xxhash.h>
 
+#include "../../common/names.h"
 #include "resolve.h"
 
 enum {
@@ -57,27 +58,24 @@ static bool has_dot(const char *path)
     return false;
 }
 
-static bool names_object(shore_task *task, const shore_name *column)
+/* Whether a sub-object has the column's name. */
+static shore_status has_namesake(shore_task *task, const shore_name *column, bool *found)
 {
-    SHORE_AUTO_FREE char *doid = NULL;
-    json_auto_t *description = json_object();
+    json_auto_t *doid = json_sprintf("%s/%s", column->doid, column->column);
 
-    if (asprintf(&doid, "%s/%s", column->doid, column->column) < 0)
-        doid = NULL;
-    return !doid ||
-           task->core->catalog->describe(task->core->catalog_instance, &(shore_name){doid, NULL, column->snapshot},
-                                         SHORE_OMIT_COLUMNS, description) == SHORE_OK;
+    return doid ? name_exists(task, &(shore_name){json_string_value(doid), NULL, column->snapshot}, found)
+                : shore_out_of_memory(task);
 }
 
 /* Why the column cannot be shown, as a new string, or JSON's null. */
 static json_t *find_obstacle(const struct publication *publication, const shore_name *name,
-                             const shore_mapped_column *column)
+                             const shore_mapped_column *column, bool namesake)
 {
     const char *backend = publication->backend;
 
     if (shore_datatype_size(column->layout.datatype) == 0)
         return json_string("its elements have no fixed size");
-    if (strchr(name->column, '/') || has_dot(column->path) || names_object(publication->task, name))
+    if (strchr(name->column, '/') || has_dot(column->path) || namesake)
         return json_string("its name has a \"/\", is \".\", or is also a sub-object's");
 
     for (size_t i = 0; i < column->count; i++) {
@@ -96,7 +94,8 @@ static shore_status add_column(struct publication *publication, const shore_name
     shore_task *task = publication->task;
     const char *within = named->name.doid + strlen(publication->kept.doid);
     shore_mapped_column *column = &publication->columns[publication->count];
-    bool complete;
+    bool complete = false;
+    bool namesake = false;
     shore_view view;
 
     json_auto_t *path =
@@ -108,15 +107,16 @@ static shore_status add_column(struct publication *publication, const shore_name
                                                     (shore_run){0, SHORE_ALL_ROWS}, &view);
     if (status == SHORE_OK)
         status = resolve_mappings(task, &view, column, &complete);
+    if (status == SHORE_OK)
+        status = has_namesake(task, &named->name, &namesake);
     if (status != SHORE_OK)
         return status;
 
-    json_t *obstacle = find_obstacle(publication, &named->name, column);
+    json_t *obstacle = find_obstacle(publication, &named->name, column, namesake);
     if (!json_is_null(obstacle)) {
         if (json_object_set_new(publication->left_out, column->path, obstacle) != 0)
             return shore_out_of_memory(task);
-        return task->core->catalog->remove(task->core->catalog_instance, &named->name, (shore_receipt){0}, false,
-                                           &(shore_outcome){0});
+        return name_remove(task, &named->name);
     }
 
     if (column->count > 0)
@@ -162,8 +162,7 @@ static shore_status drop_snapshot(shore_task *task, const char *name)
 {
     task->changed = true;
     task->urgency = SHORE_MAINTAIN_SOON;
-    return task->core->catalog->remove(task->core->catalog_instance, &(shore_name){.snapshot = name},
-                                       (shore_receipt){0}, false, &(shore_outcome){0});
+    return name_remove(task, &(shore_name){.snapshot = name});
 }
 
 static shore_status remove_files(shore_task *task, const char *spared_backend)
@@ -232,6 +231,8 @@ static shore_status publish_kept(struct publication *publication)
                                publication->count, path, sizeof path);
     if (status != SHORE_OK)
         return status;
+
+    /* The file is there now, so its snapshot must stay. */
     return shore_answer(task, "path", task->host->text_to_json(path)) == SHORE_OK ? SHORE_OK : SHORE_IO;
 }
 

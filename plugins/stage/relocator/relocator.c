@@ -3,7 +3,9 @@
  * It has them compacted into that backend. So each part is read back and on the disk before it takes the place of its
  * source, which changes no content, and readers and writers go on meanwhile.
  */
-#include "../maintenance/round.h"
+#include "../../common/draft.h"
+#include "../../common/names.h"
+#include "../../common/round/round.h"
 
 /* In seconds. So long at a time it keeps other maintenance out, and so much is undone by a crash. */
 #define STRETCH 1.0
@@ -48,12 +50,11 @@ static shore_status make_pass(shore_task *task, const shore_column *column)
         struct round round = round_new(task, false, STRETCH);
         round.destination = task->request->backend;
 
-        status = round.catalog->lock_maintenance(round.instance, true);
+        status = round_lock(&round, true);
         if (status != SHORE_OK)
             return status;
-        round.end += task->host->now();
         status = go_on(&round, &visit);
-        round.catalog->unlock_maintenance(round.instance);
+        round_unlock(&round);
     }
     return status;
 }
@@ -100,18 +101,20 @@ static shore_status is_needed(shore_task *task, bool *needed)
 {
     const shore_request *request = task->request;
     const shore_core *core = task->core;
-    json_auto_t *target = json_object();
+    bool taken = false;
     shore_named_column *columns;
     size_t count;
 
     *needed = false;
-    if (!request->backend ||
-        (!request->overwrite && !is_in_place(request) &&
-         core->catalog->describe(core->catalog_instance, &request->to, SHORE_OMIT_COLUMNS, target) == SHORE_OK))
+    if (!request->backend)
         return SHORE_OK;
 
     shore_status status =
-        core->catalog->list_columns(core->catalog_instance, task->arena, &request->name, &columns, &count);
+        request->overwrite || is_in_place(request) ? SHORE_OK : name_exists(task, &request->to, &taken);
+    if (status != SHORE_OK || taken)
+        return status;
+
+    status = core->catalog->list_columns(core->catalog_instance, task->arena, &request->name, &columns, &count);
     for (size_t i = 0; status == SHORE_OK && !*needed && i < count; i++)
         status = is_elsewhere(task, &columns[i].name, needed);
     if (status == SHORE_OK && *needed)
@@ -128,40 +131,30 @@ static shore_status move(void *instance, shore_task *task)
 }
 
 /* The storage stage does the copy of a column, and any with steps. That of an object is made in a draft, which becomes
- * the task's source.
- */
+ * the task's source. */
 static shore_status copy(void *instance, shore_task *task)
 {
     shore_request *request = task->request;
-    const shore_core *core = task->core;
-    shore_transfer drafting = {request->name, {"copy"}, .whole = true};
+    shore_name draft = {DRAFT};
     bool needed = false;
 
     (void)instance;
     shore_status status = request->name.column || request->reworked ? SHORE_OK : is_needed(task, &needed);
-    if (status == SHORE_OK && needed)
-        status = core->catalog->begin_session(core->catalog_instance, &drafting.to.session);
     if (status != SHORE_OK || !needed)
         return status;
 
-    request->name = drafting.to;
+    status = draft_begin(task, &request->name, &draft.session);
+    request->name = draft;
     request->relocated = true;
-    status = core->catalog->copy(core->catalog_instance, &drafting, &(shore_outcome){0});
     return status == SHORE_OK ? relocate(task) : status;
 }
 
-/* If the draft cannot be removed, it expires. */
 static void finish(void *instance, shore_task *task, shore_status status)
 {
-    const shore_core *core = task->core;
-    const shore_name *draft = &task->request->name;
-
     (void)instance;
-    if (!task->request->relocated || strcmp(shore_text(task, "operation"), "copy") != 0)
-        return;
-    if (status == SHORE_OK)
-        core->catalog->remove(core->catalog_instance, draft, (shore_receipt){0}, false, &(shore_outcome){0});
-    core->catalog->end_session(core->catalog_instance, draft->session);
+    (void)status;
+    if (task->request->relocated && strcmp(shore_text(task, "operation"), "copy") == 0)
+        draft_end(task, task->request->name.session);
 }
 
 static const shore_role roles[] = {

@@ -6,13 +6,16 @@
  * Transforming steps are not for the columns that describe others. Those stay if a column that no step changes needs
  * them. Each result waits in a third draft with its own, and then brings them along.
  */
+#include "copy_object.h"
+
 #include <shore/processor.h>
 
-#include "../../common/adoption.h"
+#include "../../common/adoption/adoption.h"
+#include "../../common/draft.h"
+#include "../../common/names.h"
+#include "copy_column.h"
 #include "describers.h"
-#include "draft.h"
 #include "result.h"
-#include "roles.h"
 #include "steps.h"
 
 struct reworking {
@@ -34,17 +37,6 @@ struct member {
     json_t *results;    /* the doid in the third draft, by column */
     const char *column; /* that is being copied */
 };
-
-static shore_status begin_draft(const shore_core *core, const shore_name *from, uint64_t *session)
-{
-    shore_status status = core->catalog->begin_session(core->catalog_instance, session);
-
-    if (status != SHORE_OK)
-        return status;
-    return core->catalog->copy(core->catalog_instance,
-                               &(shore_transfer){*from, {DRAFT, .session = *session}, .whole = true},
-                               &(shore_outcome){0});
-}
 
 static shore_status choose(shore_task *task, void *context)
 {
@@ -112,7 +104,7 @@ static shore_status copy_member(shore_task *task, const struct member *member)
         return keep_result(task, member, result);
     if (!describes && describers_add(member->columns, member->column, member->needed) != 0)
         return shore_out_of_memory(task);
-    return copy_commit(task, &task->request->to, NULL);
+    return copy_column_commit(task, &task->request->to, NULL);
 }
 
 /* The column is copied by a task of its own. The rows of a partitioned object are found by its public name. */
@@ -154,18 +146,12 @@ static shore_status rework_column(shore_task *task, void *context)
     return task->host->fail(status, "the column \"%s\": %s", member->column, task->host->error());
 }
 
-static shore_status remove_made(const shore_task *task, const shore_name *name)
-{
-    return task->core->catalog->remove(task->core->catalog_instance, name, (shore_receipt){0}, false,
-                                       &(shore_outcome){0});
-}
-
 static shore_status rework_describer(shore_task *task, struct member *member)
 {
     shore_name made = name_made(member);
 
     return json_object_get(member->needed, member->column) ? shore_while_pinned(task, rework_column, member)
-                                                           : remove_made(task, &made);
+                                                           : name_remove(task, &made);
 }
 
 /* A result that is right as it is keeps its place among the columns. */
@@ -251,7 +237,7 @@ static shore_status remove_partitioning(const shore_task *task, uint64_t session
     shore_status status = keys ? task->core->catalog->put(task->core->catalog_instance, &put, &(shore_outcome){0})
                                : shore_out_of_memory(task);
     if (status == SHORE_OK)
-        status = remove_made(task, &(shore_name){DRAFT, SHORE_PLACES, .session = session});
+        status = name_remove(task, &(shore_name){DRAFT, SHORE_PLACES, .session = session});
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
@@ -274,9 +260,9 @@ shore_status copy_object(shore_task *task, json_t *transforming)
     if (status != SHORE_OK || task->concluded)
         return status;
 
-    status = begin_draft(task->core, &request->name, &reworking.frozen);
+    status = draft_begin(task, &request->name, &reworking.frozen);
     if (status == SHORE_OK)
-        status = begin_draft(task->core, &(shore_name){DRAFT, .session = reworking.frozen}, &reworking.made);
+        status = draft_begin(task, &(shore_name){DRAFT, .session = reworking.frozen}, &reworking.made);
     if (status == SHORE_OK && json_object_get(task->dictionary, "spread"))
         status = remove_partitioning(task, reworking.made);
     if (status == SHORE_OK && json_object_get(task->dictionary, "where"))

@@ -1,9 +1,11 @@
 /* The copy of a column whose transforming steps make a new one. That is made in a draft with its coordinates, so that
  * they reach the target in one commit. */
-#include "../../common/adoption.h"
-#include "draft.h"
+#include "copy_result.h"
+
+#include "../../common/adoption/adoption.h"
+#include "../../common/draft.h"
+#include "copy_column.h"
 #include "result.h"
-#include "roles.h"
 
 /* A partitioned object gets its cells from the client, so the columns must have their names before they are carried. */
 static shore_status name_for_fragments(shore_task *task, const shore_name *made)
@@ -67,6 +69,6 @@ shore_status copy_result(shore_task *task, const shore_row_set *chosen, shore_st
         return status;
 
     shore_name made = {DRAFT, RESULT_COLUMN, .session = request->draft_session};
-    status = result ? result_keep(task, result, &made) : copy_commit(task, &made, NULL);
+    status = result ? result_keep(task, result, &made) : copy_column_commit(task, &made, NULL);
     return status == SHORE_OK ? hand_on(task, &made) : status;
 }

@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "../../common/adoption.h"
+#include "../../common/adoption/references.h"
 
 struct search {
     json_t *columns;
@@ -23,7 +23,6 @@ static int add_one(const struct search *search, const char *name, bool further)
 
 static int add_named(const struct search *search, const char *column, bool further)
 {
-    static const char *const keys[] = {"coordinates", "grid_mapping", "bounds", "climatology"};
     json_t *description = json_object_get(search->columns, column);
     json_t *dimension;
     size_t axis;
@@ -31,13 +30,12 @@ static int add_named(const struct search *search, const char *column, bool furth
 
     json_array_foreach(json_object_get(description, "dimensions"), axis, dimension)
         failed |= add_one(search, json_string_value(dimension), further);
-    for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
-        const char *listed = json_string_value(json_object_get(json_object_get(description, "attributes"), keys[i]));
-        SHORE_AUTO_FREE char *words = listed ? strdup(listed) : NULL;
+    for (const struct reference *reference = references; reference->key; reference++) {
+        json_auto_t *words = references_split(json_object_get(description, "attributes"), reference->key);
 
-        failed |= listed && !words;
-        for (char *rest = words; rest;)
-            failed |= add_one(search, strsep(&rest, NAME_SEPARATORS), further);
+        failed |= !words;
+        for (size_t i = 0; i < json_array_size(words); i++)
+            failed |= add_one(search, json_string_value(json_array_get(words, i)), further);
     }
     return failed;
 }
@@ -62,6 +60,7 @@ int describers_add_all(json_t *columns, json_t *steps, json_t *found)
     json_auto_t *named = json_object();
     const char *column;
     json_t *value;
+    json_t *step;
     size_t index;
     int failed = 0;
 
@@ -70,8 +69,8 @@ int describers_add_all(json_t *columns, json_t *steps, json_t *found)
     json_object_foreach(columns, column, value)
         failed |= json_object_get(named, column) ? 0 : describers_add(columns, column, found);
     json_object_foreach(columns, column, value) {
-        json_array_foreach(steps, index, value) {
-            if (singles_out(json_object_get(value, "columns"), column))
+        json_array_foreach(steps, index, step) {
+            if (singles_out(json_object_get(step, "columns"), column))
                 json_object_del(found, column);
         }
     }

@@ -1,6 +1,7 @@
 /* Reads the cells of a get. */
 #include <shore/processor.h>
 
+#include "excerpt.h"
 #include "roles.h"
 #include "steps.h"
 
@@ -8,26 +9,6 @@ struct row_numbers {
     shore_source source; /* first */
     const shore_row_set *chosen;
 };
-
-static shore_range at_level(const shore_core *core, shore_range range, uint32_t level)
-{
-    shore_range multiples = {0, SHORE_ROW_LIMIT >> level, UINT64_C(1) << level};
-    shore_range shared;
-
-    if (level == 0)
-        return range;
-    return core->intersect(&range, &multiples, 1, &shared, &(shore_range){0}) ? shared : (shore_range){.step = 1};
-}
-
-shore_excerpt storage_excerpt(const shore_task *task, shore_range *box)
-{
-    const shore_request *request = task->request;
-    const shore_view *view = task->view;
-
-    for (uint32_t axis = 0; axis < view->column.layout.ndim; axis++)
-        box[axis] = at_level(task->core, request->box[axis], request->level);
-    return (shore_excerpt){view, at_level(task->core, shore_range_of(view->run), request->level), box};
-}
 
 static shore_status read_numbers(const shore_source *source, const shore_range *region, shore_cells *cells)
 {
@@ -121,8 +102,9 @@ static shore_status deliver(shore_task *task, const shore_steps *steps, const sh
     if (status != SHORE_OK)
         return status;
 
-    shore_excerpt excerpt = storage_excerpt(task, box);
-    excerpt = (shore_excerpt){excerpt.view, excerpt.rows, box, chosen, fill, true, &task->bytes_read};
+    shore_excerpt excerpt = excerpt_of_task(task, chosen, box);
+    excerpt.fill = fill;
+    excerpt.complete = true;
     if (spread || has_steps(task, steps))
         status = transform(task, &excerpt, steps, &source);
     else if (chosen && shore_flag(task, "row_numbers"))

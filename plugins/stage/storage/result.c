@@ -2,7 +2,7 @@
 #include "result.h"
 
 #include "candidates.h"
-#include "roles.h"
+#include "copy_column.h"
 
 struct keeping {
     shore_task *task;
@@ -190,6 +190,6 @@ shore_status result_keep(shore_task *task, const shore_source *result, const sho
     json_auto_t *kept = json_pack("{s:b}", RESULT_COLUMN, true);
     json_auto_t *labels = result_labels(result);
 
-    shore_status status = kept && labels ? copy_commit(task, to, labels) : shore_out_of_memory(task);
+    shore_status status = kept && labels ? copy_column_commit(task, to, labels) : shore_out_of_memory(task);
     return status == SHORE_OK ? keep_companions(&(struct keeping){task, to, kept}, result) : status;
 }

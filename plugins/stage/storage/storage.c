@@ -1,5 +1,5 @@
 /* The storage stage: moves a task's cells to or from a backend, through the steps that apply. */
-#include "draft.h"
+#include "../../common/draft.h"
 #include "roles.h"
 
 /* Extents that the commit stage took have no lease any more. */

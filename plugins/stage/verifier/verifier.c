@@ -1,5 +1,5 @@
 /* The verifier stage: reads extents back, all of them for `check`, and the unsynced ones after a reboot. */
-#include <shore/stage.h>
+#include "../../common/flags.h"
 
 struct scan {
     int64_t after; /* the id of the last extent looked at */
@@ -165,16 +165,16 @@ static shore_status count_files(shore_task *task, const struct scan *scan)
 static shore_status check(void *instance, shore_task *task)
 {
     const shore_core *core = task->core;
-    json_t *acknowledge = json_object_get(task->dictionary, "acknowledge");
     json_auto_t *silent = json_object();
     struct scan scan = {.silent = silent};
 
     (void)instance;
-    if (acknowledge && !json_is_boolean(acknowledge))
-        return task->host->fail(SHORE_INVALID, "the option \"acknowledge\" must be true or false");
+    shore_status status = check_flag(task, "acknowledge");
+    if (status != SHORE_OK)
+        return status;
 
     json_t *report = json_array();
-    shore_status status = shore_answer(task, "damaged", report);
+    status = shore_answer(task, "damaged", report);
     if (status == SHORE_OK)
         status = note_catalog(task, report, core->catalog->verify(core->catalog_instance));
     if (status == SHORE_OK)

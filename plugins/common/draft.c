@@ -1,6 +1,20 @@
 /* The drafts in which a copy is made, before the commit stage takes it to its target. */
 #include "draft.h"
 
+#include "names.h"
+
+shore_status draft_begin(const shore_task *task, const shore_name *from, uint64_t *session)
+{
+    const shore_core *core = task->core;
+
+    shore_status status = core->catalog->begin_session(core->catalog_instance, session);
+    if (status != SHORE_OK)
+        return status;
+    return core->catalog->copy(core->catalog_instance,
+                               &(shore_transfer){*from, {DRAFT, .session = *session}, .whole = true},
+                               &(shore_outcome){0});
+}
+
 /* If it cannot be removed, it expires. */
 void draft_end(const shore_task *task, uint64_t session)
 {
@@ -9,18 +23,9 @@ void draft_end(const shore_task *task, uint64_t session)
     if (!session)
         return;
     SHORE_AUTO_FREE char *error = strdup(task->host->error());
-    core->catalog->remove(core->catalog_instance, &(shore_name){DRAFT, .session = session}, (shore_receipt){0}, false,
-                          &(shore_outcome){0});
+    name_remove(task, &(shore_name){DRAFT, .session = session});
     core->catalog->end_session(core->catalog_instance, session);
     task->host->fail(SHORE_OK, "%s", error ? error : "out of memory");
-}
-
-bool draft_finds_target(const shore_task *task)
-{
-    json_auto_t *target = json_object();
-
-    return task->core->catalog->describe(task->core->catalog_instance, &task->request->to, SHORE_OMIT_COLUMNS,
-                                         target) == SHORE_OK;
 }
 
 /* Whether a task with an id of the caller's own is a repeat is for the commit to say. */
@@ -29,13 +34,17 @@ shore_status draft_require_vacancy(shore_task *task)
     const shore_core *core = task->core;
     const shore_request *request = task->request;
     shore_outcome outcome = {0};
+    bool exists;
 
-    if (request->overwrite || json_object_get(task->dictionary, "for_carriage") || !draft_finds_target(task))
+    if (request->overwrite || json_object_get(task->dictionary, "for_carriage"))
         return SHORE_OK;
     if (request->receipt.id && !json_object_get(task->dictionary, "request_serial"))
         return SHORE_OK;
 
-    shore_status status = core->catalog->recall(core->catalog_instance, request->receipt, &outcome);
+    shore_status status = name_exists(task, &request->to, &exists);
+    if (status != SHORE_OK || !exists)
+        return status;
+    status = core->catalog->recall(core->catalog_instance, request->receipt, &outcome);
     if (status != SHORE_OK)
         return status;
     if (!outcome.repeated)

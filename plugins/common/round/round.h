@@ -1,6 +1,6 @@
-/* One round of maintenance. */
-#ifndef SHORE_MAINTENANCE_ROUND_H
-#define SHORE_MAINTENANCE_ROUND_H
+/* One round of compaction and collection, as the maintenance and relocator stages run them. */
+#ifndef SHORE_ROUND_ROUND_H
+#define SHORE_ROUND_ROUND_H
 
 #include <shore/stage.h>
 
@@ -10,7 +10,8 @@ struct round {
     const shore_catalog *catalog;
     void *instance; /* the catalogue's */
     bool thorough;  /* look at every column and file, not only at those known to need it */
-    double end;     /* when to stop, and leave the rest to a later round */
+    double seconds; /* that it may take from when it has the lock, */
+    double end;     /* and so when to stop, and leave the rest to a later round */
     /* It frees space on servers, and only there. That needs no maintenance lock, and must not hold it while it waits.
      */
     bool on_servers;
@@ -22,11 +23,26 @@ struct round {
     uint64_t freed_bytes;
 };
 
-static inline struct round round_new(shore_task *task, bool thorough, double end)
+static inline struct round round_new(shore_task *task, bool thorough, double seconds)
 {
-    return (struct round){task, task->core, task->core->catalog, task->core->catalog_instance, thorough, end};
+    return (struct round){task, task->core, task->core->catalog, task->core->catalog_instance, thorough, seconds};
 }
 
+/* Takes the maintenance lock, as in <shore/catalog.h>, and starts the round's time. */
+static inline shore_status round_lock(struct round *round, bool wait)
+{
+    shore_status status = round->catalog->lock_maintenance(round->instance, wait);
+
+    round->end = round->task->host->now() + round->seconds;
+    return status;
+}
+
+static inline void round_unlock(const struct round *round)
+{
+    round->catalog->unlock_maintenance(round->instance);
+}
+
+/* If so, the task asks for another soon. */
 static inline bool round_is_over(struct round *round)
 {
     if (round->task->host->now() < round->end)

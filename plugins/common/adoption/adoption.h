@@ -1,11 +1,8 @@
 /* Plans how a column and its coordinates join the columns that an object has already. */
-#ifndef SHORE_COMMON_ADOPTION_H
-#define SHORE_COMMON_ADOPTION_H
+#ifndef SHORE_ADOPTION_ADOPTION_H
+#define SHORE_ADOPTION_ADOPTION_H
 
 #include <shore/stage.h>
-
-/* What parts the names in an attribute such as `coordinates`. */
-#define NAME_SEPARATORS " \t\n,"
 
 /* Gives the `labels` of a shore_transfer between these columns, in the task's arena. The columns that `from` names
  * come with it, unless the target's object has their equals. If it has another of the name, they get a free one. */

@@ -18,25 +18,25 @@ static int compare_rows(const void *one, const void *other)
 }
 
 /* An extent that a copy or a snapshot shares would only be stored twice. */
-static bool is_candidate(const shore_placement *placement, shore_run own)
+static bool is_candidate(const struct window *window, const shore_placement *placement)
 {
     const shore_extent *extent = placement->extent;
 
-    return shore_is_stunted(extent) && extent->placed_rows <= extent->rows && placement->row >= own.row &&
-           placement->row - own.row < own.rows;
+    return shore_is_stunted(extent) && extent->placed_rows <= extent->rows && is_own(window, placement);
 }
 
-shore_status stunted_list(const shore_host *host, shore_arena *arena, const shore_plan *plan, shore_run own,
-                          shore_run **runs, size_t *count)
+shore_status stunted_list(const struct window *window, shore_run **runs, size_t *count)
 {
-    shore_piece *pieces = host->allocate(arena, plan->piece_count * sizeof *pieces);
+    const shore_plan *plan = &window->plan;
+    shore_piece *pieces = window_allocate(window, plan->piece_count, sizeof *pieces);
     size_t found = 0;
 
-    *runs = host->allocate(arena, plan->piece_count * sizeof **runs);
+    *runs = window_allocate(window, plan->piece_count, sizeof **runs);
+    *count = 0;
     if (!pieces || !*runs)
         return SHORE_NO_MEMORY;
     for (size_t i = 0; i < plan->piece_count; i++) {
-        if (is_candidate(plan->pieces[i].placement, own))
+        if (is_candidate(window, plan->pieces[i].placement))
             pieces[found++] = plan->pieces[i];
     }
     qsort(pieces, found, sizeof *pieces, compare_rows);

@@ -1,16 +1,8 @@
 /* Plans how a column and its coordinates join the columns that an object has already. */
 #include "adoption.h"
 
-#include <sys/param.h>
-
-#define COMPARED_BYTES SHORE_MIB(4)
-
-/* A column names only columns of a later rank. */
-enum rank {
-    RANK_SUBJECT,
-    RANK_COORDINATE,
-    RANK_BOUNDS,
-};
+#include "likeness.h"
+#include "references.h"
 
 struct adoption {
     shore_task *task;
@@ -48,62 +40,6 @@ static bool contains(json_t *list, json_t *value)
     return false;
 }
 
-static shore_status compare_cells(const shore_core *core, const shore_source *one, const shore_source *other,
-                                  bool *equal)
-{
-    uint32_t axes = 1 + one->layout.ndim;
-    shore_range whole[SHORE_COLUMN_AXES];
-    shore_status status = SHORE_OK;
-
-    shore_whole_region(one, whole);
-    for (size_t i = 0, parts = shore_box_elements(whole, axes) > 0; status == SHORE_OK && *equal && i < parts; i++) {
-        shore_range part[SHORE_COLUMN_AXES];
-        shore_cells cells[2] = {0};
-
-        parts = core->cut(whole, axes, NULL, MAX(COMPARED_BYTES / one->element_size, 1), i, part);
-        status = core->fetch(core, one, part, &cells[0]);
-        if (status == SHORE_OK)
-            status = core->fetch(core, other, part, &cells[1]);
-
-        size_t offsets_size = shore_offsets_size(cells, part->count);
-        *equal = status == SHORE_OK && cells[0].size == cells[1].size &&
-                 (cells->size == 0 || memcmp(cells[0].data, cells[1].data, cells->size) == 0) &&
-                 (offsets_size == 0 || memcmp(cells[0].offsets, cells[1].offsets, offsets_size) == 0);
-        for (size_t side = 0; side < SHORE_COUNT(cells); side++) {
-            free(cells[side].data);
-            free(cells[side].offsets);
-        }
-    }
-    return status == SHORE_UNWRITTEN ? SHORE_OK : status;
-}
-
-/* All the meaning of a grid mapping is in its attributes. */
-static bool mean_the_same(json_t *one, json_t *other)
-{
-    static const char *const keys[] = {"units", "calendar", "scale_factor", "add_offset"};
-    bool same = true;
-
-    if (json_object_get(one, "grid_mapping_name"))
-        return json_equal(one, other);
-    for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
-        json_t *value = json_object_get(one, keys[i]);
-        same &= value ? json_equal(value, json_object_get(other, keys[i])) : !json_object_get(other, keys[i]);
-    }
-    return same;
-}
-
-static bool has_dimensions(const shore_source *source, json_t *dimensions)
-{
-    for (uint32_t axis = 0; axis <= source->layout.ndim; axis++) {
-        const char *name = source->labels.axes[axis].name;
-        const char *wanted = json_string_value(json_array_get(dimensions, axis));
-
-        if (name && (!wanted || strcmp(name, wanted) != 0))
-            return false;
-    }
-    return true;
-}
-
 /* *source is NULL if there is none. */
 static shore_status open_column(shore_task *task, const shore_name *object, json_t *name, const shore_source **source)
 {
@@ -129,12 +65,7 @@ static shore_status try_name(const struct adoption *adoption, json_t *column, js
     *vacant = status == SHORE_OK && !present;
     if (status == SHORE_OK && present)
         status = open_column(adoption->task, adoption->from, column, &own);
-    if (status != SHORE_OK || !own)
-        return status;
-
-    *equal = own->rows == present->rows && shore_same_layout(&own->layout, &present->layout) &&
-             has_dimensions(present, dimensions) && mean_the_same(own->labels.attributes, present->labels.attributes);
-    return compare_cells(adoption->task->core, own, present, equal);
+    return status == SHORE_OK && own ? likeness_compare(adoption->task->core, own, present, dimensions, equal) : status;
 }
 
 /* The name itself, then NAME_2 and so on, but none that means something else in the source. NULL if memory ran out. */
@@ -265,20 +196,20 @@ static shore_status settle_column(struct adoption *adoption, json_t *column, enu
     return status == SHORE_OK && vacant ? bring(adoption, column, name, rank) : status;
 }
 
-/* Has an attribute name the columns as the target will have them. It goes if it then names none. */
-static shore_status follow(struct adoption *adoption, json_t *attributes, const char *key, bool allowed, enum rank rank)
+/* Has an attribute of a column of this rank name others as the target will have them. It goes if it then names none. */
+static shore_status follow(struct adoption *adoption, json_t *attributes, enum rank rank,
+                           const struct reference *reference)
 {
-    const char *listed = text_at(attributes, key);
-    SHORE_AUTO_FREE char *words = listed ? strdup(listed) : NULL;
+    json_auto_t *words = references_split(attributes, reference->key);
     json_auto_t *kept = json_string("");
 
-    for (char *rest = allowed ? words : NULL; kept && rest;) {
-        const char *word = strsep(&rest, NAME_SEPARATORS);
+    for (size_t i = 0; kept && rank < reference->rank && i < json_array_size(words); i++) {
+        json_t *column = json_array_get(words, i);
+        const char *word = json_string_value(column);
         if (!json_object_get(adoption->own, word) || strcmp(word, adoption->from->column) == 0)
             continue;
 
-        json_auto_t *column = json_string(word);
-        shore_status status = column ? settle_column(adoption, column, rank) : shore_out_of_memory(adoption->task);
+        shore_status status = settle_column(adoption, column, reference->rank);
         if (status != SHORE_OK)
             return status;
 
@@ -287,12 +218,12 @@ static shore_status follow(struct adoption *adoption, json_t *attributes, const 
                             text_at(adoption->names, word));
     }
 
-    if (!kept || (listed && !words))
+    if (!words || !kept)
         return shore_out_of_memory(adoption->task);
     if (json_string_length(kept) > 0)
-        json_object_set(attributes, key, kept);
-    else if (listed)
-        json_object_del(attributes, key);
+        json_object_set(attributes, reference->key, kept);
+    else if (text_at(attributes, reference->key))
+        json_object_del(attributes, reference->key);
     return SHORE_OK;
 }
 
@@ -312,15 +243,14 @@ static shore_status drop_dangling(const struct adoption *adoption, json_t *attri
     static const char *const keys[] = {"ancillary_variables", "cell_measures", "formula_terms"};
 
     for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
-        const char *listed = text_at(attributes, keys[i]);
-        SHORE_AUTO_FREE char *words = listed ? strdup(listed) : NULL;
+        json_auto_t *words = references_split(attributes, keys[i]);
 
-        if (listed && !words)
+        if (!words)
             return shore_out_of_memory(adoption->task);
-        for (char *rest = words; rest;) {
-            const char *word = strsep(&rest, NAME_SEPARATORS);
+        for (size_t index = 0; index < json_array_size(words); index++) {
+            const char *word = json_string_value(json_array_get(words, index));
 
-            if (*word && word[strlen(word) - 1] != ':' && !is_present_within(adoption, word, dimensions))
+            if (word[strlen(word) - 1] != ':' && !is_present_within(adoption, word, dimensions))
                 json_object_del(attributes, keys[i]);
         }
     }
@@ -329,20 +259,13 @@ static shore_status drop_dangling(const struct adoption *adoption, json_t *attri
 
 static shore_status make_labels(struct adoption *adoption, json_t *description, enum rank rank, json_t **labels)
 {
-    static const struct {
-        const char *key;
-        enum rank rank;
-    } references[] = {{"coordinates", RANK_COORDINATE},
-                      {"grid_mapping", RANK_COORDINATE},
-                      {"bounds", RANK_BOUNDS},
-                      {"climatology", RANK_BOUNDS}};
     const shore_task *task = adoption->task;
     json_auto_t *attributes = shore_json_copy(json_object_get(description, "attributes"));
     json_t *dimensions = NULL;
 
     shore_status status = rename_dimensions(adoption, description, &dimensions);
-    for (size_t i = 0; status == SHORE_OK && i < SHORE_COUNT(references); i++)
-        status = follow(adoption, attributes, references[i].key, rank < references[i].rank, references[i].rank);
+    for (const struct reference *reference = references; status == SHORE_OK && reference->key; reference++)
+        status = follow(adoption, attributes, rank, reference);
     if (status == SHORE_OK)
         status = drop_dangling(adoption, attributes, dimensions);
     if (status != SHORE_OK)

@@ -5,6 +5,7 @@ The call then succeeds or gives a clean error, the store holds what it did befor
 
 import collections
 import contextlib
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -245,3 +246,31 @@ def test_in_a_daemon(prefix, store_path, daemon, tmp_path, faults, failing):
     daemon.stop()
     assert control.unfreed == 0
     assert_all_can_be_freed(store_path)
+
+
+def labels_of(store, doid):
+    column = store.query(doid, "C")
+    made = column["provenance"][-1]
+    return column.get("dimensions"), made.get("source"), made.get("steps")
+
+
+def sweep_labels(url, control_path, stride):
+    control = Control.at(control_path)
+    steps = [{"op": "reduce", "fn": "sum", "dim": "y"}]
+    expected = ["x"], {"doid": "a", "column": "C"}, [{"op": "slice", "slice": [[0, 9, 1]]}, *steps]
+
+    with shore.open(url) as store:
+        store.put("a", "C", CELLS, dimensions=["x", "y"])
+        store.copy("a", "warm", "C", process=steps)
+        for number in itertools.count(1, stride):
+            with contextlib.suppress(shore.NoMemoryError):
+                with control.failing("allocation", number, lasting=False):
+                    store.copy("a", f"b{number}", "C", slice=np.s_[0:9], process=steps)
+                assert labels_of(store, f"b{number}") == expected, f"with allocation {number} failing"
+            if control.failures == 0:
+                return
+
+
+def test_a_copy_that_succeeds_has_all_its_dimensions_and_provenance(prefix, store_path, tmp_path, thorough):
+    command, control = launcher(prefix, tmp_path)
+    in_new_interpreter(sweep_labels, str(store_path), control, 1 if thorough else 7, launcher=command)

@@ -5,36 +5,43 @@ enum {
     LONGEST_WHERE = 4096
 };
 
-/* A draft is gone with its handle, so its name would tell nothing. */
-static json_t *copied_source(const shore_task *task)
+/* Those that add to the entry or its steps return false if memory ran out. */
+
+static bool add_source(const shore_task *task, json_t *entry)
 {
-    if (shore_flag(task, "draft"))
-        return NULL;
-    return json_pack("{s:s, s:s*, s:s*}", "doid", shore_text(task, "doid"), "column", shore_text(task, "column"),
-                     "as_of", shore_text(task, "as_of"));
+    json_t *source =
+        json_pack("{s:O, s:O*, s:O*}", "doid", json_object_get(task->dictionary, "doid"), "column",
+                  json_object_get(task->dictionary, "column"), "as_of", json_object_get(task->dictionary, "as_of"));
+
+    return json_object_set_new(entry, "source", source) == 0;
 }
 
 /* A list of thousands of values to look for would be kept with every copy. */
-static json_t *abridged(json_t *where)
+static bool add_where(json_t *where, json_t *steps)
 {
-    return json_string_length(where) > LONGEST_WHERE ? json_string("...") : json_incref(where);
+    json_t *abridged = json_string_length(where) > LONGEST_WHERE ? json_string("...") : json_incref(where);
+
+    return json_array_append_new(steps, json_pack("{s:s, s:o}", "op", "where", "where", abridged)) == 0;
 }
 
-/* NULL if there are none. */
-static json_t *steps_of(const shore_task *task, bool copying)
+static bool add_steps(const shore_task *task, bool copying, json_t *entry)
 {
+    json_t *slice = json_object_get(task->dictionary, "slice");
     json_t *where = json_object_get(task->dictionary, "where");
+    json_t *process = json_object_get(task->dictionary, "process");
     json_auto_t *steps = json_array();
+    int failed = 0;
 
     if (copying && task->request->sliced)
-        json_array_append_new(
-            steps, json_pack("{s:s, s:O}", "op", "slice", "slice", json_object_get(task->dictionary, "slice")));
+        failed |= json_array_append_new(steps, json_pack("{s:s, s:O}", "op", "slice", "slice", slice));
     if (task->request->level > 0)
-        json_array_append_new(steps, json_pack("{s:s, s:i}", "op", "level", "level", (int)task->request->level));
+        failed |=
+            json_array_append_new(steps, json_pack("{s:s, s:i}", "op", "level", "level", (int)task->request->level));
     if (where)
-        json_array_append_new(steps, json_pack("{s:s, s:o}", "op", "where", "where", abridged(where)));
-    json_array_extend(steps, json_object_get(task->dictionary, "process"));
-    return json_array_size(steps) > 0 ? json_incref(steps) : NULL;
+        failed |= !add_where(where, steps);
+    if (json_array_size(process) > 0)
+        failed |= json_array_extend(steps, process);
+    return !failed && (json_array_size(steps) == 0 || json_object_set(entry, "steps", steps) == 0);
 }
 
 shore_status provenance_of(shore_task *task, json_t **entry)
@@ -48,10 +55,14 @@ shore_status provenance_of(shore_task *task, json_t **entry)
     if (!task->cells && !copying && !given)
         return SHORE_OK;
 
-    *entry =
-        json_pack("{s:s, s:O*, s:O*, s:O*, s:s*, s:s, s:o*, s:o*}", "operation", operation, "user",
-                  json_object_get(sender, "user"), "host", json_object_get(sender, "host"), "program",
-                  json_object_get(sender, "program"), "client", task->client ? task->client->name : NULL, "workflow",
-                  task->workflow, "source", copying ? copied_source(task) : NULL, "steps", steps_of(task, copying));
-    return *entry && (!given || json_object_update(*entry, given) == 0) ? SHORE_OK : shore_out_of_memory(task);
+    *entry = json_pack("{s:s, s:O*, s:O*, s:O*}", "operation", operation, "user", json_object_get(sender, "user"),
+                       "host", json_object_get(sender, "host"), "program", json_object_get(sender, "program"));
+    *entry = shore_json_with(*entry, "client", task->client ? task->client->name : NULL);
+    *entry = shore_json_with(*entry, "workflow", task->workflow);
+
+    /* A draft is gone with its handle, so its name would tell nothing. */
+    bool has_source = copying && !shore_flag(task, "draft");
+    bool complete = *entry && (!has_source || add_source(task, *entry)) && add_steps(task, copying, *entry) &&
+                    (!given || json_object_update(*entry, given) == 0);
+    return complete ? SHORE_OK : shore_out_of_memory(task);
 }

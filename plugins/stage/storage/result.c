@@ -15,20 +15,21 @@ struct companion {
     const shore_source *source;
 };
 
-/* NULL if no axis has a name, or if memory ran out. */
-static json_t *list_dimensions(const shore_source *source)
+/* *names is a new list, or NULL if no axis has a name. False if memory ran out. */
+static bool list_dimensions(const shore_source *source, json_t **names)
 {
-    json_auto_t *names = json_array();
+    json_auto_t *list = json_array();
     bool named = false;
 
     for (uint32_t axis = 0; axis <= source->layout.ndim; axis++) {
         const char *name = source->labels.axes[axis].name;
 
         named |= name != NULL;
-        if (json_array_append_new(names, name ? json_string(name) : json_null()) != 0)
-            return NULL;
+        if (json_array_append_new(list, name ? json_string(name) : json_null()) != 0)
+            return false;
     }
-    return named ? json_incref(names) : NULL;
+    *names = named ? json_incref(list) : NULL;
+    return true;
 }
 
 static shore_status write_whole(void *context)
@@ -46,7 +47,11 @@ static shore_status write_whole(void *context)
 static shore_status put_companion(const struct keeping *keeping, const char *name, const shore_source *source)
 {
     const shore_core *core = keeping->task->core;
-    json_auto_t *dimensions = list_dimensions(source);
+    json_auto_t *dimensions = NULL;
+
+    if (!list_dimensions(source, &dimensions))
+        return shore_out_of_memory(keeping->task);
+
     shore_request request = *keeping->task->request;
     shore_task own = *keeping->task;
     shore_put_record put = {{keeping->to->doid, name, .session = keeping->to->session},
@@ -181,7 +186,11 @@ static json_t *list_attributes(const shore_source *result)
 
 json_t *result_labels(const shore_source *result)
 {
-    return json_pack("{s:o*, s:o, s:O*}", "dimensions", list_dimensions(result), "attributes", list_attributes(result),
+    json_auto_t *dimensions = NULL;
+
+    if (!list_dimensions(result, &dimensions))
+        return NULL;
+    return json_pack("{s:O*, s:o, s:O*}", "dimensions", dimensions, "attributes", list_attributes(result),
                      "attribute_types", result->labels.attribute_types);
 }
 

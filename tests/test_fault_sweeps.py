@@ -274,3 +274,15 @@ def sweep_labels(url, control_path, stride):
 def test_a_copy_that_succeeds_has_all_its_dimensions_and_provenance(prefix, store_path, tmp_path, thorough):
     command, control = launcher(prefix, tmp_path)
     in_new_interpreter(sweep_labels, str(store_path), control, 1 if thorough else 7, launcher=command)
+
+
+def test_a_daemon_that_had_no_memory_to_admit_one_client_admits_the_next(prefix, daemon, tmp_path):
+    daemon.launcher, control_path = launcher(prefix, tmp_path)
+    control = Control.at(control_path)
+    daemon.start()
+
+    with control.failing("allocation", 1, lasting=False), contextlib.suppress(shore.Error):
+        shore.open(daemon.url, timeout=0.2).close()
+    assert control.failures == 1
+    with shore.open(daemon.url, timeout=5) as store:
+        assert store.put("a", "C", CELLS) == 0

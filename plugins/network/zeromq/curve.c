@@ -81,7 +81,8 @@ static void *keep_door(void *argument)
     shore_message request;
 
     for (;;) {
-        if (multipart_receive(doorkeeper->socket, 0, &request))
+        /* The socket takes no further request until this one is answered, even if none of it could be kept. */
+        if (multipart_receive(doorkeeper->socket, 0, &request) || request.out_of_memory)
             answer(doorkeeper, &request);
         else if (errno == ETERM)
             return NULL;
@@ -95,13 +96,13 @@ shore_status doorkeeper_start(struct doorkeeper *doorkeeper, const struct networ
 
     *doorkeeper = (struct doorkeeper){socket, guard};
     bool bound = socket && set_number(socket, ZMQ_LINGER, 0) && zmq_bind(socket, "inproc://zeromq.zap.01") == 0;
-    int number = bound ? pthread_create(&doorkeeper->thread, NULL, keep_door, doorkeeper) : errno;
-    if (number == 0)
-        return SHORE_OK;
-
-    zmq_close(socket);
-    doorkeeper->socket = NULL;
-    return network->host->fail_errno(number, "cannot start to check keys");
+    shore_status status = bound ? network->host->start_thread(&doorkeeper->thread, "shore-door", keep_door, doorkeeper)
+                                : network->host->fail_errno(errno, "cannot start to check keys");
+    if (status != SHORE_OK) {
+        zmq_close(socket);
+        doorkeeper->socket = NULL;
+    }
+    return status;
 }
 
 void doorkeeper_stop(struct doorkeeper *doorkeeper)

@@ -126,18 +126,18 @@ shared_module(
   kwargs: plugin_settings,
 )
 
+ram = static_library('ram', 'common/ram.c', dependencies: hashing, kwargs: part_settings)
 segments = static_library(
   'segments',
-  'common/ram.c',
   'common/segments/appender.c',
   'common/segments/directory.c',
   'common/segments/open_files.c',
   'common/segments/plain.c',
   'common/segments/segments.c',
-  dependencies: hashing,
+  dependencies: plugin_api,
   kwargs: part_settings,
 )
-segmented = declare_dependency(link_with: segments, dependencies: [hashing, threads])
+segmented = declare_dependency(link_with: [segments, ram], dependencies: [hashing, threads])
 foreach name : ['native', 'memory']
   shared_module('backend_' + name, 'backend' / name / name + '.c', dependencies: segmented, kwargs: plugin_settings)
 endforeach
@@ -409,6 +409,7 @@ mongodb = declare_dependency(
   link_with: static_library(
     'mongodb',
     'common/mongodb/database.c',
+    'common/mongodb/document.c',
     'common/mongodb/shelf.c',
     dependencies: [plugin_api, mongoc],
     kwargs: part_settings,
@@ -425,7 +426,7 @@ shared_module(
   'catalog/mongodb/owner.c',
   'catalog/mongodb/replay.c',
   dependencies: [mongodb, sqlite],
-  link_with: [catalog, segments],
+  link_with: [catalog, ram],
   kwargs: plugin_settings,
 )
 

@@ -41,4 +41,14 @@ static inline shore_status setting_capacity(const shore_host *host, json_t *conf
     return status;
 }
 
+/* Makes a copy of settings that have been read the instance, which `free` closes. */
+static inline shore_status settings_keep(const shore_host *host, const void *settings, size_t size, void **instance)
+{
+    *instance = malloc(size);
+    if (!*instance)
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+    memcpy(*instance, settings, size);
+    return SHORE_OK;
+}
+
 #endif

@@ -53,27 +53,15 @@ static shore_status create(struct segment *segment, const shore_payload *payload
 
     snprintf(path, sizeof path, "%s/%s", directory->path, name.text);
     shore_status status = process_start(&steps->process, directory->host, path);
-    if (status != SHORE_OK)
+    if (status == SHORE_OK) {
+        steps->file = openat(directory->file, name_cells(directory, &segment->name).text, O_RDWR | O_CLOEXEC);
+        status = steps->file >= 0 ? SHORE_OK : fail_on(segment, errno, "open");
+    } else {
         blame(segment, status);
-    else if ((steps->file = openat(directory->file, name_cells(directory, &segment->name).text, O_RDWR | O_CLOEXEC)) <
-             0)
-        status = fail_on(segment, errno, "open");
+    }
     if (status != SHORE_OK)
         process_end(&steps->process);
     return status;
-}
-
-static bool suits(const struct segment *segment, const shore_payload *payload)
-{
-    (void)segment;
-    (void)payload;
-    return true;
-}
-
-static bool has_room(const struct segment *segment, const shore_payload *payload)
-{
-    (void)payload;
-    return segment->used < FULL_SEGMENT;
 }
 
 static bool has_bytes(int file, uint64_t offset, const char *bytes, size_t size)
@@ -140,7 +128,11 @@ static void close_steps(struct segment *segment)
 }
 
 static const struct segment_kind bp5_segments = {
-    {".bp", CELLS_FILE, 0, true}, sizeof(struct steps), create, suits, has_room, append, close_steps,
+    .form = {".bp", CELLS_FILE, .keeps_length = true},
+    .size = sizeof(struct steps),
+    .create = create,
+    .append = append,
+    .close = close_steps,
 };
 
 static shore_status adios2_open(const shore_host *host, json_t *config, void **instance)

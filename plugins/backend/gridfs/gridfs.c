@@ -86,16 +86,12 @@ static shore_status copy_chunk(void *filling, const bson_t *chunk)
 static shore_status gridfs_read(void *instance, const shore_locator *locator, uint64_t offset, void *buffer,
                                 size_t size)
 {
-    struct shelf *shelf = instance;
-    struct filling filling = {buffer, size, offset % CHUNK_SIZE};
-    shore_file_name name = shore_name_file(locator);
-
-    AUTO_BSON filter = BCON_NEW("files_id", name.text, "n", "{", "$gte", BCON_INT32((int32_t)(offset / CHUNK_SIZE)),
-                                "$lt", BCON_INT32((int32_t)howmany(offset + size, CHUNK_SIZE)), "}");
+    struct filling filling = filling_begin(locator, offset, buffer, size, CHUNK_SIZE);
+    AUTO_BSON filter = BCON_NEW("files_id", filling.file.text, "n", "{", "$gte", BCON_INT32(filling.first_chunk), "$lt",
+                                BCON_INT32(filling.first_chunk + filling.chunk_count), "}");
     AUTO_BSON options = BCON_NEW("sort", "{", "n", BCON_INT32(1), "}");
-    shore_status status =
-        database_find(&shelf->database, name_collection(shelf, "chunks").text, filter, options, copy_chunk, &filling);
-    return status == SHORE_OK ? filling_end(&filling, shelf, locator) : status;
+
+    return shelf_fill(instance, name_collection(instance, "chunks").text, filter, options, copy_chunk, &filling);
 }
 
 static shore_status gridfs_remove(void *instance, const shore_locator *locator)

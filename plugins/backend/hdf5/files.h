@@ -2,7 +2,8 @@
 #ifndef SHORE_HDF5_FILES_H
 #define SHORE_HDF5_FILES_H
 
-#include "../../common/segments/directory.h"
+#include <shore/extent.h>
+
 #include "../../format/hdf5/types.h"
 
 #define CELLS_DATASET "cells"
@@ -20,9 +21,5 @@ hid_t files_space(uint64_t rows, const shore_layout *layout);
 
 /* Makes an empty file a segment: one contiguous dataset, which starts at HEADER_SIZE and is a hole so far. */
 shore_status files_format_segment(const shore_host *host, const char *path, uint64_t rows, const shore_layout *layout);
-
-/* As `publish` in <shore/backend.h>. */
-shore_status files_publish(const struct directory *directory, const char *name, const shore_mapped_column *columns,
-                           size_t count, char *path, size_t size);
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "../../common/segments/appender.h"
 #include "files.h"
+#include "publish.h"
 
 /* Each segment has room for so many times what the last one took, so that few are needed and none is mostly empty. */
 #define GROWTH 8
@@ -67,7 +68,13 @@ static shore_status append(struct segment *segment, const shore_payload *payload
 }
 
 static const struct segment_kind hdf5_segments = {
-    {".h5", "", HEADER_SIZE, true}, sizeof(struct dataset), create, suits, has_room, append, appender_close,
+    .form = {".h5", "", HEADER_SIZE, .keeps_length = true},
+    .size = sizeof(struct dataset),
+    .create = create,
+    .suits = suits,
+    .has_room = has_room,
+    .append = append,
+    .close = appender_close,
 };
 
 static shore_status hdf5_open(const shore_host *host, json_t *config, void **instance)
@@ -78,7 +85,7 @@ static shore_status hdf5_open(const shore_host *host, json_t *config, void **ins
 static shore_status hdf5_publish(void *instance, const char *name, const shore_mapped_column *columns, size_t count,
                                  char *path, size_t size)
 {
-    return files_publish(&((struct segments *)instance)->directory, name, columns, count, path, size);
+    return publish_columns(&((struct segments *)instance)->directory, name, columns, count, path, size);
 }
 
 SHORE_EXPORT const shore_backend shore_plugin_descriptor = {

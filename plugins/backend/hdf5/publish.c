@@ -1,4 +1,6 @@
 /* Writes a file of virtual datasets, which show columns by pointing into segments. */
+#include "publish.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -130,8 +132,8 @@ static shore_status put_in_place(const struct directory *directory, const char *
 }
 
 /* It lies beside the segments, where HDF5 looks for them, so the directory can be moved. */
-shore_status files_publish(const struct directory *directory, const char *name, const shore_mapped_column *columns,
-                           size_t count, char *path, size_t size)
+shore_status publish_columns(const struct directory *directory, const char *name, const shore_mapped_column *columns,
+                             size_t count, char *path, size_t size)
 {
     const shore_host *host = directory->host;
     char final[PATH_MAX + NAME_MAX];

@@ -13,15 +13,10 @@ enum {
 };
 
 struct memory {
-    struct segments *segments;
+    struct segments segments; /* first */
     const char *parent;
     char identity[17];
 };
-
-static struct segments *segments_of(void *instance)
-{
-    return ((struct memory *)instance)->segments;
-}
 
 static shore_status memory_open(const shore_host *host, json_t *config, void **instance)
 {
@@ -36,29 +31,21 @@ static shore_status memory_open(const shore_host *host, json_t *config, void **i
     if (status != SHORE_OK)
         return status;
 
-    struct memory *memory = malloc(sizeof *memory);
-    struct segments *segments = memory ? segments_new(host, &plain_segments) : NULL;
-    if (!segments) {
-        free(memory);
+    struct memory *memory = calloc(1, sizeof *memory);
+    if (!memory)
         return host->fail(SHORE_NO_MEMORY, "out of memory");
-    }
-    segments->directory.capacity = capacity;
-    *memory = (struct memory){segments, parent};
+    segments_init(&memory->segments, host, &plain_segments);
+    memory->segments.directory.capacity = capacity;
+    memory->parent = parent;
     *instance = memory;
     return SHORE_OK;
-}
-
-static void memory_close(void *instance)
-{
-    segments_close(segments_of(instance));
-    free(instance);
 }
 
 /* Other threads may be using the descriptor, so a new directory takes over its number. */
 static shore_status find_directory(void *instance)
 {
-    const struct memory *memory = instance;
-    struct directory *directory = &memory->segments->directory;
+    struct memory *memory = instance;
+    struct directory *directory = &memory->segments.directory;
     const shore_host *host = directory->host;
     char path[PATH_MAX];
 
@@ -73,10 +60,11 @@ static shore_status find_directory(void *instance)
         memcpy(directory->path, path, sizeof path);
         directory->file = file;
     } else {
-        dup3(file, directory->file, O_CLOEXEC);
+        if (dup3(file, directory->file, O_CLOEXEC) < 0)
+            status = host->fail_errno(errno, "cannot open the directory %s", path);
         close(file);
     }
-    return SHORE_OK;
+    return status;
 }
 
 static shore_status memory_attach(void *instance, const char *identity, bool create)
@@ -89,28 +77,28 @@ static shore_status memory_attach(void *instance, const char *identity, bool cre
 }
 
 /* An administrator, or systemd at a logout, may remove the directory of a store that is open. */
-static bool was_removed(void *instance)
+static bool was_removed(const struct segments *segments)
 {
     struct stat facts;
 
-    return fstat(segments_of(instance)->directory.file, &facts) == 0 && facts.st_nlink == 0;
+    return fstat(segments->directory.file, &facts) == 0 && facts.st_nlink == 0;
 }
 
 static shore_status memory_write(void *instance, const shore_payload *payload, shore_locator *locator)
 {
     if (was_removed(instance)) {
-        segments_release(segments_of(instance), locator->writer);
+        segments_release(instance, locator->writer);
         shore_status status = find_directory(instance);
         if (status != SHORE_OK)
             return status;
     }
-    return segments_write(segments_of(instance), payload, locator);
+    return segments_write(instance, payload, locator);
 }
 
 static shore_status memory_read(void *instance, const shore_locator *locator, uint64_t offset, void *buffer,
                                 size_t size)
 {
-    struct segments *segments = segments_of(instance);
+    struct segments *segments = instance;
     const shore_host *host = segments->directory.host;
 
     shore_status status = segments_read(segments, locator, offset, buffer, size);
@@ -121,38 +109,28 @@ static shore_status memory_read(void *instance, const shore_locator *locator, ui
     return status;
 }
 
-static shore_status memory_remove(void *instance, const shore_locator *locator)
-{
-    return segments_remove(segments_of(instance), locator);
-}
-
 static shore_status memory_list(void *instance, shore_file_visitor *visit, void *context)
 {
     shore_status status = was_removed(instance) ? find_directory(instance) : SHORE_OK;
 
-    return status == SHORE_OK ? segments_list(segments_of(instance), visit, context) : status;
-}
-
-static void memory_release(void *instance, uint64_t writer)
-{
-    segments_release(segments_of(instance), writer);
+    return status == SHORE_OK ? segments_list(instance, visit, context) : status;
 }
 
 static shore_status memory_examine(void *instance, char *detail, size_t size)
 {
     shore_status status = find_directory(instance);
 
-    return status == SHORE_OK ? segments_examine(segments_of(instance), detail, size) : status;
+    return status == SHORE_OK ? segments_examine(instance, detail, size) : status;
 }
 
 SHORE_EXPORT const shore_backend shore_plugin_descriptor = {
-    .plugin = {SHORE_PLUGIN(backend, "memory"), .open = memory_open, .close = memory_close},
+    .plugin = {SHORE_PLUGIN(backend, "memory"), .open = memory_open, .close = segments_close},
     .kind = SHORE_BACKEND_VOLATILE,
     .write = memory_write,
     .read = memory_read,
-    .remove = memory_remove,
+    .remove = segments_remove,
     .list = memory_list,
-    .release = memory_release,
+    .release = segments_release,
     .examine = memory_examine,
     .attach = memory_attach,
 };

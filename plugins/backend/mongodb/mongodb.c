@@ -47,17 +47,12 @@ static shore_status mongodb_read(void *instance, const shore_locator *locator, u
                                  size_t size)
 {
     struct shelf *shelf = instance;
-    struct filling filling = {buffer, size, offset % CHUNK_SIZE};
-    shore_file_name name = shore_name_file(locator);
-    int32_t first = (int32_t)(offset / CHUNK_SIZE);
-    int32_t count = (int32_t)howmany(filling.skip + size, CHUNK_SIZE);
+    struct filling filling = filling_begin(locator, offset, buffer, size, CHUNK_SIZE);
+    AUTO_BSON filter = BCON_NEW("_id", filling.file.text);
+    AUTO_BSON options = BCON_NEW("projection", "{", "chunks", "{", "$slice", "[", BCON_INT32(filling.first_chunk),
+                                 BCON_INT32(filling.chunk_count), "]", "}", "}");
 
-    AUTO_BSON filter = BCON_NEW("_id", name.text);
-    AUTO_BSON options =
-        BCON_NEW("projection", "{", "chunks", "{", "$slice", "[", BCON_INT32(first), BCON_INT32(count), "]", "}", "}");
-    shore_status status = database_find(&shelf->database, shelf->name, filter, size < locator->size ? options : NULL,
-                                        copy_chunks, &filling);
-    return status == SHORE_OK ? filling_end(&filling, shelf, locator) : status;
+    return shelf_fill(shelf, shelf->name, filter, size < locator->size ? options : NULL, copy_chunks, &filling);
 }
 
 static shore_status mongodb_remove(void *instance, const shore_locator *locator)

@@ -43,14 +43,7 @@ shore_status cluster_open(const shore_host *host, json_t *config, void **instanc
         status = setting_text(host, config, "user", &settings.user);
     if (status == SHORE_OK)
         status = check_options(host, json_object_get(config, "options"));
-    if (status != SHORE_OK)
-        return status;
-
-    *instance = malloc(sizeof settings);
-    if (!*instance)
-        return host->fail(SHORE_NO_MEMORY, "out of memory");
-    memcpy(*instance, &settings, sizeof settings);
-    return SHORE_OK;
+    return status == SHORE_OK ? settings_keep(host, &settings, sizeof settings, instance) : status;
 }
 
 static void disconnect(struct cluster *cluster)

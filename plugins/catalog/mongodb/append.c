@@ -83,7 +83,7 @@ static shore_status link_changes(struct entries *entries, struct position *posit
 {
     struct database *database = entries->owner->database;
     struct links links = {entries, position};
-    AUTO_BSON filter = BCON_NEW("_id", "state");
+    AUTO_BSON filter = BCON_NEW("_id", STATE_DOCUMENT);
 
     shore_status status =
         position->recent > 0 ? database_find(database, STATE_COLLECTION, filter, NULL, link_recent, &links) : SHORE_OK;

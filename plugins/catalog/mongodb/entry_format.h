@@ -43,15 +43,9 @@ static inline shore_status each_recent(const shore_host *host, const bson_t *sta
     shore_status status = SHORE_OK;
 
     for (int64_t i = 0; status == SHORE_OK && i < count; i++) {
-        const uint8_t *bytes = NULL;
-        uint32_t size = 0;
-        bson_iter_t top;
-        bson_iter_t field;
         bson_t part;
 
-        if (bson_iter_init(&top, state) && bson_iter_find_descendant(&top, name_recent(i).text, &field))
-            bson_iter_document(&field, &size, &bytes);
-        if (!bytes || !bson_init_static(&part, bytes, size))
+        if (!document_part(state, name_recent(i).text, &part))
             return host->fail(SHORE_DAMAGED, "a recent change is missing from the catalogue in MongoDB");
         status = visit(context, &part);
     }

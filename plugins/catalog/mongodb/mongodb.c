@@ -127,7 +127,7 @@ static shore_status refuse_sqlite_store(const shore_host *host)
 {
     char path[PATH_MAX];
 
-    snprintf(path, sizeof path, "%s/catalog.db", host->store);
+    snprintf(path, sizeof path, "%s/" CATALOG_FILE, host->store);
     if (access(path, F_OK) != 0)
         return SHORE_OK;
     return host->fail(SHORE_BAD_CONFIG,

@@ -30,7 +30,7 @@ static shore_status keep_copy(void *copy, const bson_t *document)
 /* Replaces *state, with NULL if there is none. */
 static shore_status read_state(const struct owner *owner, bson_t **state)
 {
-    AUTO_BSON filter = BCON_NEW("_id", "state");
+    AUTO_BSON filter = BCON_NEW("_id", STATE_DOCUMENT);
 
     bson_destroy(*state);
     *state = NULL;
@@ -50,7 +50,7 @@ static shore_status find_state(const struct owner *owner, bson_t **state)
     shore_status status = read_state(owner, state);
     if (status == SHORE_OK && !*state && host->store_is_new) {
         arc4random_buf(&id, sizeof id);
-        AUTO_BSON fresh = BCON_NEW("_id", "state", "format", BCON_INT32(FORMAT), "id", BCON_INT64(id), "epoch",
+        AUTO_BSON fresh = BCON_NEW("_id", STATE_DOCUMENT, "format", BCON_INT32(FORMAT), "id", BCON_INT64(id), "epoch",
                                    BCON_INT64(0), "beat", BCON_INT64(0));
         status = database_insert(owner->database, STATE_COLLECTION, (const bson_t *[]){fresh}, 1);
         if (status == SHORE_OK)
@@ -106,8 +106,8 @@ static shore_status claim(struct owner *owner, bson_t **state)
     gethostname(name, sizeof name - 1);
     const char *store = owner->database->host->store;
     snprintf(holder, sizeof holder, "%s:%s", name, bson_utf8_validate(store, strlen(store), false) ? store : "");
-    AUTO_BSON filter =
-        BCON_NEW("_id", "state", "epoch", BCON_INT64(epoch), "beat", BCON_INT64(document_integer(*state, "beat")));
+    AUTO_BSON filter = BCON_NEW("_id", STATE_DOCUMENT, "epoch", BCON_INT64(epoch), "beat",
+                                BCON_INT64(document_integer(*state, "beat")));
     AUTO_BSON update = BCON_NEW("$set", "{", "epoch", BCON_INT64(epoch + 1), "beat", BCON_INT64(beat), "owner", holder,
                                 "lease", BCON_INT64(owner->lease), "}");
     shore_status status = database_update(owner->database, STATE_COLLECTION, filter, update, &matched);
@@ -146,7 +146,8 @@ static shore_status fail_deposed(const struct owner *owner)
 shore_status owner_update(struct owner *owner, const bson_t *condition, const bson_t *update)
 {
     struct tenure *tenure = owner->tenure;
-    AUTO_BSON filter = BCON_NEW("_id", "state", "id", BCON_INT64(tenure->id), "epoch", BCON_INT64(tenure->epoch));
+    AUTO_BSON filter =
+        BCON_NEW("_id", STATE_DOCUMENT, "id", BCON_INT64(tenure->id), "epoch", BCON_INT64(tenure->epoch));
     bool matched = false;
 
     if (condition)
@@ -180,8 +181,7 @@ shore_status owner_confirm(struct owner *owner, bool ask)
 /* False if it is time to stop. */
 static bool await_turn(struct owner *owner, double pause)
 {
-    double time = owner->database->host->now() + pause;
-    struct timespec turn = {(time_t)time, (long)((time - (double)(time_t)time) * 1e9)};
+    struct timespec turn = shore_timespec(owner->database->host->now() + pause);
 
     pthread_mutex_lock(&owner->mutex);
     while (owner->beating &&

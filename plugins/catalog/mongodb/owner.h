@@ -12,6 +12,7 @@
 #include "../../common/mongodb/database.h"
 
 #define STATE_COLLECTION "shore.catalog"
+#define STATE_DOCUMENT "state"
 
 /* In memory that the host's instances share, and that outlasts them. */
 struct tenure {

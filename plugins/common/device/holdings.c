@@ -56,14 +56,7 @@ shore_status holdings_open(const shore_host *host, json_t *config, const struct 
         status = setting_count(host, config, "device", 0, "a device's number", &settings.number);
     if (status == SHORE_OK)
         status = setting_capacity(host, config, &settings.capacity);
-    if (status != SHORE_OK)
-        return status;
-
-    *instance = malloc(sizeof settings);
-    if (!*instance)
-        return host->fail(SHORE_NO_MEMORY, "out of memory");
-    memcpy(*instance, &settings, sizeof settings);
-    return SHORE_OK;
+    return status == SHORE_OK ? settings_keep(host, &settings, sizeof settings, instance) : status;
 }
 
 static shore_status find_or_start(struct share *share, const char *key)

@@ -317,13 +317,16 @@ shore_status database_delete(struct database *database, const char *collection, 
 
 static bool find(mongoc_collection_t *collection, struct call *call)
 {
-    AUTO_CURSOR cursor = mongoc_collection_find_with_opts(collection, call->filter, call->argument, NULL);
+    mongoc_cursor_t *cursor = mongoc_collection_find_with_opts(collection, call->filter, call->argument, NULL);
 
     for (const bson_t *document; call->status == SHORE_OK && mongoc_cursor_next(cursor, &document);) {
         call->matched = true;
         call->status = call->visit ? call->visit(call->context, document) : SHORE_OK;
     }
-    return !mongoc_cursor_error(cursor, &call->error);
+
+    bool failed = mongoc_cursor_error(cursor, &call->error);
+    mongoc_cursor_destroy(cursor);
+    return !failed;
 }
 
 shore_status database_find(struct database *database, const char *collection, const bson_t *filter,
@@ -340,44 +343,4 @@ static bool run_command(mongoc_collection_t *collection, struct call *call)
 shore_status database_command(struct database *database, const bson_t *command)
 {
     return run(database, run_command, &(struct call){"$cmd", .argument = command});
-}
-
-shore_status database_examine(struct database *database, const char *collection, char *detail, size_t size)
-{
-    AUTO_BSON nothing = BCON_NEW("_id", BCON_NULL);
-
-    snprintf(detail, size, "%s, collection %s", database->where, collection);
-    return database_find(database, collection, nothing, NULL, NULL, NULL);
-}
-
-static bool find_field(const bson_t *document, const char *path, bson_iter_t *field)
-{
-    bson_iter_t top;
-
-    return bson_iter_init(&top, document) && bson_iter_find_descendant(&top, path, field);
-}
-
-int64_t document_integer(const bson_t *document, const char *path)
-{
-    bson_iter_t field;
-
-    return find_field(document, path, &field) ? bson_iter_as_int64(&field) : 0;
-}
-
-const char *document_text(const bson_t *document, const char *path)
-{
-    bson_iter_t field;
-
-    return find_field(document, path, &field) ? bson_iter_utf8(&field, NULL) : NULL;
-}
-
-const uint8_t *document_bytes(const bson_t *document, const char *path, uint32_t *size)
-{
-    const uint8_t *bytes = NULL;
-    bson_iter_t field;
-
-    *size = 0;
-    if (find_field(document, path, &field))
-        bson_iter_binary(&field, NULL, size, &bytes);
-    return bytes;
 }

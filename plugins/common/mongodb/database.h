@@ -7,19 +7,7 @@
 
 #include <shore/plugin.h>
 
-/* Declare a document on the heap, or a cursor, that is destroyed when it goes out of scope. */
-#define AUTO_BSON __attribute__((cleanup(database_drop_bson))) bson_t *
-#define AUTO_CURSOR __attribute__((cleanup(database_drop_cursor))) mongoc_cursor_t *
-
-static inline void database_drop_bson(bson_t **document)
-{
-    bson_destroy(*document);
-}
-
-static inline void database_drop_cursor(mongoc_cursor_t **cursor)
-{
-    mongoc_cursor_destroy(*cursor);
-}
+#include "document.h"
 
 struct database {
     const shore_host *host;
@@ -44,17 +32,9 @@ shore_status database_insert(struct database *database, const char *collection, 
 shore_status database_update(struct database *database, const char *collection, const bson_t *filter,
                              const bson_t *update, bool *matched);
 shore_status database_delete(struct database *database, const char *collection, const bson_t *filter);
-/* `options` may be NULL. */
+/* `options` and `visit` may be NULL. */
 shore_status database_find(struct database *database, const char *collection, const bson_t *filter,
                            const bson_t *options, document_visitor *visit, void *context);
 shore_status database_command(struct database *database, const bson_t *command);
-
-/* Whether the server answers and may be read, with a line for `shore doctor`. */
-shore_status database_examine(struct database *database, const char *collection, char *detail, size_t size);
-
-/* A field's value; 0 or NULL if it is missing or of another type. `path` may have dots. */
-int64_t document_integer(const bson_t *document, const char *path);
-const char *document_text(const bson_t *document, const char *path);
-const uint8_t *document_bytes(const bson_t *document, const char *path, uint32_t *size);
 
 #endif

@@ -65,8 +65,10 @@ shore_status shelf_attach(void *instance, const char *identity, bool create)
 shore_status shelf_examine(void *instance, char *detail, size_t size)
 {
     struct shelf *shelf = instance;
+    AUTO_BSON nothing = BCON_NEW("_id", BCON_NULL);
 
-    return database_examine(&shelf->database, shelf->name, detail, size);
+    snprintf(detail, size, "%s, collection %s", shelf->database.where, shelf->name);
+    return database_find(&shelf->database, shelf->name, nothing, NULL, NULL, NULL);
 }
 
 struct listing {
@@ -101,19 +103,37 @@ shore_status shelf_list(struct shelf *shelf, const char *collection, const char 
                          &(struct listing){field, visit, context});
 }
 
+struct filling filling_begin(const shore_locator *locator, uint64_t offset, void *buffer, size_t size,
+                             uint64_t chunk_size)
+{
+    uint64_t skip = offset % chunk_size;
+
+    return (struct filling){shore_name_file(locator),
+                            (int32_t)(offset / chunk_size),
+                            (int32_t)howmany(skip + size, chunk_size),
+                            buffer,
+                            size,
+                            skip};
+}
+
 void filling_add(struct filling *filling, const uint8_t *chunk, uint32_t size)
 {
     size_t length = MIN(filling->left, size - MIN(filling->skip, size));
 
     if (length > 0)
         memcpy(filling->buffer, chunk + filling->skip, length);
-    *filling = (struct filling){filling->buffer + length, filling->left - length};
+    filling->buffer += length;
+    filling->left -= length;
+    filling->skip = 0;
 }
 
-shore_status filling_end(const struct filling *filling, const struct shelf *shelf, const shore_locator *locator)
+shore_status shelf_fill(struct shelf *shelf, const char *collection, const bson_t *filter, const bson_t *options,
+                        document_visitor *add, struct filling *filling)
 {
-    if (filling->left == 0)
-        return SHORE_OK;
-    return shelf->database.host->fail(SHORE_DAMAGED, "%s is gone from %s in %s, or cut short",
-                                      shore_name_file(locator).text, shelf->name, shelf->database.where);
+    shore_status status = database_find(&shelf->database, collection, filter, options, add, filling);
+
+    if (status != SHORE_OK || filling->left == 0)
+        return status;
+    return shelf->database.host->fail(SHORE_DAMAGED, "%s is gone from %s in %s, or cut short", filling->file.text,
+                                      shelf->name, shelf->database.where);
 }

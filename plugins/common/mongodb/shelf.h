@@ -23,14 +23,20 @@ shore_status shelf_list(struct shelf *shelf, const char *collection, const char 
 
 /* A read that is filled from chunks, in order. */
 struct filling {
+    shore_file_name file;
+    int32_t first_chunk;
+    int32_t chunk_count;
     char *buffer;
     size_t left;
     uint64_t skip; /* in the next chunk */
 };
 
+struct filling filling_begin(const shore_locator *locator, uint64_t offset, void *buffer, size_t size,
+                             uint64_t chunk_size);
 void filling_add(struct filling *filling, const uint8_t *chunk, uint32_t size);
 
-/* SHORE_DAMAGED unless it is full. */
-shore_status filling_end(const struct filling *filling, const struct shelf *shelf, const shore_locator *locator);
+/* Has `add` give the filling the chunks of each document that is found. SHORE_DAMAGED unless it is then full. */
+shore_status shelf_fill(struct shelf *shelf, const char *collection, const bson_t *filter, const bson_t *options,
+                        document_visitor *add, struct filling *filling);
 
 #endif

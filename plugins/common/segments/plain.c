@@ -55,12 +55,6 @@ static bool suits(const struct segment *segment, const shore_payload *payload)
     return (((const struct plain *)segment)->staging != NULL) == goes_direct(payload);
 }
 
-static bool has_room(const struct segment *segment, const shore_payload *payload)
-{
-    (void)payload;
-    return segment->used < FULL_SEGMENT;
-}
-
 static void close_plain(struct segment *segment)
 {
     appender_close(segment);
@@ -100,5 +94,10 @@ static shore_status append(struct segment *segment, const shore_payload *payload
 }
 
 const struct segment_kind plain_segments = {
-    {".seg", ""}, sizeof(struct plain), create, suits, has_room, append, close_plain,
+    .form = {".seg", ""},
+    .size = sizeof(struct plain),
+    .create = create,
+    .suits = suits,
+    .append = append,
+    .close = close_plain,
 };

@@ -6,21 +6,16 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "../settings.h"
+
 enum {
     MOST_IDLE = 64
 };
 
-struct segments *segments_new(const shore_host *host, const struct segment_kind *kind)
+void segments_init(struct segments *segments, const shore_host *host, const struct segment_kind *kind)
 {
-    struct segments *segments = calloc(1, sizeof *segments);
-
-    if (!segments) {
-        host->fail(SHORE_NO_MEMORY, "out of memory");
-        return NULL;
-    }
     *segments = (struct segments){kind, {host, &kind->form, .file = -1}, .mutex = PTHREAD_MUTEX_INITIALIZER};
     open_files_init(&segments->readable, &segments->directory);
-    return segments;
 }
 
 void segments_close(void *instance)
@@ -34,18 +29,19 @@ void segments_close(void *instance)
 
 shore_status segments_open(const shore_host *host, json_t *config, const struct segment_kind *kind, void **instance)
 {
-    json_t *path = json_object_get(config, "path");
+    const char *path = json_string_value(json_object_get(config, "name"));
 
     shore_status status = shore_check_keys(host, config, (const char *[]){"plugin", "name", "path", NULL});
+    if (status == SHORE_OK)
+        status = setting_text(host, config, "path", &path);
     if (status != SHORE_OK)
         return status;
-    if (path && json_string_length(path) == 0)
-        return host->fail(SHORE_BAD_CONFIG, "\"path\" must be a directory");
 
-    struct segments *segments = segments_new(host, kind);
+    struct segments *segments = malloc(sizeof *segments);
     if (!segments)
-        return SHORE_NO_MEMORY;
-    status = directory_open(&segments->directory, json_string_value(path ? path : json_object_get(config, "name")));
+        return host->fail(SHORE_NO_MEMORY, "out of memory");
+    segments_init(segments, host, kind);
+    status = directory_open(&segments->directory, path);
     if (status == SHORE_OK)
         *instance = segments;
     else
@@ -59,13 +55,23 @@ shore_status segments_attach(void *instance, const char *identity, bool create)
     return directory_attach(&((struct segments *)instance)->directory, create);
 }
 
+static bool suits(const struct segments *segments, const struct segment *segment, const shore_payload *payload)
+{
+    return !payload || !segments->kind->suits || segments->kind->suits(segment, payload);
+}
+
+static bool has_room(const struct segments *segments, const struct segment *segment, const shore_payload *payload)
+{
+    return segments->kind->has_room ? segments->kind->has_room(segment, payload) : segment->used < FULL_SEGMENT;
+}
+
 /* With no payload, any of the writer's. */
 static struct segment *take_idle(struct segments *segments, uint64_t writer, const shore_payload *payload)
 {
     struct segment **link = &segments->idle;
 
     pthread_mutex_lock(&segments->mutex);
-    while (*link && ((*link)->name.writer != writer || (payload && !segments->kind->suits(*link, payload))))
+    while (*link && ((*link)->name.writer != writer || !suits(segments, *link, payload)))
         link = &(*link)->next;
     struct segment *segment = *link;
     if (segment)
@@ -119,7 +125,7 @@ shore_status segments_write(void *instance, const shore_payload *payload, shore_
     struct segment *segment = take_idle(segments, locator->writer, payload);
     uint64_t earlier = segment ? segment->used : 0;
 
-    if (segment && !segments->kind->has_room(segment, payload)) {
+    if (segment && !has_room(segments, segment, payload)) {
         finish(segments, segment);
         segment = NULL;
     }

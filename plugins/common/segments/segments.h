@@ -27,6 +27,7 @@ struct segment_kind {
     /* For payloads like this one, of which a segment that is now full took `earlier` bytes. SHORE_EXISTS, with no
      * message, if the name is taken. After a failure it has nothing to close. */
     shore_status (*create)(struct segment *segment, const shore_payload *payload, uint64_t earlier);
+    /* Optional: by default any payload does, and there is room until it has FULL_SEGMENT bytes. */
     bool (*suits)(const struct segment *segment, const shore_payload *payload);
     bool (*has_room)(const struct segment *segment, const shore_payload *payload);
     /* Sets the locator's offset and size. After a failure the segment is closed. */
@@ -43,8 +44,8 @@ struct segments {
     _Atomic uint64_t next_number;
 };
 
-/* An instance with no directory yet, or NULL after a failure. */
-struct segments *segments_new(const shore_host *host, const struct segment_kind *kind);
+/* Begins an instance with no directory yet, at the start of memory that segments_close frees. */
+void segments_init(struct segments *segments, const shore_host *host, const struct segment_kind *kind);
 
 /* An instance for the directory in the key "path". */
 shore_status segments_open(const shore_host *host, json_t *config, const struct segment_kind *kind, void **instance);

@@ -55,13 +55,16 @@ processors = {
   'compute': {},
   'index': {'needs': roaring},
   'isabela': {'needs': with_zstd},
+  'join': {'more': files('join/buckets.c', 'join/match.c', 'join/scan.c', 'join/sides.c', 'join/spread.c')},
   'levels': {},
   'lz4': {'needs': lz4},
   'reduce': {
     'more': files('reduce/batch.c', 'reduce/fragments.c', 'reduce/functions.c', 'reduce/groups.c', 'reduce/labels.c',
       'reduce/quantiles.c', 'reduce/ranks.c', 'reduce/series.c', 'reduce/streaming.c', 'reduce/tally.c', 'reduce/threshold.c'),
   },
-  'statistics': {'more': files('statistics/describe.c', 'statistics/tally.c')},
+  'stare': {},
+  'stare_time': {},
+  'statistics': {'more': files('statistics/census.c', 'statistics/describe.c')},
   'subset': {'more': files('subset/interval.c', 'subset/names.c')},
   'tile': {'more': files('tile/hilbert.c')},
   'where': {
@@ -73,6 +76,5 @@ processors = {
   'zstd': {'needs': with_zstd},
 }
 
-# These add their own entries, and build what else they need.
-subdir('stare')
+# This adds its own entry, and builds its workers.
 subdir('stencil')

@@ -27,20 +27,20 @@ static shore_status read_result(const shore_source *source, const shore_range *r
 /* Of one fragment, or with -1 of all rows. Once a side is empty, the others need not be read. */
 static shore_status join_here(const struct join *join, int fragment, struct table *table)
 {
-    struct groups groups[MOST_SIDES] = {0};
+    struct buckets buckets[MOST_SIDES] = {0};
     shore_status status = SHORE_OK;
 
-    for (size_t i = 0; status == SHORE_OK && i < join->count && (i == 0 || groups[i - 1].count > 0); i++) {
+    for (size_t i = 0; status == SHORE_OK && i < join->count && (i == 0 || buckets[i - 1].count > 0); i++) {
         const struct side *side = &join->sides[i];
 
-        groups[i] = (struct groups){join->task->host, side->function, join->mask};
-        status = fragment < 0 ? scan(join, side->aligned, NULL, &groups[i])
-                              : spread_scan(join, side, (uint32_t)fragment, &groups[i]);
+        buckets[i] = (struct buckets){join->task->host, side->function, join->mask};
+        status = fragment < 0 ? scan(join, side->aligned, NULL, &buckets[i])
+                              : spread_scan(join, side, (uint32_t)fragment, &buckets[i]);
     }
     if (status == SHORE_OK)
-        status = match(join, groups, table);
+        status = match(join, buckets, table);
     for (size_t i = 0; i < join->count; i++)
-        groups_clear(&groups[i]);
+        buckets_clear(&buckets[i]);
     return status;
 }
 

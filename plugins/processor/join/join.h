@@ -1,11 +1,12 @@
-/* A join of data sets on the trixel, and perhaps the time, that their elements lie in. Each is scanned into groups, and
- * those are matched. For co-aligned objects each fragment's daemon does that, and the owner collects the results. */
+/* A join of data sets on the trixel, and perhaps the time, that their elements lie in. Each is scanned into buckets,
+ * and those are matched. For co-aligned objects each fragment's daemon does that, and the owner collects the results.
+ */
 #ifndef SHORE_JOIN_H
 #define SHORE_JOIN_H
 
 #include <shore/spread.h>
 
-#include "groups.h"
+#include "buckets.h"
 
 enum {
     MOST_SIDES = 8
@@ -48,17 +49,17 @@ static inline size_t join_width(const struct join *join)
 /* sides.c: reads the step, and opens what it names. */
 shore_status sides_open(struct join *join, const shore_source *input);
 
-/* scan.c: groups the elements of sources that have one shape, or only those in the rows of a fragment. */
+/* scan.c: collects the elements of sources that have one shape, or only those in the rows of a fragment. */
 shore_status scan(const struct join *join, const shore_source *const *sources, const shore_row_set *rows,
-                  struct groups *groups);
+                  struct buckets *buckets);
 
 /* match.c */
 
 /* Gives a table its room, or refuses one that is too large. */
 shore_status table_reserve(const struct join *join, uint64_t rows, struct table *table);
 
-/* Makes the result from the groups of each side. */
-shore_status match(const struct join *join, const struct groups *groups, struct table *table);
+/* Makes the result from the buckets of each side. */
+shore_status match(const struct join *join, const struct buckets *buckets, struct table *table);
 
 /* spread.c */
 
@@ -68,8 +69,8 @@ bool spread_is_alike(const struct join *join);
 /* Whether the fragments with each number are at one daemon. */
 shore_status spread_is_together(const struct join *join, bool *together);
 
-/* Groups the elements of a side that lie in a fragment. */
-shore_status spread_scan(const struct join *join, const struct side *side, uint32_t fragment, struct groups *groups);
+/* Collects the elements of a side that lie in a fragment. */
+shore_status spread_scan(const struct join *join, const struct side *side, uint32_t fragment, struct buckets *buckets);
 
 /* Has each fragment's daemon make its part of the result. */
 shore_status spread_join(const struct join *join, struct table *table);

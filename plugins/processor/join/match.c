@@ -1,11 +1,11 @@
-/* Merges the sorted groups of a join's sides. A key that all have gives a row for each choice of one group a side. */
+/* Merges the sorted buckets of a join's sides. A key that all have gives a row for each choice of one bucket a side. */
 #include <sys/param.h>
 
 #include "join.h"
 
 #define LARGEST_TABLE SHORE_MIB(4096)
 
-/* The groups of each side that have one key. It starts zeroed. */
+/* The buckets of each side that have one key. It starts zeroed. */
 struct meeting {
     size_t first[MOST_SIDES];
     size_t end[MOST_SIDES];
@@ -24,10 +24,10 @@ shore_status table_reserve(const struct join *join, uint64_t rows, struct table 
 }
 
 /* Each side in turn catches up with the greatest key so far, until all agree. */
-static bool meet_next(const struct join *join, const struct groups *groups, struct meeting *meeting)
+static bool meet_next(const struct join *join, const struct buckets *buckets, struct meeting *meeting)
 {
     for (size_t side = 0, agreed = 0; agreed < join->count; side = side + 1 < join->count ? side + 1 : 0) {
-        const struct groups *own = &groups[side];
+        const struct buckets *own = &buckets[side];
         size_t *next = &meeting->end[side];
 
         while (*next < own->count && compare_join_keys(own->all[*next].key, meeting->key) < 0)
@@ -42,7 +42,7 @@ static bool meet_next(const struct join *join, const struct groups *groups, stru
         size_t *next = &meeting->end[side];
 
         meeting->first[side] = *next;
-        while (*next < groups[side].count && compare_join_keys(groups[side].all[*next].key, meeting->key) == 0)
+        while (*next < buckets[side].count && compare_join_keys(buckets[side].all[*next].key, meeting->key) == 0)
             ++*next;
     }
     return true;
@@ -58,7 +58,7 @@ static double count_rows(const struct join *join, const struct meeting *meeting)
     return rows;
 }
 
-static double *write_rows(const struct join *join, const struct groups *groups, const struct meeting *meeting,
+static double *write_rows(const struct join *join, const struct buckets *buckets, const struct meeting *meeting,
                           double *cell)
 {
     size_t chosen[MOST_SIDES];
@@ -69,7 +69,7 @@ static double *write_rows(const struct join *join, const struct groups *groups, 
         if (join->mask.time)
             *cell++ = (double)meeting->key.time;
         for (side = 0; side < join->count; side++)
-            *cell++ = groups_value(&groups[side], chosen[side]);
+            *cell++ = buckets_value(&buckets[side], chosen[side]);
 
         for (; side > 0 && ++chosen[side - 1] == meeting->end[side - 1]; side--)
             chosen[side - 1] = meeting->first[side - 1];
@@ -77,16 +77,16 @@ static double *write_rows(const struct join *join, const struct groups *groups, 
     return cell;
 }
 
-shore_status match(const struct join *join, const struct groups *groups, struct table *table)
+shore_status match(const struct join *join, const struct buckets *buckets, struct table *table)
 {
     double rows = 0;
 
-    for (struct meeting meeting = {0}; meet_next(join, groups, &meeting);)
+    for (struct meeting meeting = {0}; meet_next(join, buckets, &meeting);)
         rows += count_rows(join, &meeting);
 
     shore_status status = table_reserve(join, (uint64_t)MIN(rows, (double)LARGEST_TABLE), table);
     double *cell = table->cells;
-    for (struct meeting meeting = {0}; status == SHORE_OK && meet_next(join, groups, &meeting);)
-        cell = write_rows(join, groups, &meeting, cell);
+    for (struct meeting meeting = {0}; status == SHORE_OK && meet_next(join, buckets, &meeting);)
+        cell = write_rows(join, buckets, &meeting, cell);
     return status;
 }

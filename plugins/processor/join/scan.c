@@ -1,4 +1,4 @@
-/* Reads one side of a join into groups. Each thread takes a stretch of it, and has groups of its own. */
+/* Reads one side of a join into buckets. Each thread takes a stretch of it, and has buckets of its own. */
 #include <sys/param.h>
 
 #include "../common/values.h"
@@ -19,12 +19,12 @@ struct scanner {
     uint64_t grain[SHORE_COLUMN_AXES];
     uint64_t part_size;
     size_t parts;
-    struct groups *stretches;
+    struct buckets *stretches;
     size_t stretch_count;
 };
 
 static shore_status scan_region(const struct scanner *scanner, const shore_range *region, const struct elements *room,
-                                struct groups *groups)
+                                struct buckets *buckets)
 {
     const shore_source *const *sources = scanner->sources;
 
@@ -33,7 +33,7 @@ static shore_status scan_region(const struct scanner *scanner, const shore_range
         status = shore_read_region(sources[PLACE], region, room->places);
     if (status == SHORE_OK && sources[TIME])
         status = shore_read_region(sources[TIME], region, room->times);
-    return status == SHORE_OK ? groups_add(groups, room, shore_box_elements(region, scanner->axes)) : status;
+    return status == SHORE_OK ? buckets_add(buckets, room, shore_box_elements(region, scanner->axes)) : status;
 }
 
 static uint64_t row_in_column(const shore_source *source, uint64_t row)
@@ -49,7 +49,7 @@ static uint64_t row_in_column(const shore_source *source, uint64_t row)
 
 /* Chunk by chunk, since a read takes short gaps along, and those between chunks are at other daemons. */
 static shore_status scan_rows(const struct scanner *scanner, shore_range *region, const struct elements *room,
-                              struct groups *groups)
+                              struct buckets *buckets)
 {
     const shore_source *source = scanner->sources[VALUE];
     shore_range positions = region[0];
@@ -68,7 +68,7 @@ static shore_status scan_rows(const struct scanner *scanner, shore_range *region
             end++;
         region[0] = (shore_range){rows[first], end - first, 1};
         if (status == SHORE_OK)
-            status = scan_region(scanner, region, room, groups);
+            status = scan_region(scanner, region, room, buckets);
     }
     return status;
 }
@@ -77,7 +77,7 @@ static shore_status scan_stretch(void *context, size_t index)
 {
     const struct scanner *scanner = context;
     const shore_task *task = scanner->join->task;
-    struct groups *groups = &scanner->stretches[index];
+    struct buckets *buckets = &scanner->stretches[index];
     size_t end = scanner->parts * (index + 1) / scanner->stretch_count;
     shore_status status = SHORE_OK;
     SHORE_AUTO_FREE void *room = NULL;
@@ -96,8 +96,8 @@ static shore_status scan_stretch(void *context, size_t index)
             return shore_out_of_memory(task);
 
         struct elements elements = {room, (int64_t *)room + PLACE * capacity, (int64_t *)room + TIME * capacity};
-        status = scanner->rows ? scan_rows(scanner, region, &elements, groups)
-                               : scan_region(scanner, region, &elements, groups);
+        status = scanner->rows ? scan_rows(scanner, region, &elements, buckets)
+                               : scan_region(scanner, region, &elements, buckets);
     }
     return status;
 }
@@ -118,7 +118,7 @@ static void cut_into_parts(struct scanner *scanner, const shore_source *const *s
 }
 
 shore_status scan(const struct join *join, const shore_source *const *sources, const shore_row_set *rows,
-                  struct groups *groups)
+                  struct buckets *buckets)
 {
     shore_task *task = join->task;
     struct scanner scanner = {
@@ -131,18 +131,18 @@ shore_status scan(const struct join *join, const shore_source *const *sources, c
         return status;
 
     cut_into_parts(&scanner, sources);
-    SHORE_AUTO_FREE struct groups *stretches = scanner.stretches = calloc(scanner.stretch_count, sizeof *stretches);
+    SHORE_AUTO_FREE struct buckets *stretches = scanner.stretches = calloc(scanner.stretch_count, sizeof *stretches);
     if (!stretches)
         return shore_out_of_memory(task);
     for (size_t i = 0; i < scanner.stretch_count; i++)
-        stretches[i] = *groups;
+        stretches[i] = *buckets;
 
     status = task->core->share(task->core, scanner.stretch_count, scan_stretch, &scanner);
-    *groups = stretches[0];
+    *buckets = stretches[0];
     for (size_t i = 1; i < scanner.stretch_count; i++) {
         if (status == SHORE_OK)
-            status = groups_merge(groups, &stretches[i]);
-        groups_clear(&stretches[i]);
+            status = buckets_merge(buckets, &stretches[i]);
+        buckets_clear(&stretches[i]);
     }
-    return status == SHORE_OK ? groups_sort(groups) : status;
+    return status == SHORE_OK ? buckets_sort(buckets) : status;
 }

@@ -85,19 +85,19 @@ static bool open_local(shore_task *task, const struct side *side, uint32_t fragm
 }
 
 /* A whole fragment is read without the chunk map. That is needed to tell what a gap in it means. */
-shore_status spread_scan(const struct join *join, const struct side *side, uint32_t fragment, struct groups *groups)
+shore_status spread_scan(const struct join *join, const struct side *side, uint32_t fragment, struct buckets *buckets)
 {
     shore_task *task = join->task;
     const shore_source *local[ROLES] = {0};
     const shore_row_set *rows = NULL;
 
-    shore_status status = open_local(task, side, fragment, local) ? scan(join, local, NULL, groups) : SHORE_UNWRITTEN;
+    shore_status status = open_local(task, side, fragment, local) ? scan(join, local, NULL, buckets) : SHORE_UNWRITTEN;
     if (status != SHORE_UNWRITTEN)
         return status;
 
-    groups_clear(groups);
+    buckets_clear(buckets);
     status = task->core->rows_in_fragment(task, side->columns[VALUE], fragment, &rows);
-    return status == SHORE_OK ? scan(join, side->aligned, rows, groups) : status;
+    return status == SHORE_OK ? scan(join, side->aligned, rows, buckets) : status;
 }
 
 static int compare_pieces(const void *one, const void *other)

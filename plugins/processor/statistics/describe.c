@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "tally.h"
+#include "census.h"
 
 /* Each read looks through the placements of its window. */
 enum {
@@ -14,7 +14,7 @@ enum {
 
 struct survey {
     shore_task *task;
-    struct tally tally;
+    struct census census;
     shore_range cell[SHORE_MAX_DIMS];
     _Atomic uint64_t bytes_read;
     uint64_t next_row; /* the incomplete rows before this one have been counted */
@@ -31,7 +31,7 @@ shore_status require_numbers(const shore_host *host, const shore_layout *layout)
 static shore_status add_cells(void *context, const shore_view *view, const shore_range *box, const shore_cells *cells)
 {
     (void)view;
-    tally_add(&((struct survey *)context)->tally, cells->data, cells->rows * shore_box_elements(box, cells->ndim));
+    census_add(&((struct survey *)context)->census, cells->data, cells->rows * shore_box_elements(box, cells->ndim));
     return SHORE_OK;
 }
 
@@ -43,10 +43,10 @@ static shore_status scan(struct survey *survey, shore_excerpt excerpt, shore_cel
     return excerpt.rows.count > 0 ? core->scan(core, &excerpt, visit, survey) : SHORE_OK;
 }
 
-static bool has_same_marks(const struct summary *summary, const struct tally *tally)
+static bool has_same_marks(const struct summary *summary, const struct census *census)
 {
-    return summary->mark_count == tally->mark_count &&
-           memcmp(summary->marks, tally->marks, tally->mark_count * sizeof(uint64_t)) == 0;
+    return summary->mark_count == census->mark_count &&
+           memcmp(summary->marks, census->marks, census->mark_count * sizeof(uint64_t)) == 0;
 }
 
 static shore_status add_piece(struct survey *survey, const shore_view *window, const shore_piece *piece)
@@ -58,13 +58,13 @@ static shore_status add_piece(struct survey *survey, const shore_view *window, c
     shore_run known = {end};
     struct summary summary;
 
-    bool usable = summary_read(placement->extent, &summary) && has_same_marks(&summary, &survey->tally);
+    bool usable = summary_read(placement->extent, &summary) && has_same_marks(&summary, &survey->census);
     for (size_t block = usable ? summary_block_at(&summary, first) : 0;
          usable && block <= summary_block_at(&summary, end - 1); block++) {
         shore_run rows = summary_rows(&summary, block);
 
         if (rows.row >= first && rows.row + rows.rows <= end) {
-            tally_merge(&survey->tally, &summary.blocks[block], summary_present(&summary, block));
+            census_merge(&survey->census, &summary.blocks[block], summary_present(&summary, block));
             known = (shore_run){MIN(known.row, rows.row), known.rows + rows.rows};
         }
     }
@@ -107,7 +107,7 @@ static shore_status add_incomplete(void *context, const shore_view *view, const 
         if (first[at] == second[at])
             memcpy(second + kept++ * fill.size, first + at, fill.size);
     }
-    tally_add(&survey->tally, second, kept);
+    census_add(&survey->census, second, kept);
     return SHORE_OK;
 }
 
@@ -154,18 +154,18 @@ static json_t *value_to_json(enum kind kind, number value)
     return isnan(value.real) ? json_string("NaN") : json_real(value.real);
 }
 
-static json_t *tally_to_json(const struct tally *tally)
+static json_t *census_to_json(const struct census *census)
 {
-    const struct characteristics *of = &tally->of;
-    json_auto_t *answer = json_pack("{s:I, s:I, s:n, s:n, s:n, s:n}", "count", (json_int_t)tally->count, "missing",
+    const struct characteristics *of = &census->of;
+    json_auto_t *answer = json_pack("{s:I, s:I, s:n, s:n, s:n, s:n}", "count", (json_int_t)census->count, "missing",
                                     (json_int_t)of->missing, "min", "max", "mean", "std");
 
-    if (tally->count == 0)
+    if (census->count == 0)
         return json_incref(answer);
     json_t *values =
-        json_pack("{s:o, s:o, s:o, s:o}", "min", value_to_json(tally->kind, of->low), "max",
-                  value_to_json(tally->kind, of->high), "mean", value_to_json(KIND_REAL, (number){.real = of->mean}),
-                  "std", value_to_json(KIND_REAL, (number){.real = sqrt(of->squares / (double)tally->count)}));
+        json_pack("{s:o, s:o, s:o, s:o}", "min", value_to_json(census->kind, of->low), "max",
+                  value_to_json(census->kind, of->high), "mean", value_to_json(KIND_REAL, (number){.real = of->mean}),
+                  "std", value_to_json(KIND_REAL, (number){.real = sqrt(of->squares / (double)census->count)}));
     return json_object_update_new(answer, values) == 0 ? json_incref(answer) : NULL;
 }
 
@@ -198,7 +198,7 @@ shore_status describe_view(void *instance, shore_task *task, const shore_view *v
     if (status != SHORE_OK)
         return status;
 
-    struct survey survey = {task, tally_new(layout->datatype, marks, mark_count)};
+    struct survey survey = {task, census_new(layout->datatype, marks, mark_count)};
     shore_whole_box(layout, survey.cell);
     if (chosen)
         status = scan(&survey, (shore_excerpt){view, shore_range_of(view->run), survey.cell, chosen, .complete = true},
@@ -207,5 +207,5 @@ shore_status describe_view(void *instance, shore_task *task, const shore_view *v
         status = core->each_window(view, view->run, WINDOW_PLACEMENTS, add_window, &survey);
     if (status == SHORE_OK)
         status = shore_tally(task, "bytes_read", survey.bytes_read);
-    return status == SHORE_OK ? shore_answer(task, "statistics", tally_to_json(&survey.tally)) : status;
+    return status == SHORE_OK ? shore_answer(task, "statistics", census_to_json(&survey.census)) : status;
 }

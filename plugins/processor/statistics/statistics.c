@@ -1,6 +1,6 @@
 /* The step `statistics`: each block of an extent's rows gets its characteristics. */
+#include "census.h"
 #include "describe.h"
-#include "tally.h"
 
 #define BLOCK_SIZE SHORE_KIB(64)
 
@@ -20,7 +20,7 @@ static shore_status summarize(void *instance, const shore_setting *setting, cons
                               shore_bytes *statistics)
 {
     const shore_host *host = instance;
-    const struct tally empty = tally_new(cells->datatype, setting->marks, setting->mark_count);
+    const struct census empty = census_new(cells->datatype, setting->marks, setting->mark_count);
     uint64_t rows = cells->shape[0];
     uint64_t row_size = cells->size / rows;
     uint64_t block_rows = howmany(BLOCK_SIZE, row_size);
@@ -38,11 +38,11 @@ static shore_status summarize(void *instance, const shore_setting *setting, cons
     struct characteristics *blocks = (struct characteristics *)(marks + empty.mark_count);
     for (size_t block = 0; block < count; block++) {
         uint64_t first = block * block_rows;
-        struct tally tally = empty;
+        struct census census = empty;
 
-        tally_add(&tally, (const char *)cells->data + first * row_size,
-                  (block + 1 < count ? block_rows : rows - first) * (cells->count / rows));
-        blocks[block] = tally.of;
+        census_add(&census, (const char *)cells->data + first * row_size,
+                   (block + 1 < count ? block_rows : rows - first) * (cells->count / rows));
+        blocks[block] = census.of;
     }
     *statistics = (shore_bytes){header, size};
     return SHORE_OK;

@@ -1,6 +1,6 @@
 /* Characteristics of values that come a few at a time. */
-#ifndef SHORE_PROCESSOR_TALLY_H
-#define SHORE_PROCESSOR_TALLY_H
+#ifndef SHORE_PROCESSOR_CENSUS_H
+#define SHORE_PROCESSOR_CENSUS_H
 
 #include "../common/summary.h"
 
@@ -8,7 +8,7 @@ enum {
     MOST_MARKS = 16
 };
 
-struct tally {
+struct census {
     shore_datatype datatype;
     enum kind kind; /* of `low` and `high` */
     number marks[MOST_MARKS];
@@ -18,11 +18,11 @@ struct tally {
 };
 
 /* The marks are elements of the datatype, which is no string. */
-struct tally tally_new(shore_datatype datatype, const void *marks, size_t mark_count);
+struct census census_new(shore_datatype datatype, const void *marks, size_t mark_count);
 
-void tally_add(struct tally *tally, const void *elements, uint64_t count);
+void census_add(struct census *census, const void *elements, uint64_t count);
 
 /* Adds values of which only the characteristics are known. */
-void tally_merge(struct tally *tally, const struct characteristics *more, uint64_t count);
+void census_merge(struct census *census, const struct characteristics *more, uint64_t count);
 
 #endif

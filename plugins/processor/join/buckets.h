@@ -1,11 +1,12 @@
-/* The values of one side of a join, by place and time. Memory grows with the groups, not with what is added to them. */
-#ifndef SHORE_JOIN_GROUPS_H
-#define SHORE_JOIN_GROUPS_H
+/* The values of one side of a join, by place and time. Memory grows with the buckets, not with what is added to them.
+ */
+#ifndef SHORE_JOIN_BUCKETS_H
+#define SHORE_JOIN_BUCKETS_H
 
 #include <shore/plugin.h>
 
 enum function {
-    FUNCTION_EACH, /* every element is a group of its own */
+    FUNCTION_EACH, /* every element is a bucket of its own */
     FUNCTION_MEAN,
     FUNCTION_SUM,
     FUNCTION_COUNT,
@@ -19,7 +20,7 @@ struct key {
     int64_t time;
 };
 
-struct group {
+struct bucket {
     struct key key;
     double value;
     uint64_t count;
@@ -32,14 +33,14 @@ struct elements {
 };
 
 /* The owner sets the first three fields, and zeroes the others. */
-struct groups {
+struct buckets {
     const shore_host *host;
     enum function function;
-    struct key mask;   /* the bits of the indices that make a key */
-    struct group *all; /* until they are sorted, a key may have several */
+    struct key mask;    /* the bits of the indices that make a key */
+    struct bucket *all; /* until they are sorted, a key may have several */
     size_t count;
     size_t capacity;
-    uint32_t *recent; /* by a hash of a key: where its last group may be */
+    uint32_t *recent; /* by a hash of a key: where its last bucket may be */
 };
 
 static inline int compare_join_keys(struct key one, struct key other)
@@ -49,15 +50,15 @@ static inline int compare_join_keys(struct key one, struct key other)
     return (one.time > other.time) - (one.time < other.time);
 }
 
-void groups_clear(struct groups *groups);
+void buckets_clear(struct buckets *buckets);
 
 /* Leaves out those whose value or index is missing. */
-shore_status groups_add(struct groups *groups, const struct elements *elements, size_t count);
-shore_status groups_merge(struct groups *groups, const struct groups *others);
+shore_status buckets_add(struct buckets *buckets, const struct elements *elements, size_t count);
+shore_status buckets_merge(struct buckets *buckets, const struct buckets *others);
 
 /* Those with one key keep their order, or become one. */
-shore_status groups_sort(struct groups *groups);
+shore_status buckets_sort(struct buckets *buckets);
 
-double groups_value(const struct groups *groups, size_t index);
+double buckets_value(const struct buckets *buckets, size_t index);
 
 #endif

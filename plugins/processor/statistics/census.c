@@ -1,6 +1,6 @@
 /* Characteristics of values that come a few at a time. Each batch is summed about its own mean, and batches are merged
  * as by Chan, Golub and LeVeque, so a small spread about a large mean loses no digits. */
-#include "tally.h"
+#include "census.h"
 
 #include <math.h>
 
@@ -10,35 +10,35 @@ enum {
     LANES = 16
 };
 
-struct tally tally_new(shore_datatype datatype, const void *marks, size_t mark_count)
+struct census census_new(shore_datatype datatype, const void *marks, size_t mark_count)
 {
     enum kind kind = kind_of(datatype);
-    struct tally tally = {datatype, kind == KIND_COMPLEX ? KIND_REAL : kind};
+    struct census census = {datatype, kind == KIND_COMPLEX ? KIND_REAL : kind};
 
     if (kind != KIND_COMPLEX && mark_count > 0) {
-        tally.mark_count = MIN(mark_count, MOST_MARKS);
-        numbers_widen(datatype, marks, tally.mark_count, tally.marks);
+        census.mark_count = MIN(mark_count, MOST_MARKS);
+        numbers_widen(datatype, marks, census.mark_count, census.marks);
     }
-    return tally;
+    return census;
 }
 
-void tally_merge(struct tally *tally, const struct characteristics *more, uint64_t count)
+void census_merge(struct census *census, const struct characteristics *more, uint64_t count)
 {
-    struct characteristics *of = &tally->of;
-    double share = count > 0 ? (double)count / (double)(tally->count + count) : 0;
+    struct characteristics *of = &census->of;
+    double share = count > 0 ? (double)count / (double)(census->count + count) : 0;
     double distance = more->mean - of->mean;
 
     of->missing += more->missing;
     if (count == 0)
         return;
-    if (tally->count == 0 || number_key(tally->kind, more->low) < number_key(tally->kind, of->low))
+    if (census->count == 0 || number_key(census->kind, more->low) < number_key(census->kind, of->low))
         of->low = more->low;
-    if (tally->count == 0 || number_key(tally->kind, more->high) > number_key(tally->kind, of->high))
+    if (census->count == 0 || number_key(census->kind, more->high) > number_key(census->kind, of->high))
         of->high = more->high;
 
-    of->squares += more->squares + (tally->count > 0 ? distance * distance * (double)tally->count * share : 0);
+    of->squares += more->squares + (census->count > 0 ? distance * distance * (double)census->count * share : 0);
     of->mean = isfinite(distance) ? of->mean + distance * share : of->mean + more->mean;
-    tally->count += count;
+    census->count += count;
 }
 
 SHORE_VECTORIZED static bool has_nan(const number *values, size_t count)
@@ -51,18 +51,18 @@ SHORE_VECTORIZED static bool has_nan(const number *values, size_t count)
 }
 
 /* Closes up the values that are not missing, and returns their count. */
-static size_t drop_missing(const struct tally *tally, number *values, size_t count)
+static size_t drop_missing(const struct census *census, number *values, size_t count)
 {
-    bool real = tally->kind == KIND_REAL;
+    bool real = census->kind == KIND_REAL;
     size_t kept = 0;
 
-    if (tally->mark_count == 0 && !(real && has_nan(values, count)))
+    if (census->mark_count == 0 && !(real && has_nan(values, count)))
         return count;
     for (size_t i = 0; i < count; i++) {
         number value = values[i];
         bool missing = real && isnan(value.real);
 
-        for (const number *mark = tally->marks; mark < tally->marks + tally->mark_count; mark++)
+        for (const number *mark = census->marks; mark < census->marks + census->mark_count; mark++)
             missing |= real ? value.real == mark->real : value.whole == mark->whole;
         values[kept] = value;
         kept += !missing;
@@ -107,29 +107,29 @@ SHORE_VECTORIZED static double sum(const number *values, size_t count, double or
     return total;
 }
 
-static void add_batch(struct tally *tally, const void *elements, size_t count)
+static void add_batch(struct census *census, const void *elements, size_t count)
 {
     number values[2 * BATCH];
 
-    numbers_widen(tally->datatype, elements, count, values);
-    for (size_t i = 0; kind_of(tally->datatype) == KIND_COMPLEX && i < count; i++)
+    numbers_widen(census->datatype, elements, count, values);
+    for (size_t i = 0; kind_of(census->datatype) == KIND_COMPLEX && i < count; i++)
         values[i].real = hypot(values[2 * i].real, values[2 * i + 1].real);
 
-    size_t present = drop_missing(tally, values, count);
+    size_t present = drop_missing(census, values, count);
     struct characteristics batch = {.missing = count - present};
-    find_bounds(tally->kind, values, present, &batch);
-    for (size_t i = 0; tally->kind != KIND_REAL && i < present; i++)
-        values[i].real = number_real(tally->kind, values[i]);
+    find_bounds(census->kind, values, present, &batch);
+    for (size_t i = 0; census->kind != KIND_REAL && i < present; i++)
+        values[i].real = number_real(census->kind, values[i]);
 
     batch.mean = sum(values, present, 0, false) / (double)MAX(present, 1);
     batch.squares = sum(values, present, batch.mean, true);
-    tally_merge(tally, &batch, present);
+    census_merge(census, &batch, present);
 }
 
-void tally_add(struct tally *tally, const void *elements, uint64_t count)
+void census_add(struct census *census, const void *elements, uint64_t count)
 {
-    size_t size = shore_datatype_size(tally->datatype);
+    size_t size = shore_datatype_size(census->datatype);
 
     for (uint64_t done = 0; done < count; done += BATCH)
-        add_batch(tally, (const char *)elements + done * size, MIN(count - done, BATCH));
+        add_batch(census, (const char *)elements + done * size, MIN(count - done, BATCH));
 }

@@ -1,6 +1,7 @@
 """FITS files arrive with what astropy sees in them, and read equal in it after an export."""
 
 import gzip
+import os
 
 import h5py
 import numpy as np
@@ -222,3 +223,17 @@ def test_file_larger_than_the_memory_bound_is_streamed_both_ways(prefix, url, tm
     assert peak_memory(prefix, url, "import", tmp_path / "in.fits", "in") < 128 * MIB
     assert peak_memory(prefix, url, "export", "in", tmp_path / "out.fits") < 128 * MIB
     assert fits.getdata(tmp_path / "out.fits")[-1, -1, -1] == 7
+
+
+@pytest.mark.heavy
+@pytest.mark.embedded
+@pytest.mark.parametrize("keyword", ["NOTE", "HISTORY"])
+def test_text_of_megabytes_is_exported_whole_and_promptly(run_shore, store, tmp_path, keyword):
+    length = 8 * MIB
+    store.put("long", "data", np.zeros(3, "int16"))
+    store.put("long", None, None, attributes={keyword: "~" * length})
+
+    before = os.times().children_user
+    run_shore("export", "long", tmp_path / "out.fits")
+    assert os.times().children_user - before < 3
+    assert (tmp_path / "out.fits").read_bytes().count(b"~") == length

@@ -53,7 +53,10 @@ static int add_lines(json_t *cards, const char *keyword, json_t *value)
     for (size_t i = 0; i < json_array_size(value); i++)
         failed |= add_lines(cards, keyword, json_array_get(value, i));
     while (text) {
-        size_t length = MIN(strcspn(text, "\n"), LINE_SIZE);
+        size_t length = 0;
+
+        while (length < LINE_SIZE && text[length] && text[length] != '\n')
+            length++;
         failed |= json_array_append_new(cards, json_sprintf("%-8s%.*s", keyword, (int)length, text));
         text = text[length] ? text + length + (text[length] == '\n') : NULL;
     }
@@ -68,9 +71,10 @@ static int add_card(json_t *cards, const char *start, const char *value, const c
                                  json_stringn(json_string_value(card), MIN(json_string_length(card), CARD_SIZE)));
 }
 
-/* What does not fit goes on in CONTINUE cards. */
-static int add_string(json_t *cards, const char *start, const char *text, const char *comment)
+/* Adds a card with as much of the text as fits, and moves *rest past that. The comment goes on the last card. */
+static int add_piece(json_t *cards, const char *start, const char **rest, const char *comment)
 {
+    const char *text = *rest;
     char quoted[FLEN_CARD] = "'";
     size_t room = CARD_SIZE - strlen(start) - strlen("''&");
     size_t length = 1;
@@ -83,9 +87,18 @@ static int add_string(json_t *cards, const char *start, const char *text, const 
     while (!*text && length <= KEYWORD_SIZE && length > 1 && strncmp(start, "CONTINUE", KEYWORD_SIZE) != 0)
         quoted[length++] = ' ';
     snprintf(quoted + length, sizeof quoted - length, "%s", *text ? "&'" : "'");
-    if (!*text)
-        return add_card(cards, start, quoted, comment);
-    return add_card(cards, start, quoted, "") || add_string(cards, "CONTINUE  ", text, comment);
+    *rest = text;
+    return add_card(cards, start, quoted, *text ? "" : comment);
+}
+
+/* What does not fit goes on in CONTINUE cards. */
+static int add_string(json_t *cards, const char *start, const char *text, const char *comment)
+{
+    int failed = add_piece(cards, start, &text, comment);
+
+    while (!failed && *text)
+        failed = add_piece(cards, "CONTINUE  ", &text, comment);
+    return failed;
 }
 
 /* The fewest digits that give the number back. 2^63, the offset of uint64, is written as the integer that it is. */

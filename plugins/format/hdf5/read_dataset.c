@@ -71,26 +71,6 @@ static shore_status read_box(void *context, const shore_box *box, void *records)
     return read_box(context, box, records);
 }
 
-shore_status read_description(const struct source *source, hid_t datatype, hid_t space, const char *path,
-                              shore_dataset *dataset)
-{
-    hsize_t lengths[H5S_MAX_RANK];
-    bool narrowed = false;
-
-    dataset->type = type_describe(datatype, &narrowed);
-    int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
-    if (!dataset->type || rank < 0)
-        return library_fail(source->host, "read", path);
-    if (narrowed)
-        source->importer->warn("rounded %s to 64-bit floats, the widest that SHORE has", path);
-
-    dataset->is_null = H5Sget_simple_extent_type(space) == H5S_NULL;
-    dataset->rank = (uint32_t)rank;
-    for (int axis = 0; axis < rank; axis++)
-        dataset->shape[axis] = lengths[axis];
-    return SHORE_OK;
-}
-
 static void read_tile(hid_t id, shore_dataset *dataset)
 {
     AUTO_ID creation = H5Dget_create_plist(id);

@@ -1,11 +1,16 @@
-/* Describes an HDF5 datatype as a type of <shore/format.h>. */
+/* Describes the datatype and the shape of an HDF5 dataset or attribute as <shore/format.h> does, by the conventions of
+ * h5py. */
 #include <sys/param.h>
 
-#include "types.h"
+#include "read.h"
 
 enum {
     HALF_EXPONENT_BIAS = 15
 };
+
+/* A new type for the records that a datatype in a file is best read as; NULL if the datatype is damaged. Where that
+ * loses precision, it sets *narrowed. */
+static json_t *type_describe(hid_t datatype, bool *narrowed);
 
 static json_t *unsupported(const char *what)
 {
@@ -168,7 +173,7 @@ static json_t *describe_array(hid_t array, bool *narrowed)
     return with(type_describe(element, narrowed), json_pack("{so}", "shape", shape));
 }
 
-json_t *type_describe(hid_t datatype, bool *narrowed)
+static json_t *type_describe(hid_t datatype, bool *narrowed)
 {
     switch (H5Tget_class(datatype)) {
     case H5T_INTEGER:
@@ -196,4 +201,24 @@ json_t *type_describe(hid_t datatype, bool *narrowed)
     default:
         return unsupported("values of this class of datatype");
     }
+}
+
+shore_status read_description(const struct source *source, hid_t datatype, hid_t space, const char *path,
+                              shore_dataset *dataset)
+{
+    hsize_t lengths[H5S_MAX_RANK];
+    bool narrowed = false;
+
+    dataset->type = type_describe(datatype, &narrowed);
+    int rank = H5Sget_simple_extent_dims(space, lengths, NULL);
+    if (!dataset->type || rank < 0)
+        return library_fail(source->host, "read", path);
+    if (narrowed)
+        source->importer->warn("rounded %s to 64-bit floats, the widest that SHORE has", path);
+
+    dataset->is_null = H5Sget_simple_extent_type(space) == H5S_NULL;
+    dataset->rank = (uint32_t)rank;
+    for (int axis = 0; axis < rank; axis++)
+        dataset->shape[axis] = lengths[axis];
+    return SHORE_OK;
 }

@@ -33,6 +33,8 @@ static int put_text(const struct owner *owner, const shore_dataset *attribute, c
 
     if (required == NC_STRING || (as_string && required != NC_CHAR)) {
         SHORE_AUTO_FREE char *terminated = strndup(text, length);
+        if (!terminated)
+            return NC_ENOMEM;
         return nc_put_att_string(owner->group, owner->variable, attribute->name, 1, &(const char *){terminated});
     }
     return nc_put_att_text(owner->group, owner->variable, attribute->name, required == NC_CHAR ? 1 : length, text);

@@ -13,15 +13,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+# As in <shore/stencil_abi.h>, protocol.h and <sys/prctl.h>.
 ABI, AXES, OPERANDS, NAME_SIZE, MESSAGE_SIZE = 1, 17, 32, 64, 1016
 SOCKET_FILE, AREA_FILE, TABLES_FILE = 0, 3, 4
 INPUT, TABLE = 1, 2
 PR_SET_PDEATHSIG = 1
+
 MODULE_NAME = "shore_function"
 
 
 def answer(message: str = "") -> bytes:
-    """It has no faults."""
+    """A `struct answer`. Its faults are always none, since NumPy checks the indices."""
     return bytes(8) + message.encode(errors="replace")[: MESSAGE_SIZE - 1].ljust(MESSAGE_SIZE, b"\0")
 
 
@@ -33,10 +35,12 @@ except ImportError:
     os.write(SOCKET_FILE, answer(f'{sys.executable} lacks NumPy; name another Python in "processors.stencil.python"'))
     sys.exit(1)
 
-# By their numbers, of which 0 is none.
+# What a masked element of a result becomes, by the function's combination.
 NOTHING = {None: np.nan, "sum": 0, "mean": 0, "min": np.inf, "max": -np.inf}
-COMBINATIONS = list(NOTHING)
 INTEGERS = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
+
+# In the order of their numbers in C.
+COMBINATIONS = [None, "sum", "mean", "min", "max"]
 DATATYPES = [None, "bool", *INTEGERS, "float32", "float64", "complex64", "complex128"]
 
 
@@ -47,7 +51,12 @@ def struct(**fields: Any) -> Any:
 NUMBER, EACH_AXIS = np.int64, (np.int64, AXES)
 DECLARATION = struct(name=f"S{NAME_SIZE}", role=NUMBER, datatype=NUMBER, axes=NUMBER, ghost=EACH_AXIS)
 SIGNATURE = struct(
-    abi=NUMBER, datatype=NUMBER, combination=NUMBER, totals=NUMBER, count=NUMBER, operands=(DECLARATION, OPERANDS)
+    abi=NUMBER,
+    datatype=NUMBER,
+    combination=NUMBER,
+    totals=NUMBER,
+    operand_count=NUMBER,
+    operands=(DECLARATION, OPERANDS),
 )
 OPERAND = struct(role=NUMBER, datatype=NUMBER, offset=NUMBER, axes=NUMBER, shape=EACH_AXIS, number=np.float64)
 BLOCK = struct(

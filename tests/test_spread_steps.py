@@ -183,3 +183,14 @@ def test_the_first_errand_to_a_frozen_daemon_ends_at_the_timeout_of_its_task(clu
         store.get("o", "C", process=[reduce("sum", 0)], timeout=1)
     assert time.monotonic() - start < 20
     cluster[1].signal(signal.SIGCONT)
+
+
+def test_the_part_of_a_reduction_is_of_a_fragment_that_exists(cluster):
+    [store] = cluster.handles_on(1)
+    store.put("o", "C", np.arange(8.0), 0, partition={"rows": 3, "fragments": 2})
+    store.put("whole", "C", np.arange(8.0))
+
+    assert [store.get("o", "C", process=[reduce("count", 0, fragment=i)]).item() for i in (0, 1)] == [5, 3]
+    for doid, fragment in [("o", 2), ("o", -1), ("o", "0"), ("whole", 0)]:
+        with pytest.raises(shore.InvalidError, match="number of one in a partitioned object"):
+            store.get(doid, "C", process=[reduce("count", 0, fragment=fragment)])

@@ -1,16 +1,12 @@
-/* Times as the CF conventions count them. */
+/* Days and dates in the calendars of the CF conventions. */
 #include "calendar.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <string.h>
 #include <strings.h>
 
-#include "values.h"
-
-#define FURTHEST_SECONDS 3e16
-
 enum {
-    MONTHS = 12,
     DAYS_BEFORE_1970 = 719528,
     JULIAN_LEAD = 2,      /* in the year 0 */
     REFORM_DAY = -141427, /* 1582-10-15 */
@@ -78,18 +74,6 @@ struct date calendar_date(enum calendar calendar, int64_t day)
     return date;
 }
 
-bool timescale_date(const struct timescale *scale, double time, struct date *date)
-{
-    double seconds = round((time * scale->unit + scale->first_seconds) * 1000) / 1000;
-    double days = floor(seconds / SECONDS_PER_DAY);
-
-    if (!(fabs(seconds) < FURTHEST_SECONDS))
-        return false;
-    *date = calendar_date(scale->calendar, scale->first_day + (int64_t)days);
-    date->seconds = seconds - days * SECONDS_PER_DAY;
-    return true;
-}
-
 /* Reads digits, whatever the locale. False if there are none, or too many. */
 static bool read_digits(const char **text, int most, int64_t *number)
 {
@@ -139,8 +123,7 @@ static bool read_zone(const char *text, double *seconds)
     return !text[strspn(text, " ")] && hours < 24 && minutes < 60;
 }
 
-/* Gives its first moment, and its length in seconds. */
-static bool read_date(enum calendar calendar, const char *text, int64_t *day, double *seconds, double *length)
+bool calendar_parse(enum calendar calendar, const char *text, struct duration *duration)
 {
     int64_t fields[FIELDS] = {0, 1, 1};
     double fraction = 0;
@@ -153,130 +136,25 @@ static bool read_date(enum calendar calendar, const char *text, int64_t *day, do
         return false;
 
     int month = (int)fields[MONTH];
-    *day = calendar_day(calendar, fields[YEAR], month, (int)fields[DAY]);
+    duration->day = calendar_day(calendar, fields[YEAR], month, (int)fields[DAY]);
     int64_t days =
-        count > DAY ? 1 : calendar_day(calendar, fields[YEAR], count > MONTH ? month + 1 : MONTHS + 1, 1) - *day;
-    *length = count > SECOND ? 1 : count > MINUTE ? 60 : count > HOUR ? 3600 : (double)days * SECONDS_PER_DAY;
+        count > DAY ? 1
+                    : calendar_day(calendar, fields[YEAR], count > MONTH ? month + 1 : MONTHS + 1, 1) - duration->day;
+    duration->length = count > SECOND ? 1 : count > MINUTE ? 60 : count > HOUR ? 3600 : (double)days * SECONDS_PER_DAY;
     if (count == FIELDS && *text == '.') {
         for (text++; isdigit((unsigned char)*text); text++)
-            fraction += (*text - '0') * (*length /= 10);
+            fraction += (*text - '0') * (duration->length /= 10);
     }
 
     bool whole = count > DAY ? read_zone(text, &zone) : !text[strspn(text, " ")];
-    *seconds = (double)((fields[HOUR] * 60 + fields[MINUTE]) * 60 + fields[SECOND]) + fraction - zone;
-    if (!whole || calendar_date(calendar, *day).day == fields[DAY])
+    duration->seconds = (double)((fields[HOUR] * 60 + fields[MINUTE]) * 60 + fields[SECOND]) + fraction - zone;
+    if (!whole || calendar_date(calendar, duration->day).day == fields[DAY])
         return whole;
 
     /* So one period, such as to the 31st of December, suits all models. */
-    *day = calendar_day(calendar, fields[YEAR], month + 1, 1);
-    *seconds = *length = 0;
+    duration->day = calendar_day(calendar, fields[YEAR], month + 1, 1);
+    duration->seconds = duration->length = 0;
     return calendar >= CALENDAR_365_DAYS &&
            calendar_date(CALENDAR_GREGORIAN, calendar_day(CALENDAR_GREGORIAN, fields[YEAR], month, (int)fields[DAY]))
                    .day == fields[DAY];
-}
-
-shore_status timescale_parse(const shore_host *host, const struct timescale *scale, const char *text, double *start,
-                             double *end)
-{
-    int64_t day = 0;
-    double seconds = 0;
-    double length = 0;
-
-    if (!read_date(scale->calendar, text, &day, &seconds, &length))
-        return host->fail(SHORE_INVALID,
-                          "\"%s\" is no date of the calendar, such as \"1991-06-30\" or \"1991-06-30T12:00\"", text);
-    seconds += (double)(day - scale->first_day) * SECONDS_PER_DAY - scale->first_seconds;
-    *start = seconds / scale->unit;
-    if (end)
-        *end = (seconds + length) / scale->unit;
-    return SHORE_OK;
-}
-
-static bool read_calendar(const char *name, enum calendar *calendar)
-{
-    static const struct {
-        const char *name;
-        enum calendar calendar;
-    } names[] = {
-        {"", CALENDAR_STANDARD},          {"standard", CALENDAR_STANDARD},
-        {"gregorian", CALENDAR_STANDARD}, {"proleptic_gregorian", CALENDAR_GREGORIAN},
-        {"julian", CALENDAR_JULIAN},      {"noleap", CALENDAR_365_DAYS},
-        {"365_day", CALENDAR_365_DAYS},   {"all_leap", CALENDAR_366_DAYS},
-        {"366_day", CALENDAR_366_DAYS},   {"360_day", CALENDAR_360_DAYS},
-    };
-
-    for (size_t i = 0; i < SHORE_COUNT(names); i++) {
-        *calendar = names[i].calendar;
-        if (strcasecmp(name, names[i].name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* 0 if the word is none. Months and years are units only where all are equally long. */
-static double read_unit(const char *word, size_t length, enum calendar calendar)
-{
-    double year = calendar >= CALENDAR_365_DAYS ? (double)first_day_of(calendar, 1) * SECONDS_PER_DAY : 0;
-    const struct {
-        const char *name;
-        double seconds;
-    } units[] = {
-        {"nanoseconds", 1e-9},
-        {"microseconds", 1e-6},
-        {"milliseconds", 1e-3},
-        {"msecs", 1e-3},
-        {"ms", 1e-3},
-        {"seconds", 1},
-        {"secs", 1},
-        {"ss", 1},
-        {"minutes", 60},
-        {"mins", 60},
-        {"hours", 3600},
-        {"hrs", 3600},
-        {"hs", 3600},
-        {"days", SECONDS_PER_DAY},
-        {"ds", SECONDS_PER_DAY},
-        {"weeks", 7 * SECONDS_PER_DAY},
-        {"months", calendar == CALENDAR_360_DAYS ? year / MONTHS : 0},
-        {"years", year},
-        {"common_years", 365.0 * SECONDS_PER_DAY},
-    };
-
-    for (size_t i = 0; i < SHORE_COUNT(units); i++) {
-        if (length + 1 >= strlen(units[i].name) && strncasecmp(word, units[i].name, length) == 0)
-            return units[i].seconds;
-    }
-    return 0;
-}
-
-bool timescale_is_of(const shore_source *source)
-{
-    return strcasestr(attribute_text(source, "units"), " since ");
-}
-
-shore_status timescale_refuse_as_index(const shore_host *host, const char *column)
-{
-    return host->fail(SHORE_MISMATCH,
-                      "\"%s\" has CF times, which are no STARE indices; the step stare_time makes those", column);
-}
-
-shore_status timescale_read(const shore_host *host, const shore_source *source, struct timescale *scale)
-{
-    const char *units = attribute_text(source, "units");
-    const char *since = strcasestr(units, " since ");
-    const char *word = units + strspn(units, " ");
-    double length = 0;
-
-    if (!read_calendar(attribute_text(source, "calendar"), &scale->calendar))
-        return host->fail(SHORE_UNSUPPORTED, "the calendar \"%s\" is not known", attribute_text(source, "calendar"));
-    if (!since ||
-        !read_date(scale->calendar, since + strlen(" since "), &scale->first_day, &scale->first_seconds, &length) ||
-        length == 0)
-        return host->fail(SHORE_INVALID, "the units \"%s\" are not those of a time, such as \"days since 1990-01-01\"",
-                          units);
-
-    scale->unit = read_unit(word, strcspn(word, " "), scale->calendar);
-    if (scale->unit == 0)
-        return host->fail(SHORE_INVALID, "the units \"%s\" have no fixed length in this calendar", units);
-    return SHORE_OK;
 }

@@ -1,8 +1,9 @@
-/* Times as the CF conventions count them: in a unit since a date, in one of six calendars. None has leap seconds. */
+/* Days and dates in the six calendars of the CF conventions. None has leap seconds. */
 #ifndef SHORE_PROCESSOR_CALENDAR_H
 #define SHORE_PROCESSOR_CALENDAR_H
 
-#include <shore/processor.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 enum calendar {
     CALENDAR_STANDARD, /* Julian until 1582-10-04, which 1582-10-15 follows */
@@ -14,6 +15,7 @@ enum calendar {
 };
 
 enum {
+    MONTHS = 12,
     SECONDS_PER_DAY = 86400
 };
 
@@ -26,32 +28,19 @@ struct date {
     double seconds; /* of the day */
 };
 
-struct timescale {
-    enum calendar calendar;
-    double unit;       /* in seconds */
-    int64_t first_day; /* at which it is 0, with these seconds */
-    double first_seconds;
+/* The year, month, day or shorter time that a date in text stands for. */
+struct duration {
+    int64_t day; /* on which it begins, after these seconds */
+    double seconds;
+    double length; /* in seconds */
 };
 
 /* Days are numbered without gaps. In the first three calendars, 0 is the day that is 1970-01-01 to the Gregorian. */
 int64_t calendar_day(enum calendar calendar, int64_t year, int month, int day);
 struct date calendar_date(enum calendar calendar, int64_t day);
 
-/* Whether a source's attribute `units` is like "days since 1990-01-01". */
-bool timescale_is_of(const shore_source *source);
-
-/* For a column of such times that is used as a STARE index. */
-shore_status timescale_refuse_as_index(const shore_host *host, const char *column);
-
-/* From its attributes `units` and `calendar`. */
-shore_status timescale_read(const shore_host *host, const shore_source *source, struct timescale *scale);
-
-/* To the nearest millisecond. False if the time is not finite, or is further than a billion years. */
-bool timescale_date(const struct timescale *scale, double time, struct date *date);
-
-/* Reads a date such as "1991", "1991-06" or "1991-06-01T12:00:00Z" as the times at which that year, month or second
- * begins and ends. `end` may be NULL. In a model's calendar, a day that only real ones have lasts no time. */
-shore_status timescale_parse(const shore_host *host, const struct timescale *scale, const char *text, double *start,
-                             double *end);
+/* Reads a date such as "1991", "1991-06" or "1991-06-01T12:00:00Z"; false if it is none. In a model's calendar, a day
+ * that only real ones have lasts no time. */
+bool calendar_parse(enum calendar calendar, const char *text, struct duration *duration);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "calendar.h"
 #include "numbers.h"
+#include "timescale.h"
 #include "values.h"
 
 /* Of a coordinate's largest magnitude. One file may have it as float32, and another as float64. */

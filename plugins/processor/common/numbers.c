@@ -1,7 +1,9 @@
 /* Elements of any datatype as numbers of 64 bits. */
 #include "numbers.h"
 
+#include <locale.h>
 #include <math.h>
+#include <sys/param.h>
 
 enum kind kind_of(shore_datatype datatype)
 {
@@ -73,10 +75,32 @@ enum order number_order(enum kind kind, number value, enum kind other_kind, numb
     return order_of(value.natural<other.natural, value.natural> other.natural);
 }
 
+double number_parse(const char *text, char **end)
+{
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+
+    *end = (char *)text;
+    if (!plain)
+        return NAN;
+
+    double value = strtod_l(text, end, plain);
+    freelocale(plain);
+    return value;
+}
+
 int compare_keys(const void *one, const void *other)
 {
     uint64_t first = *(const uint64_t *)one;
     uint64_t second = *(const uint64_t *)other;
 
     return (first > second) - (first < second);
+}
+
+int compare_texts(const void *one, const void *other)
+{
+    const number *first = one;
+    const number *second = other;
+    int order = memcmp(first[0].text, second[0].text, MIN(first[1].natural, second[1].natural));
+
+    return order != 0 ? order : (first[1].natural > second[1].natural) - (first[1].natural < second[1].natural);
 }

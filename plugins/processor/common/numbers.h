@@ -32,6 +32,11 @@ enum order {
 
 enum kind kind_of(shore_datatype datatype);
 
+static inline bool is_signed_integer(shore_datatype datatype)
+{
+    return datatype == SHORE_INT8 || datatype == SHORE_INT16 || datatype == SHORE_INT32 || datatype == SHORE_INT64;
+}
+
 /* The elements have a fixed size, and need not be aligned. */
 void numbers_widen(shore_datatype datatype, const void *elements, size_t count, number *numbers);
 
@@ -62,7 +67,11 @@ static inline number number_of_key(enum kind kind, uint64_t key)
     return (number){.natural = kind == KIND_REAL && !(key & SIGN_BIT) ? ~key : key ^ SIGN_BIT};
 }
 
-/* For qsort. */
+/* As strtod, whatever the program's locale. */
+double number_parse(const char *text, char **end);
+
+/* For qsort. A text is a pair of numbers. */
 int compare_keys(const void *one, const void *other);
+int compare_texts(const void *one, const void *other);
 
 #endif

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "shuffle.h"
+#include "step.h"
 
 enum {
     FORM_BITS = 0
@@ -120,14 +121,11 @@ shore_status planes_decode(const struct packer *packer, const void *data, size_t
 
 shore_status planes_check(const shore_host *host, json_t *step, int lowest, int highest)
 {
-    json_t *level = json_object_get(step, "level");
     json_t *shuffled = json_object_get(step, "shuffle");
 
-    if (level && (!json_is_integer(level) || json_integer_value(level) < lowest || json_integer_value(level) > highest))
-        return host->fail(SHORE_INVALID, "\"level\" must be a whole number from %d to %d", lowest, highest);
     if (shuffled && !json_is_boolean(shuffled))
         return host->fail(SHORE_INVALID, "\"shuffle\" must be true or false");
-    return SHORE_OK;
+    return step_read_whole(host, step, "level", lowest, highest, &(int){0});
 }
 
 void planes_adopt(struct packer *packer, json_t *step)

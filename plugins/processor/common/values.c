@@ -155,12 +155,10 @@ static shore_status read_marks(shore_task *task, const shore_source *input, stru
 static shore_status read_coding(shore_task *task, const shore_source *input, struct coding *coding)
 {
     shore_datatype datatype = input->layout.datatype;
-    bool is_signed = *shore_datatype_name(datatype) == 'i';
+    bool as_unsigned = is_signed_integer(datatype) && strcasecmp(attribute_text(input, "_Unsigned"), "true") == 0;
 
     /* Each unsigned datatype follows its signed one. */
-    *coding = (struct coding){is_signed && strcasecmp(attribute_text(input, "_Unsigned"), "true") == 0
-                                  ? (shore_datatype)(datatype + 1)
-                                  : datatype,
+    *coding = (struct coding){as_unsigned ? (shore_datatype)(datatype + 1) : datatype,
                               read_number(input, "scale_factor", 0, 1), read_number(input, "add_offset", 0, 0)};
     coding->least = read_limit(input, coding, "valid_min", 0, -INFINITY);
     coding->most = read_limit(input, coding, "valid_max", 1, INFINITY);
@@ -170,7 +168,7 @@ static shore_status read_coding(shore_task *task, const shore_source *input, str
 static shore_status open_values(shore_task *task, bool always, const shore_source **source)
 {
     const shore_source *input = *source;
-    bool is_float = input->layout.datatype == SHORE_FLOAT32 || input->layout.datatype == SHORE_FLOAT64;
+    bool is_float = kind_of(input->layout.datatype) == KIND_REAL;
     struct values values = {*input, input};
 
     if (kind_of(input->layout.datatype) > KIND_REAL)
@@ -202,25 +200,39 @@ shore_status values_open_if_coded(shore_task *task, const shore_source **source)
     return open_values(task, false, source);
 }
 
-/* Floats are read into the second half, and widened from the front. */
+/* Floats that were read into room for doubles. */
+static void widen_in_place(double *values, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        float single;
+
+        memcpy(&single, (const char *)values + i * sizeof single, sizeof single);
+        values[i] = single;
+    }
+}
+
+shore_status values_read(const shore_source *source, const shore_range *region, double *values)
+{
+    shore_status status = shore_read_region(source, region, values);
+
+    if (status == SHORE_OK && source->layout.datatype == SHORE_FLOAT32)
+        widen_in_place(values, shore_box_elements(region, 1 + source->layout.ndim));
+    return status;
+}
+
 shore_status values_fetch(const shore_host *host, const shore_core *core, const shore_source *source,
                           const shore_range *region, double **values)
 {
     size_t count = shore_box_elements(region, 1 + source->layout.ndim);
-    size_t size = count * source->element_size;
 
     *values = reallocarray(NULL, count + 1, sizeof **values);
     if (!*values)
         return host->fail(SHORE_NO_MEMORY, "out of memory");
 
-    char *read = (char *)(*values + count) - size;
-    shore_status status = core->fetch(core, source, region, &(shore_cells){.data = read, .capacity = size});
-    for (size_t i = 0; status == SHORE_OK && source->layout.datatype == SHORE_FLOAT32 && i < count; i++) {
-        float value;
-
-        memcpy(&value, read + i * sizeof value, sizeof value);
-        (*values)[i] = value;
-    }
+    shore_cells cells = {.data = *values, .capacity = count * source->element_size};
+    shore_status status = core->fetch(core, source, region, &cells);
+    if (status == SHORE_OK && source->layout.datatype == SHORE_FLOAT32)
+        widen_in_place(*values, count);
     return status;
 }
 

@@ -11,7 +11,10 @@ shore_status values_open(shore_task *task, const shore_source **source);
 /* The same, but a source stays as it is unless its attributes say that it is packed or may have missing values. */
 shore_status values_open_if_coded(shore_task *task, const shore_source **source);
 
-/* A region of a source of float32 or float64 as doubles, which the caller frees, after a failure too. */
+/* Reads a region of a source of float32 or float64 as doubles. */
+shore_status values_read(const shore_source *source, const shore_range *region, double *values);
+
+/* The same for one of any size, on all cores. The caller frees them, after a failure too. */
 shore_status values_fetch(const shore_host *host, const shore_core *core, const shore_source *source,
                           const shore_range *region, double **values);
 

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "../common/calendar.h"
 #include "../common/dimension.h"
 #include "../common/temperature.h"
+#include "../common/timescale.h"
 #include "../common/values.h"
 #include "../expression/expression.h"
 
@@ -34,7 +34,7 @@ struct naming {
 /* Whether an integer of the datatype, or a bool, has the value. */
 static bool to_integer(enum kind kind, number value, shore_datatype datatype, uint64_t *bits)
 {
-    bool is_signed = *shore_datatype_name(datatype) == 'i';
+    bool is_signed = is_signed_integer(datatype);
     size_t unused = CHAR_BIT * (sizeof *bits - shore_datatype_size(datatype)) + is_signed;
     uint64_t largest = datatype == SHORE_BOOL ? 1 : UINT64_MAX >> unused;
     bool negative = kind == KIND_REAL ? value.real < 0 : kind == KIND_SIGNED && value.whole < 0;
@@ -94,7 +94,7 @@ static shore_status compute_region(const struct computation *computation, const 
     }
 
     for (size_t done = 0; status == SHORE_OK && done < count; done += VECTOR) {
-        size_t length = count - done < VECTOR ? count - done : VECTOR;
+        size_t length = MIN(count - done, VECTOR);
         status = store(computation, evaluate(&evaluator, given, done, length), length,
                        (char *)cells->data + done * computation->source.element_size);
     }
@@ -286,15 +286,20 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     source->spread = has_operand_steps(step) ? NULL : source->spread;
     computation->host = host;
     computation->operands = host->allocate(task->arena, expression->operand_count * sizeof(shore_source *));
-    for (size_t i = 0; computation->operands && i < expression->operand_count; i++) {
-        computation->operands[i] = find_named(&naming, expression->operands[i].name);
-        if (expression->operands[i].in_zone && timescale_is_of(computation->operands[i]))
-            return timescale_refuse_as_index(host, expression->operands[i].name);
-        combines |= strcmp(expression->operands[i].name, "value") != 0;
+    if (!computation->operands)
+        return SHORE_NO_MEMORY;
+
+    for (size_t i = 0; status == SHORE_OK && i < expression->operand_count; i++) {
+        const struct operand *operand = &expression->operands[i];
+
+        computation->operands[i] = find_named(&naming, operand->name);
+        if (operand->in_zone)
+            status = timescale_refuse_as_index(host, computation->operands[i]->labels.attributes, operand->name);
+        combines |= strcmp(operand->name, "value") != 0;
     }
     source->pointwise &= !combines;
     *output = source;
-    return computation->operands ? describe(task, step, input, combines, source) : SHORE_NO_MEMORY;
+    return status == SHORE_OK ? describe(task, step, input, combines, source) : status;
 }
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {

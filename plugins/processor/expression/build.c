@@ -84,7 +84,7 @@ const struct node *build_operand(struct builder *builder, size_t operand, shore_
 {
     return build_node(builder, (struct node){FORM_OPERAND, kind_of(datatype), .truth = datatype == SHORE_BOOL,
                                              .single = datatype == SHORE_FLOAT32 || datatype == SHORE_COMPLEX64,
-                                             .natural = datatype == SHORE_BOOL || *shore_datatype_name(datatype) == 'u',
+                                             .natural = kind_of(datatype) < KIND_REAL && !is_signed_integer(datatype),
                                              .operand = operand});
 }
 

@@ -78,15 +78,6 @@ static struct vector load(const struct batch *batch, const shore_cells *cells)
     return vector;
 }
 
-int compare_texts(const void *one, const void *other)
-{
-    const number *first = one;
-    const number *second = other;
-    int order = memcmp(first[0].text, second[0].text, MIN(first[1].natural, second[1].natural));
-
-    return order != 0 ? order : (first[1].natural > second[1].natural) - (first[1].natural < second[1].natural);
-}
-
 SHORE_VECTORIZED static void mark_equal(number *restrict result, const number *restrict values, uint64_t bits,
                                         size_t count)
 {

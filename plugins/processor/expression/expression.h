@@ -100,7 +100,4 @@ void evaluator_end(struct evaluator *evaluator);
 /* The values for up to VECTOR elements, from `first` on, of cells for each operand. They last until the next call. */
 const number *evaluate(struct evaluator *evaluator, const shore_cells *inputs, size_t first, size_t count);
 
-/* The order of two texts, each a pair of numbers, as for qsort. */
-int compare_texts(const void *one, const void *other);
-
 #endif

@@ -2,7 +2,6 @@
 #include "tokens.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
@@ -33,16 +32,6 @@ static struct token fault(const char *text, const char *reason)
     return (struct token){TOKEN_FAULT, text, .fault = reason};
 }
 
-/* The program's own locale may have a decimal comma. */
-static double read_real(const char *text, char **end)
-{
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
-    double value = strtod_l(text, end, plain);
-
-    freelocale(plain);
-    return value;
-}
-
 static struct token read_number(const char *text)
 {
     bool hexadecimal = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
@@ -54,7 +43,7 @@ static struct token read_number(const char *text)
     token.value.natural = strtoull(text, &end, hexadecimal ? 16 : 10);
     if (errno == ERANGE || after == '.' || after == 'e' || after == 'E') {
         token.kind = KIND_REAL;
-        token.value.real = read_real(text, &end);
+        token.value.real = number_parse(text, &end);
     }
     token.length = (size_t)(end - text);
     return continues_word(end) ? fault(text, "this is no number; a name that starts with a digit goes in `backticks`")

@@ -121,7 +121,7 @@ static uint64_t fit(const struct coder *coder, const double *controls, size_t co
     return (uint64_t)level_of(coder, sum);
 }
 
-static int compare_keys(const void *one, const void *other)
+static int compare_signed(const void *one, const void *other)
 {
     int64_t first = *(const int64_t *)one;
     int64_t second = *(const int64_t *)other;
@@ -138,7 +138,7 @@ static void encode_window(struct coder *coder, const double *values, size_t coun
 
     for (size_t i = 0; i < count; i++)
         keys[i] = level_of(coder, values[i]) * WINDOW + (int64_t)i;
-    qsort(keys, count, sizeof *keys, compare_keys);
+    qsort(keys, count, sizeof *keys, compare_signed);
     for (size_t rank = 0; rank < count; rank++) {
         steps[rank] = (uint8_t)((uint8_t)keys[rank] - (rank > 0 ? (uint8_t)keys[rank - 1] : 0));
         levels[rank] = (uint64_t)((keys[rank] - (uint8_t)keys[rank]) / WINDOW);

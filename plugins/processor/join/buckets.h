@@ -1,5 +1,4 @@
-/* The values of one side of a join, by place and time. Memory grows with the buckets, not with what is added to them.
- */
+/* The values of one side of a join, by place and time. Memory grows with the buckets, not with what they hold. */
 #ifndef SHORE_JOIN_BUCKETS_H
 #define SHORE_JOIN_BUCKETS_H
 

@@ -1,9 +1,10 @@
 /* The step `join`: a table of the values that data sets have in the same trixel, and perhaps at the same time. */
 #include "join.h"
 
+#include "../common/fragment.h"
+#include "../common/step.h"
 #include "../common/texts.h"
 #include "../common/values.h"
-#include "../stare/indices.h"
 
 #define FIELD "field"
 #define FIELD_UNITS "field_units"
@@ -24,8 +25,8 @@ static shore_status read_result(const shore_source *source, const shore_range *r
     return SHORE_OK;
 }
 
-/* Of one fragment, or with -1 of all rows. Once a side is empty, the others need not be read. */
-static shore_status join_here(const struct join *join, int fragment, struct table *table)
+/* Of one fragment, or with NULL of all rows. Once a side is empty, the others need not be read. */
+static shore_status join_here(const struct join *join, const uint32_t *fragment, struct table *table)
 {
     struct buckets buckets[MOST_SIDES] = {0};
     shore_status status = SHORE_OK;
@@ -34,8 +35,8 @@ static shore_status join_here(const struct join *join, int fragment, struct tabl
         const struct side *side = &join->sides[i];
 
         buckets[i] = (struct buckets){join->task->host, side->function, join->mask};
-        status = fragment < 0 ? scan(join, side->aligned, NULL, &buckets[i])
-                              : spread_scan(join, side, (uint32_t)fragment, &buckets[i]);
+        status =
+            fragment ? spread_scan(join, side, *fragment, &buckets[i]) : scan(join, side->aligned, NULL, &buckets[i]);
     }
     if (status == SHORE_OK)
         status = match(join, buckets, table);
@@ -44,15 +45,15 @@ static shore_status join_here(const struct join *join, int fragment, struct tabl
     return status;
 }
 
-static shore_status join_fragment(const struct join *join, const shore_spread *spread, struct table *table)
+static shore_status join_part(const struct join *join, struct table *table)
 {
     const shore_host *host = join->task->host;
-    int fragment = 0;
+    uint32_t fragment = 0;
 
     if (!spread_is_alike(join))
         return host->fail(SHORE_MISMATCH, "\"fragment\" is for objects that are co-aligned");
-    shore_status status = read_bounded(host, join->step, "fragment", (int)spread->fragments - 1, &fragment);
-    return status == SHORE_OK ? join_here(join, fragment, table) : status;
+    shore_status status = fragment_read(host, join->step, join->sides->columns[VALUE], &fragment);
+    return status == SHORE_OK ? join_here(join, &fragment, table) : status;
 }
 
 static shore_status join_all(const struct join *join, struct table *table)
@@ -62,7 +63,7 @@ static shore_status join_all(const struct join *join, struct table *table)
     shore_status status = spread_is_alike(join) ? spread_is_together(join, &together) : SHORE_OK;
     if (status != SHORE_OK)
         return status;
-    return together ? spread_join(join, table) : join_here(join, -1, table);
+    return together ? spread_join(join, table) : join_here(join, NULL, table);
 }
 
 static int describe_field(json_t *names, json_t *units, json_t *name, const char *own_units)
@@ -104,13 +105,11 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     struct join join = {task, step};
     struct table table = {0};
 
-    if (input->serial)
-        return host->fail(SHORE_INVALID, "it is for a get or a copy, since the steps of a put must keep the shape");
-
-    shore_status status = sides_open(&join, input);
+    shore_status status = step_refuse_serial(host, input);
     if (status == SHORE_OK)
-        status =
-            json_object_get(step, "fragment") ? join_fragment(&join, input->spread, &table) : join_all(&join, &table);
+        status = sides_open(&join, input);
+    if (status == SHORE_OK)
+        status = fragment_is_named(step) ? join_part(&join, &table) : join_all(&join, &table);
     if (status == SHORE_OK)
         status = host->defer(task->arena, free, table.cells);
     if (status != SHORE_OK)

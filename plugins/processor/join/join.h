@@ -1,6 +1,5 @@
 /* A join of data sets on the trixel, and perhaps the time, that their elements lie in. Each is scanned into buckets,
- * and those are matched. For co-aligned objects each fragment's daemon does that, and the owner collects the results.
- */
+ * which are matched. For co-aligned objects each fragment's daemon does that, and the owner collects the results. */
 #ifndef SHORE_JOIN_H
 #define SHORE_JOIN_H
 

@@ -2,7 +2,6 @@
 #include <sys/param.h>
 
 #include "../common/values.h"
-#include "../stare/indices.h"
 #include "join.h"
 
 enum {
@@ -28,7 +27,7 @@ static shore_status scan_region(const struct scanner *scanner, const shore_range
 {
     const shore_source *const *sources = scanner->sources;
 
-    shore_status status = read_doubles(sources[VALUE], region, room->values);
+    shore_status status = values_read(sources[VALUE], region, room->values);
     if (status == SHORE_OK)
         status = shore_read_region(sources[PLACE], region, room->places);
     if (status == SHORE_OK && sources[TIME])

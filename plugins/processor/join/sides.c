@@ -1,6 +1,6 @@
 /* Reads the step `join`, and opens the columns that it names. */
-#include "../common/calendar.h"
-#include "../stare/indices.h"
+#include "../common/step.h"
+#include "../common/timescale.h"
 #include "../stare/library/mesh.h"
 #include "../stare/library/temporal.h"
 #include "join.h"
@@ -67,8 +67,8 @@ static shore_status open_indices(const struct join *join, json_t *operand, enum 
     if (status == SHORE_OK && (*source)->layout.datatype != SHORE_INT64)
         status = task->host->fail(SHORE_MISMATCH, "a STARE index is an int64, but the cells are %s",
                                   shore_name_layout(&(*source)->layout).text);
-    if (status == SHORE_OK && timescale_is_of(*source))
-        status = timescale_refuse_as_index(task->host, (*source)->labels.origin.column);
+    if (status == SHORE_OK)
+        status = timescale_refuse_as_index(task->host, (*source)->labels.attributes, (*source)->labels.origin.column);
     side->aligned[role] = *source;
     if (status == SHORE_OK)
         status = task->core->align(task, side->columns[VALUE], &side->aligned[role]);
@@ -121,7 +121,7 @@ shore_status sides_open(struct join *join, const shore_source *input)
     if ((others && !json_is_array(others)) || json_array_size(others) >= MOST_SIDES)
         return host->fail(SHORE_INVALID, "\"with\" must be a list of up to %d other data sets", MOST_SIDES - 1);
 
-    shore_status status = read_bounded(host, join->step, "level", FINEST_JOIN, &join->level);
+    shore_status status = step_read_whole(host, join->step, "level", 0, FINEST_JOIN, &join->level);
     join->mask.place = -(INT64_C(1) << bits_below(join->level));
     if (status == SHORE_OK)
         status = read_period(join);

@@ -1,4 +1,5 @@
 /* Joins co-aligned objects where their fragments are. */
+#include "../common/fragment.h"
 #include "../stare/library/mesh.h"
 #include "join.h"
 
@@ -152,30 +153,19 @@ static shore_status interleave(const struct join *join, const shore_errand *erra
     return SHORE_OK;
 }
 
-static json_t *steps_for(const struct join *join, uint32_t fragment)
-{
-    json_auto_t *step = shore_json_copy(join->step);
-
-    json_object_del(step, "columns");
-    if (json_object_set_new(step, "fragment", json_integer(fragment)) != 0)
-        return NULL;
-    return shore_steps_after(join->sides->columns[VALUE], json_pack("[O]", step));
-}
-
 shore_status spread_join(const struct join *join, struct table *table)
 {
     shore_task *task = join->task;
     const shore_spread *spread = spread_of(join->sides);
     shore_errand *errands = task->host->allocate(task->arena, spread->fragments * sizeof *errands);
 
-    for (uint32_t fragment = 0; fragment < spread->fragments; fragment++) {
-        json_t *steps = errands ? task->host->keep(task->arena, steps_for(join, fragment)) : NULL;
-        if (!steps)
-            return SHORE_NO_MEMORY;
-        errands[fragment] = (shore_errand){fragment, steps};
-    }
+    shore_status status = errands ? SHORE_OK : SHORE_NO_MEMORY;
+    for (uint32_t fragment = 0; status == SHORE_OK && fragment < spread->fragments; fragment++)
+        status = fragment_errand(task, join->step, join->sides->columns[VALUE], fragment, &errands[fragment]);
+    if (status != SHORE_OK)
+        return status;
 
-    shore_status status = spread->send(spread, errands, spread->fragments);
+    status = spread->send(spread, errands, spread->fragments);
     if (status == SHORE_OK)
         status = interleave(join, errands, spread->fragments, table);
     for (uint32_t fragment = 0; fragment < spread->fragments; fragment++)

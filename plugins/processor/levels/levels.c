@@ -1,6 +1,6 @@
 /* The step `levels`: the elements of each of `count` coarse levels are stored apart, so that a get can read only them.
  */
-#include <shore/processor.h>
+#include "../common/step.h"
 
 /* An extent is dealt into about 2^(levels + axes) lattices. */
 enum {
@@ -12,11 +12,11 @@ enum {
 static shore_status check(void *instance, json_t *step, const shore_layout *layout, shore_arrangement *arrangement)
 {
     const shore_host *host = instance;
-    json_t *count = json_object_get(step, "count");
-    json_int_t levels = count ? json_integer_value(count) : DEFAULT_LEVELS;
+    int levels = DEFAULT_LEVELS;
 
-    if (levels < 1 || levels > MOST_LEVELS)
-        return host->fail(SHORE_INVALID, "\"count\" must be a whole number from 1 to %d", MOST_LEVELS);
+    shore_status status = step_read_whole(host, step, "count", 1, MOST_LEVELS, &levels);
+    if (status != SHORE_OK)
+        return status;
     if (shore_datatype_size(layout->datatype) == 0 || layout->ndim > MOST_AXES)
         return host->fail(SHORE_MISMATCH,
                           "levels are for cells of numbers or bools with at most %d axes, but these are %s", MOST_AXES,

@@ -5,8 +5,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include <shore/spread.h>
-
+#include "../common/fragment.h"
 #include "ranks.h"
 #include "reduction.h"
 
@@ -50,13 +49,13 @@ static json_t *steps_for(const struct batch *batch, uint32_t fragment, json_t *w
 {
     const struct reduction *reduction = batch->reading->reduction;
     json_auto_t *slice = shore_box_to_json(batch->region, batch->reading->axes);
-    json_auto_t *step = shore_json_copy(reduction->step);
+    json_auto_t *step = fragment_step(reduction->step, fragment);
 
-    int failed = json_array_set(slice, 0, json_null());
-    failed |= json_object_set_new(step, "part", json_pack("{s:i, s:O*}", "fragment", fragment, "window", window));
+    int failed = !step || json_array_set(slice, 0, json_null());
+    if (window)
+        failed |= json_object_set(step, "window", window);
     if (batch->thresholds)
         failed |= json_object_set_new(step, "threshold", json_pack("{s:b}", "given", true));
-    json_object_del(step, "columns");
     return failed ? NULL
                   : shore_steps_after(reduction->input,
                                       json_pack("[{s:s, s:O}, O]", "op", "subset", "slice", slice, step));

@@ -3,9 +3,10 @@
 
 #include <sys/param.h>
 
-#include "../common/calendar.h"
 #include "../common/dimension.h"
+#include "../common/fragment.h"
 #include "../common/numbers.h"
+#include "../common/timescale.h"
 #include "../common/values.h"
 
 /* A period's key weighs the parts of a date, so that keys rise with it. */
@@ -134,35 +135,20 @@ shore_status groups_make(shore_task *task, const shore_source *input, uint32_t a
     return status == SHORE_OK ? give_places(task, groups) : status;
 }
 
-/* How many of a set's indices, from the one at a position on, follow each other, up to `most`. */
-static uint64_t count_consecutive(const shore_row_set *set, uint64_t position, uint64_t index, uint64_t most)
-{
-    uint64_t least = 1;
-
-    while (least < most) {
-        uint64_t middle = most - (most - least) / 2;
-
-        if (set->before(set, index + middle) - position == middle)
-            least = middle;
-        else
-            most = middle - 1;
-    }
-    return least;
-}
-
-shore_status groups_restrict(shore_task *task, const shore_row_set *set, struct groups *groups)
+shore_status groups_restrict(shore_task *task, const shore_row_set *rows, struct groups *groups)
 {
     const struct groups all = *groups;
     shore_status status = SHORE_OK;
 
     groups->stretches = NULL;
     groups->stretch_count = 0;
-    for (uint64_t position = 0, index, count; status == SHORE_OK && position < set->count; position += count) {
-        set->list(set, position, 1, &index);
+    for (uint64_t done = 0; status == SHORE_OK && done < rows->count;) {
+        shore_run run = fragment_next_run(rows, done);
+        const struct stretch *whole = groups_seek(&all, run.row);
+        uint64_t count = MIN(run.rows, whole->first + whole->count - run.row);
 
-        const struct stretch *whole = groups_seek(&all, index);
-        count = count_consecutive(set, position, index, whole->first + whole->count - index);
-        status = add_stretch(task, groups, (struct stretch){index, count, whole->group});
+        status = add_stretch(task, groups, (struct stretch){run.row, count, whole->group});
+        done += count;
     }
     return status == SHORE_OK ? give_places(task, groups) : status;
 }

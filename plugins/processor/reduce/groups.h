@@ -27,8 +27,8 @@ struct groups {
 shore_status groups_make(shore_task *task, const shore_source *input, uint32_t axis, json_t *by, bool timed,
                          struct groups *groups);
 
-/* Leaves only the indices that are in a set. The groups keep their numbers and origins. */
-shore_status groups_restrict(shore_task *task, const shore_row_set *set, struct groups *groups);
+/* Leaves only the rows of a fragment. The groups keep their numbers and origins. */
+shore_status groups_restrict(shore_task *task, const shore_row_set *rows, struct groups *groups);
 
 /* The first stretch that reaches beyond an index. */
 const struct stretch *groups_seek(const struct groups *groups, uint64_t index);

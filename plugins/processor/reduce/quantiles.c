@@ -127,7 +127,7 @@ void quantiles_find(double *values, size_t count, const struct statistic *statis
     memcpy(narrowed, ranks, rank_count * sizeof *ranks);
     count = histogram.bins >= FEWEST_BINS && isnormal(histogram.scale)
                 ? keep_near_ranks(&histogram, values, count, narrowed, rank_count)
-                : values_drop_missing(values, count);
+                : ranks_drop_missing(values, count);
     ranks_select(values, count, narrowed, rank_count);
 
     for (size_t i = 0; i < statistic_count; i++) {

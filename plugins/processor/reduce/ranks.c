@@ -31,12 +31,12 @@ static int compare_values(const void *one, const void *other)
     return (*(const double *)one > *(const double *)other) - (*(const double *)one < *(const double *)other);
 }
 
-void values_sort(double *values, size_t count)
+void ranks_sort(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_values);
 }
 
-size_t values_drop_missing(double *values, size_t count)
+size_t ranks_drop_missing(double *values, size_t count)
 {
     size_t kept = 0;
 
@@ -79,7 +79,7 @@ static void select_between(double *values, size_t first, size_t end, const size_
 {
     for (; rank_count > 0 && end - first > 1; rounds--) {
         if (rounds == 0) {
-            values_sort(values + first, end - first);
+            ranks_sort(values + first, end - first);
             return;
         }
 

@@ -19,9 +19,9 @@ double position_interpolate(const struct position *position, double lower, doubl
 /* Reorders values so that those at the ranks, which rise or repeat, are the ones that sorting would put there. */
 void ranks_select(double *values, size_t count, const size_t *ranks, size_t rank_count);
 
-void values_sort(double *values, size_t count);
+void ranks_sort(double *values, size_t count);
 
 /* Closes up the values that are not NaN, and returns their number. */
-size_t values_drop_missing(double *values, size_t count);
+size_t ranks_drop_missing(double *values, size_t count);
 
 #endif

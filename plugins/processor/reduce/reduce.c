@@ -2,9 +2,9 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include <shore/spread.h>
-
 #include "../common/dimension.h"
+#include "../common/fragment.h"
+#include "../common/step.h"
 #include "../common/values.h"
 #include "labels.h"
 #include "threshold.h"
@@ -38,21 +38,25 @@ static bool needs_series(const struct reduction *reduction)
     return needed;
 }
 
-/* The step does a fragment's part, for the owner. */
-static shore_status plan_part(shore_task *task, json_t *part, struct reduction *reduction)
+static bool is_windowed(const struct reduction *reduction)
 {
-    json_t *window = json_object_get(part, "window");
+    return reduction->statistic_count == 1 && is_percentile(reduction->statistics->function);
+}
+
+/* The step does a fragment's part, for the owner. That of a percentile has a `window`: the quantiles at its ends. */
+static shore_status plan_part(shore_task *task, struct reduction *reduction)
+{
+    json_t *window = json_object_get(reduction->step, "window");
     const shore_row_set *rows = NULL;
     double end = json_number_value(json_array_get(window, 1));
 
     reduction->window_start = json_number_value(json_array_get(window, 0));
-    if (!reduction->input->spread || reduction->axis != 0 || needs_series(reduction) != (window != NULL) ||
-        reduction->window_start < 0 || reduction->window_start >= 1 || end < reduction->window_start || end > 1 ||
-        (window && reduction->statistic_count > 1))
-        return task->host->fail(SHORE_INVALID, "\"part\" is for the daemons of a partitioned object");
+    if (reduction->axis != 0 || (window ? !is_windowed(reduction) : needs_series(reduction)) ||
+        reduction->window_start < 0 || reduction->window_start >= 1 || end < reduction->window_start || end > 1)
+        return task->host->fail(SHORE_INVALID,
+                                "\"fragment\" and \"window\" are for the daemons of a partitioned object");
 
-    shore_status status = task->core->rows_in_fragment(
-        task, reduction->input, (uint32_t)json_integer_value(json_object_get(part, "fragment")), &rows);
+    shore_status status = fragment_find_rows(task, reduction->step, reduction->input, &rows);
     if (status == SHORE_OK)
         status = groups_restrict(task, rows, &reduction->groups);
     if (status != SHORE_OK)
@@ -70,7 +74,7 @@ static shore_status plan_part(shore_task *task, json_t *part, struct reduction *
 static shore_status plan_fragments(shore_task *task, struct reduction *reduction)
 {
     const shore_source *input = reduction->input;
-    bool windowed = reduction->statistic_count == 1 && is_percentile(reduction->statistics->function);
+    bool windowed = is_windowed(reduction);
 
     if (needs_series(reduction) && !windowed)
         return task->core->gather(task, &reduction->input);
@@ -85,15 +89,13 @@ static shore_status plan_fragments(shore_task *task, struct reduction *reduction
 
 static shore_status plan(shore_task *task, struct reduction *reduction)
 {
-    json_t *part = json_object_get(reduction->step, "part");
-
     if (needs_series(reduction) && shore_axis_length(reduction->input, reduction->axis) > LONGEST_SERIES)
         return task->host->fail(SHORE_TOO_LARGE, "for this function the axis may have 2^30 indices");
     reduction->method = needs_series(reduction) ? reduce_series : reduce_streaming;
     reduction->listed = json_is_array(json_object_get(reduction->step, "fn"));
     reduction->outputs = reduction->statistic_count;
-    if (part)
-        return plan_part(task, part, reduction);
+    if (fragment_is_named(reduction->step) || json_object_get(reduction->step, "window"))
+        return plan_part(task, reduction);
     return reduction->input->spread && reduction->axis == 0 ? plan_fragments(task, reduction) : SHORE_OK;
 }
 
@@ -133,11 +135,11 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
 
     if (!reduction)
         return SHORE_NO_MEMORY;
-    if (input->serial)
-        return task->host->fail(SHORE_INVALID,
-                                "it is for a get or a copy, since the steps of a put must keep the shape");
     *reduction = (struct reduction){.host = instance, task->core, step, .cores = task->core->width(task->core), input};
-    shore_status status = read_step(task, step, reduction);
+
+    shore_status status = step_refuse_serial(task->host, input);
+    if (status == SHORE_OK)
+        status = read_step(task, step, reduction);
     if (status == SHORE_OK && meets_coordinate(reduction))
         return reduction->grouped ? labels_of_groups(task, reduction, output)
                                   : task->host->fail(SHORE_MISMATCH, "the column is the coordinate");
@@ -160,6 +162,6 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
 
 SHORE_EXPORT const shore_processor shore_plugin_descriptor = {
     .plugin = {SHORE_PLUGIN(processor, "reduce")},
-    .keys = (const char *[]){"fn", "dim", "by", "q", "threshold", "part", NULL},
+    .keys = (const char *[]){"fn", "dim", "by", "q", "threshold", "fragment", "window", NULL},
     .derive = derive,
 };

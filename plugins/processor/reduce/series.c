@@ -48,7 +48,7 @@ static void cut_window(const struct reduction *reduction, double *values, size_t
     outputs[0] = (double)count;
     if (taken > 0) {
         ranks_select(values, count, (size_t[]){first, first + taken - 1}, 2);
-        values_sort(memcpy(outputs + 1, values + first, taken * sizeof *values), taken);
+        ranks_sort(memcpy(outputs + 1, values + first, taken * sizeof *values), taken);
     }
     for (size_t i = 1 + taken; i < reduction->outputs; i++)
         outputs[i] = NAN;
@@ -72,7 +72,7 @@ static void reduce_one(const struct batch *batch, size_t slot, double *values, s
     }
 
     if (reduction->product == PRODUCT_WINDOW)
-        cut_window(reduction, values, values_drop_missing(values, count), room->outputs);
+        cut_window(reduction, values, ranks_drop_missing(values, count), room->outputs);
     else
         quantiles_find(values, count, reduction->statistics, reduction->statistic_count, room->outputs);
     batch_answer(batch, slot, room->outputs);

@@ -1,38 +1,23 @@
 /* The threshold of `count_above`: a number, one with units, or an operand with one for each cell. */
 #include "threshold.h"
 
-#include <locale.h>
 #include <math.h>
 
 #include "../common/dimension.h"
 #include "../common/temperature.h"
 #include "../common/values.h"
 
-/* Whatever the locale. */
-static shore_status read_number(const shore_host *host, const char *text, double *value, char **rest)
-{
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
-
-    if (!plain)
-        return host->fail(SHORE_NO_MEMORY, "out of memory");
-    *value = strtod_l(text, rest, plain);
-    freelocale(plain);
-    if (*rest > text && isfinite(*value))
-        return SHORE_OK;
-    return host->fail(SHORE_INVALID,
-                      "\"%s\" is no number with units, such as \"25 degC\"; a column is {\"column\": NAME}", text);
-}
-
 static shore_status read_quantity(const shore_host *host, const char *text, const shore_source *cells,
                                   double *threshold)
 {
     const char *own_units = attribute_text(cells, "units");
     const char *meaning = attribute_text(cells, UNITS_METADATA);
-    char *units = "";
+    char *units;
 
-    shore_status status = read_number(host, text, threshold, &units);
-    if (status != SHORE_OK)
-        return status;
+    *threshold = number_parse(text, &units);
+    if (units == text || !isfinite(*threshold))
+        return host->fail(SHORE_INVALID,
+                          "\"%s\" is no number with units, such as \"25 degC\"; a column is {\"column\": NAME}", text);
     units += strspn(units, " ");
 
     const struct scale *from = scale_named(units);

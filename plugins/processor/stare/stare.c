@@ -1,4 +1,5 @@
 /* The step `stare`: the spatial index of each latitude, with the longitude that `lon` has for it. */
+#include "../common/step.h"
 #include "../common/values.h"
 #include "indices.h"
 #include "library/mesh.h"
@@ -30,9 +31,9 @@ static shore_status read_indices(const shore_source *source, const shore_range *
 
     if (!lat || !lon)
         return indexer->host->fail(SHORE_NO_MEMORY, "out of memory");
-    shore_status status = read_doubles(indexer->lat, region, lat);
+    shore_status status = values_read(indexer->lat, region, lat);
     if (status == SHORE_OK)
-        status = read_doubles(indexer->lon, region + indexer->grid, lon);
+        status = values_read(indexer->lon, region + indexer->grid, lon);
     if (status != SHORE_OK)
         return status;
 
@@ -108,7 +109,7 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     indexer->source.read = read_indices;
     *output = &indexer->source;
 
-    shore_status status = read_bounded(host, step, "level", FINEST_LEVEL, &indexer->level);
+    shore_status status = step_read_whole(host, step, "level", 0, FINEST_LEVEL, &indexer->level);
     if (status == SHORE_OK)
         status = values_open(task, &indexer->lat);
     if (status != SHORE_OK)

@@ -2,7 +2,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "../common/calendar.h"
+#include "../common/step.h"
+#include "../common/timescale.h"
 #include "../common/values.h"
 #include "../stare/indices.h"
 #include "../stare/library/temporal.h"
@@ -39,7 +40,7 @@ static shore_status read_times(const shore_source *source, const shore_range *re
 
     if (!times)
         return indexer->host->fail(SHORE_NO_MEMORY, "out of memory");
-    shore_status status = read_doubles(indexer->input, region, times);
+    shore_status status = values_read(indexer->input, region, times);
     if (status != SHORE_OK)
         return status;
 
@@ -102,9 +103,9 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
     indexer->source.read = is_text ? read_dates : read_times;
     *output = &indexer->source;
 
-    shore_status status = read_bounded(host, step, "forward", FINEST_RESOLUTION, &indexer->forward);
+    shore_status status = step_read_whole(host, step, "forward", 0, FINEST_RESOLUTION, &indexer->forward);
     if (status == SHORE_OK)
-        status = read_bounded(host, step, "reverse", FINEST_RESOLUTION, &indexer->reverse);
+        status = step_read_whole(host, step, "reverse", 0, FINEST_RESOLUTION, &indexer->reverse);
     if (status == SHORE_OK && !is_text)
         status = open_times(task, indexer);
     return status == SHORE_OK ? label_indices(task, "STARE temporal index", &indexer->source) : status;

@@ -63,17 +63,12 @@ static bool is_float(shore_datatype datatype)
     return datatype == SHORE_FLOAT32 || datatype == SHORE_FLOAT64;
 }
 
-static bool is_signed(shore_datatype datatype)
-{
-    return *shore_datatype_name(datatype) == 'i';
-}
-
 static bool can_convert(shore_datatype from, shore_datatype to)
 {
     if (from > SHORE_UINT64 || to > SHORE_UINT64)
         return is_float(from) && is_float(to);
     return from == SHORE_BOOL ||
-           (shore_datatype_size(from) < shore_datatype_size(to) && (is_signed(to) || !is_signed(from)));
+           (shore_datatype_size(from) < shore_datatype_size(to) && (is_signed_integer(to) || !is_signed_integer(from)));
 }
 
 shore_status convert_source(shore_task *task, shore_datatype datatype, const shore_source **source)

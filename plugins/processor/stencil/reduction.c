@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-#include <shore/spread.h>
-
+#include "../common/fragment.h"
 #include "sweep.h"
 
 struct reduction {
@@ -118,52 +117,18 @@ static shore_status add_run(shore_task *task, struct reduction *reduction, shore
     return SHORE_OK;
 }
 
-/* The run that starts after so many rows of a set. */
-static shore_run find_run(const shore_row_set *rows, uint64_t skipped)
+static shore_status plan_part(shore_task *task, json_t *step, struct reduction *reduction)
 {
-    shore_run run = {.rows = 1};
-
-    rows->list(rows, skipped, 1, &run.row);
-    for (uint64_t most = rows->count - skipped; run.rows < most;) {
-        uint64_t middle = most - (most - run.rows) / 2;
-
-        if (rows->before(rows, run.row + middle) == skipped + middle)
-            run.rows = middle;
-        else
-            most = middle - 1;
-    }
-    return run;
-}
-
-static shore_status plan_fragment(shore_task *task, json_t *fragment, struct reduction *reduction)
-{
-    const shore_source *input = reduction->application->input;
-    json_int_t number = json_integer_value(fragment);
     const shore_row_set *rows = NULL;
 
-    if (!input->spread || !json_is_integer(fragment) || number < 0 || number >= input->spread->fragments)
-        return task->host->fail(SHORE_INVALID, "\"fragment\" must be the number of one in a partitioned object");
-
-    shore_status status = task->core->rows_in_fragment(task, input, (uint32_t)number, &rows);
+    shore_status status = fragment_find_rows(task, step, reduction->application->input, &rows);
     for (uint64_t done = 0; status == SHORE_OK && done < rows->count;) {
-        shore_run run = find_run(rows, done);
+        shore_run run = fragment_next_run(rows, done);
 
         status = add_run(task, reduction, run);
         done += run.rows;
     }
     return status;
-}
-
-static shore_status add_errand(shore_task *task, json_t *step, uint32_t fragment, struct reduction *reduction)
-{
-    json_auto_t *own = shore_json_copy(step);
-
-    if (json_object_set_new(own, "fragment", json_integer(fragment)) != 0)
-        return shore_out_of_memory(task);
-    json_t *steps =
-        task->host->keep(task->arena, shore_steps_after(reduction->application->input, json_pack("[O]", own)));
-    reduction->errands[reduction->errand_count++] = (shore_errand){fragment, steps};
-    return steps ? SHORE_OK : SHORE_NO_MEMORY;
 }
 
 static shore_status plan_errands(shore_task *task, json_t *step, struct reduction *reduction)
@@ -177,7 +142,7 @@ static shore_status plan_errands(shore_task *task, json_t *step, struct reductio
 
         status = task->core->rows_in_fragment(task, input, fragment, &rows);
         if (status == SHORE_OK && rows->count > 0)
-            status = add_errand(task, step, fragment, reduction);
+            status = fragment_errand(task, step, input, fragment, &reduction->errands[reduction->errand_count++]);
     }
     return status;
 }
@@ -186,7 +151,7 @@ shore_status reduction_open(shore_task *task, json_t *step, struct application *
 {
     const shore_stencil_signature *signature = &application->function->signature;
     const shore_source *input = application->input;
-    json_t *fragment = json_object_get(step, "fragment");
+    bool is_part = fragment_is_named(step);
     size_t count = (size_t)signature->totals;
     shore_range whole[SHORE_COLUMN_AXES];
 
@@ -208,16 +173,15 @@ shore_status reduction_open(shore_task *task, json_t *step, struct application *
         .application = application,
         .combination = signature->combination,
         .count = count,
-        .divisor = signature->combination == SHORE_MEAN && !fragment
-                       ? (double)shore_box_elements(whole, application->axes)
-                       : 1,
+        .divisor =
+            signature->combination == SHORE_MEAN && !is_part ? (double)shore_box_elements(whole, application->axes) : 1,
         .computing = PTHREAD_MUTEX_INITIALIZER,
         .combining = PTHREAD_MUTEX_INITIALIZER,
         .totals = totals,
     };
     *output = &reduction->source;
 
-    if (fragment)
-        return plan_fragment(task, fragment, reduction);
+    if (is_part)
+        return plan_part(task, step, reduction);
     return input->spread ? plan_errands(task, step, reduction) : add_run(task, reduction, (shore_run){0, input->rows});
 }

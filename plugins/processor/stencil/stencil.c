@@ -2,6 +2,7 @@
 #include <shore/processor.h>
 
 #include "../../common/settings.h"
+#include "../common/fragment.h"
 #include "../common/values.h"
 #include "mapping.h"
 #include "reduction.h"
@@ -78,7 +79,7 @@ static shore_status derive(void *instance, shore_task *task, json_t *step, const
         return status;
 
     bool reduces = application->function->signature.combination;
-    if (!reduces && json_object_get(step, "fragment"))
+    if (!reduces && fragment_is_named(step))
         return task->host->fail(SHORE_INVALID, "\"fragment\" is only for a reduction");
     status = reduces ? reduction_open(task, step, application, &source) : mapping_open(task, application, &source);
     *output = source;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "../common/calendar.h"
+#include "../common/timescale.h"
 #include "../common/values.h"
 
 #define TURN 360.0

@@ -103,17 +103,10 @@ static bool add_judged(const struct lookup *lookup, const struct bin *bin, uint3
     return add_rows(lookup->verdict, rows, possible_count, sure, sure_count);
 }
 
-static size_t size_to_read(const struct bin *bin, enum judgement judgement)
-{
-    if (judgement == ALL_FAIL)
-        return 0;
-    return bin->bitmap_size + (judgement == UNDECIDED ? bin_fingerprints_size(bin) : 0);
-}
-
 static shore_status add_bin(const struct lookup *lookup, const struct bin *bin, enum judgement judgement)
 {
     shore_task *task = lookup->search->task;
-    size_t size = size_to_read(bin, judgement);
+    size_t size = bin->bitmap_size + (judgement == UNDECIDED ? bin_fingerprints_size(bin) : 0);
     SHORE_AUTO_FREE char *stored = malloc(size);
     SHORE_AUTO_FREE uint32_t *rows = malloc(2 * (size_t)bin->rows * sizeof *rows);
 

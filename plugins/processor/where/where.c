@@ -1,5 +1,5 @@
 /* The processor behind the option `where`. */
-#include "../common/calendar.h"
+#include "../common/timescale.h"
 #include "search.h"
 
 struct object {
@@ -21,25 +21,6 @@ static shore_status resolve(void *context, const char *column, shore_layout *lay
     return status;
 }
 
-static shore_status check_index(shore_task *task, const shore_name *object, const char *column)
-{
-    SHORE_SCRATCH(scratch, task);
-    const shore_core *core = task->core;
-    shore_name name = {object->doid, column, object->snapshot, object->session};
-    json_auto_t *attributes = json_object();
-    shore_view view = {0};
-
-    shore_status status =
-        attributes ? core->catalog->find(core->catalog_instance, &scratch.arena, &name, (shore_run){0}, &view)
-                   : shore_out_of_memory(task);
-    if (status == SHORE_OK)
-        status = core->catalog->find_attributes(core->catalog_instance, view.column.id, (const char *[]){"units", NULL},
-                                                attributes);
-    if (status == SHORE_OK && timescale_is_of(&(shore_source){.labels.attributes = attributes}))
-        return timescale_refuse_as_index(task->host, column);
-    return status;
-}
-
 static shore_status compile(struct search *search, const shore_name *name)
 {
     shore_task *task = search->task;
@@ -47,8 +28,6 @@ static shore_status compile(struct search *search, const shore_name *name)
 
     shore_status status =
         expression_compile(task, shore_text(task, "where"), resolve, &(struct object){task, name}, expression);
-    for (size_t i = 0; status == SHORE_OK && i < expression->operand_count; i++)
-        status = expression->operands[i].in_zone ? check_index(task, name, expression->operands[i].name) : SHORE_OK;
     if (status != SHORE_OK)
         return status;
     if (!expression->root->truth)
@@ -57,6 +36,26 @@ static shore_status compile(struct search *search, const shore_name *name)
         return task->host->fail(SHORE_INVALID, "the expression names no column");
     search->screen = screen_of(expression);
     return SHORE_OK;
+}
+
+static shore_status check_stare_index(shore_task *task, const shore_view *view, const char *column)
+{
+    const shore_core *core = task->core;
+    json_auto_t *attributes = json_object();
+
+    if (!attributes)
+        return shore_out_of_memory(task);
+    shore_status status = core->catalog->find_attributes(core->catalog_instance, view->column.id,
+                                                         (const char *[]){"units", NULL}, attributes);
+    return status == SHORE_OK ? timescale_refuse_as_index(task->host, attributes, column) : status;
+}
+
+static shore_status take_operand(struct search *search, size_t index, const shore_view *view)
+{
+    const struct operand *operand = &search->expression.operands[index];
+
+    shore_status status = operand->in_zone ? check_stare_index(search->task, view, operand->name) : SHORE_OK;
+    return status == SHORE_OK ? spans_gather(search, index, view) : status;
 }
 
 /* All views are of one state. That of the name's column, if it has one, comes last. */
@@ -83,7 +82,7 @@ static shore_status find_views(struct search *search, const shore_name *name, sh
                                i < count ? &expression->operands[i].layout : &own->column.layout))
             return task->host->fail(SHORE_CHANGED, "the column \"%s\" was replaced meanwhile", columns[i]);
         if (i < count)
-            status = spans_gather(search, i, &views[i]);
+            status = take_operand(search, i, &views[i]);
         else
             *own = views[i];
     }

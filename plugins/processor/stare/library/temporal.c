@@ -3,12 +3,16 @@
 
 #include <math.h>
 
+#include <shore/plugin.h>
+
 #include "../../common/calendar.h"
 
 #define SECOND INT64_C(1000)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
+
+#define SECONDS_PER_MILLISECOND 1e-3
 
 #define BAD_YEAR "a time lies outside the years 0 to 8191"
 
@@ -49,24 +53,15 @@ static const char *encode(int64_t time, int64_t lead, int64_t *index)
     return NULL;
 }
 
-/* There is no store here to take a message. */
-static shore_status fail_silently(shore_status status, const char *format, ...)
-{
-    (void)format;
-    return status;
-}
-
 static const char *encode_date(const char *date, int64_t *index)
 {
-    static const shore_host host = {.fail = fail_silently};
-    static const struct timescale posix = {CALENDAR_GREGORIAN, 1e-3};
-    double milliseconds = 0;
+    struct duration parsed;
 
-    if (timescale_parse(&host, &posix, date, &milliseconds, NULL) != SHORE_OK)
+    if (!calendar_parse(CALENDAR_GREGORIAN, date, &parsed))
         return "a date must be like 2019-08-21 or 2019-08-21T17:48:11.5Z";
 
     /* The calendar has taken a 61st second for the first of the next minute. */
-    int64_t time = llround(milliseconds);
+    int64_t time = llround((parsed.seconds + (double)parsed.day * SECONDS_PER_DAY) / SECONDS_PER_MILLISECOND);
     bool leaping = strstr(date, ":60");
     if (leaping && lead_at(time - SECOND) == lead_at(time))
         return "a date lies in a leap second that UTC did not have";

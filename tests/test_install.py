@@ -176,3 +176,14 @@ def test_a_moved_installation_uses_its_own_plugins(moved, tmp_path, write, colum
     shutil.rmtree(moved / "lib/shore/plugins")
     with pytest.raises(AssertionError, match="plugin"):
         write(moved, tmp_path)
+
+
+def test_the_casacore_libraries_export_only_their_entry_points(prefix):
+    def exported(library):
+        listing = output_of("nm", "--dynamic", "--defined-only", "--demangle", prefix / library)
+        return {line.split(maxsplit=2)[2] for line in listing.splitlines()}
+
+    entry_points = {"register_shorestman", "shore_casacore_hook", "shore_casacore_import", "shore_casacore_export"}
+
+    assert exported("lib/libcasa_shorestman.so") == entry_points
+    assert {name.partition("::")[0] for name in exported("lib/shore/libshore_preload.so")} == {"casacore"}

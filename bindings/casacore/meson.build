@@ -94,5 +94,7 @@ shared_module(
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
   install_dir: home_dir,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'preload/exports.map',
+  link_depends: 'preload/exports.map',
   override_options: ['cpp_std=c++17'],
 )

@@ -58,7 +58,7 @@ void CarriedCells::read(const Request &request, char *to)
             continue;
         }
 
-        const size_t count = request.elements_before(request.row + 1);
+        const size_t count = element_count(request.shape);
         stored_->read(request.part(from, from + 1), place);
         for (Row i = 1; i < end - row; i++)
             type_.copy(place + i * count * type_.size, place, count);
@@ -100,7 +100,7 @@ void CarriedCells::write(const Request &request, const char *from)
 Elements CarriedCells::whole_cell(Row row)
 {
     const Shape cell = *shape(row);
-    const size_t count = cell.empty() && !is_indirect_ ? 1 : cell.product();
+    const size_t count = is_indirect_ ? cell.product() : element_count(cell);
     Elements elements(type_, count);
 
     if (count > 0)
@@ -110,9 +110,7 @@ Elements CarriedCells::whole_cell(Row row)
 
 bool CarriedCells::are_equal(Elements &one, Elements &other)
 {
-    const Shape &cell = *shape(0);
-
-    return type_.are_equal(one.data(), other.data(), cell.empty() ? 1 : cell.product());
+    return type_.are_equal(one.data(), other.data(), element_count(*shape(0)));
 }
 
 // The second departure: once the last row put has been put again, the later rows have a value of their own. They keep

@@ -1,4 +1,4 @@
-// What all kinds of cells share.
+// Checks a request against the shape of its cells.
 #include "cells.hpp"
 
 #include "failure.hpp"

@@ -40,7 +40,7 @@ struct Request {
     }
     size_t elements_before(Row later_row) const
     {
-        return (later_row - row) * (shape.empty() ? 1 : shape.product());
+        return (later_row - row) * element_count(shape);
     }
 };
 

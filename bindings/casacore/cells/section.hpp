@@ -19,6 +19,12 @@ inline bool same_shape(const Shape &one, const Shape &other)
     return std::equal(one.begin(), one.end(), other.begin(), other.end(), std::equal_to<>());
 }
 
+// A shape without axes is a scalar's here, whereas casacore gives it no elements.
+inline size_t element_count(const Shape &shape)
+{
+    return shape.empty() ? 1 : shape.product();
+}
+
 struct Section {
     // Throws unless the slicer lies within the cell.
     Section(const casacore::Slicer &slicer, const Shape &cell_shape);

@@ -44,9 +44,8 @@ Shape reported_shape(const Json &column)
 }
 
 Transfer::Transfer(Object &object, std::string column_name, const ElementType &element_type, const Shape &cell_shape)
-    : name(std::move(column_name)), type(element_type), shape(cell_shape),
-      cell_elements(shape.empty() ? 1 : shape.product()), cell_size(cell_elements * type.size), object_(object),
-      whole_(cells_of(type.datatype, shape))
+    : name(std::move(column_name)), type(element_type), shape(cell_shape), cell_elements(element_count(shape)),
+      cell_size(cell_elements * type.size), object_(object), whole_(cells_of(type.datatype, shape))
 {
 }
 

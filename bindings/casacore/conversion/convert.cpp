@@ -28,11 +28,6 @@ const casacore::PlainTable *as_plain(const Table &table)
     return dynamic_cast<const casacore::PlainTable *>(table.baseTablePtr());
 }
 
-bool holds_cells(const casacore::DataManager &manager)
-{
-    return manager.isStorageManager() && manager.dataManagerType() != MEMORY_TYPE;
-}
-
 // The type and SPEC that the manager has in the new table.
 void choose_manager(Record &info, const casacore::DataManager &manager, const casacore::TableDesc &desc,
                     Storage storage)
@@ -97,9 +92,9 @@ Table create_like(const Table &source, const String &directory, Storage storage)
 // Without opening it, since the root of a reference table may be elsewhere, or gone.
 bool is_plain_table(const files::path &directory)
 {
-    if (!files::exists(directory / "table.dat"))
+    if (!files::exists(directory / TABLE_DAT))
         return false;
-    casacore::AipsIO stream((directory / "table.dat").string());
+    casacore::AipsIO stream((directory / TABLE_DAT).string());
     return read_table_kind(stream) == PLAIN_TABLE;
 }
 

@@ -71,7 +71,7 @@ static shore_status check_directory(const struct place *place, json_t *report)
 
     status = files_list(present.directory, &entries);
     if (status == SHORE_OK)
-        status = home_identify(present.directory, &identity);
+        status = identity_read(present.directory, &identity);
     if (status != SHORE_OK || json_object_size(entries) == 0)
         return status;
 
@@ -281,9 +281,4 @@ shore_status attach_table(struct table *table, const char *url, const char *doid
     }
     pointer_release(&place.table);
     return status;
-}
-
-shore_status table_attach(struct table *table, const char *url, const char *doid, json_t *options)
-{
-    return attach_table(table, url, doid, options, NULL);
 }

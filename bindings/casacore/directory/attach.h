@@ -6,7 +6,9 @@
 
 typedef void attach_warning(const char *format, ...);
 
-/* table_attach, with a warning for each subtable that it leaves out. `warn` may be NULL. */
+/* Makes the directory a home of the object, with its subtables, and sets table->pointer. The directory must be missing
+ * or empty, or name this object already. With `options` the store is not changed, and knows nothing of the directory.
+ * `warn`, unless it is NULL, is told of each subtable that is left out. Hold no guard. */
 shore_status attach_table(struct table *table, const char *url, const char *doid, json_t *options,
                           attach_warning *warn);
 

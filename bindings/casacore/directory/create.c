@@ -2,8 +2,8 @@
 #include "claim.h"
 #include "core/error.h"
 #include "guard.h"
+#include "homes.h"
 #include "naming.h"
-#include "object.h"
 
 static shore_status point_at(struct table *table, json_t *url, const char *doid, json_t *options)
 {
@@ -31,7 +31,7 @@ shore_status table_create(struct table *table, const char *url, const char *doid
     if (status != SHORE_OK)
         return status;
 
-    status = object_mark(table, NULL);
+    status = home_record_first(table, NULL);
     if (status == SHORE_CHANGED)
         return fail(SHORE_EXISTS, "cannot create %s: the object %s is a table already", table->directory,
                     pointer_doid(table));

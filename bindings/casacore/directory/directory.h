@@ -6,8 +6,8 @@
  * changes, and the copy gets an object of its own, from that state, when it is first used.
  *
  * Functions fail with fail(), and keep no argument. Threads may call them for different `struct table`s.
- * table_create, table_claim, table_advance and table_attach take GUARD_BRIEF themselves, and the first two may take
- * that of the tables around the directory, so their caller holds neither.
+ * table_create, table_claim and table_advance take GUARD_BRIEF themselves, and the first two may take that of the
+ * tables around the directory, so their caller holds neither.
  */
 #ifndef SHORE_CASACORE_DIRECTORY_H
 #define SHORE_CASACORE_DIRECTORY_H
@@ -24,6 +24,7 @@ extern "C" {
 #define TABLE_FORMAT 1
 
 /* Files of the directory. */
+#define TABLE_DAT "table.dat" /* casacore's description, which every table has */
 #define TABLE_POINTER "table.shore"
 #define TABLE_GUARD "table.shorelock"
 
@@ -80,10 +81,8 @@ shore_status table_describe(struct table *table, json_int_t revision, json_t *fi
 /* Replaces each of these files of the directory atomically, where its content differs. Hold GUARD_BRIEF. */
 shore_status table_write_files(const char *directory, json_t *files);
 
-/* Makes the directory a home of the object, with its subtables, and sets table->pointer. The directory must be missing
- * or empty, or name this object already. With `options` the store is not changed, and knows nothing of the directory.
- */
-shore_status table_attach(struct table *table, const char *url, const char *doid, json_t *options);
+/* The same, less the files in subdirectories. Those change without a new description, so the directory knows best. */
+shore_status table_write_own_files(const char *directory, json_t *files);
 
 /* Bytes as a JSON string, and back. NULL if memory ran out or, for table_decode, the text is no such string. The caller
  * frees the bytes. */

@@ -147,17 +147,27 @@ static shore_status write_file(const char *directory, const char *key, json_t *c
     return status == SHORE_OK ? files_replace(directory, path, bytes, size) : status;
 }
 
-shore_status table_write_files(const char *directory, json_t *files)
+static shore_status write_files(const char *directory, json_t *files, bool with_subdirectories)
 {
     const char *key;
     json_t *content;
 
     json_object_foreach(files, key, content) {
-        shore_status status = write_file(directory, key, content);
+        shore_status status = with_subdirectories || !strchr(key, '/') ? write_file(directory, key, content) : SHORE_OK;
         if (status != SHORE_OK)
             return status;
     }
     return SHORE_OK;
+}
+
+shore_status table_write_files(const char *directory, json_t *files)
+{
+    return write_files(directory, files, true);
+}
+
+shore_status table_write_own_files(const char *directory, json_t *files)
+{
+    return write_files(directory, files, false);
 }
 
 int files_entry_type(DIR *stream, const struct dirent *entry)
@@ -169,6 +179,21 @@ int files_entry_type(DIR *stream, const struct dirent *entry)
     return entry->d_type;
 }
 
+/* Returns an errno. */
+static int add_entries(DIR *stream, json_t *entries)
+{
+    const struct dirent *entry;
+
+    for (errno = 0; (entry = readdir(stream)); errno = 0) {
+        if (entry->d_name[0] == '.')
+            continue;
+        SHORE_AUTO_FREE char *key = name_encode(entry->d_name);
+        if (json_object_set_new(entries, key, json_integer(files_entry_type(stream, entry))) != 0)
+            return ENOMEM;
+    }
+    return errno;
+}
+
 shore_status files_list(const char *directory, json_t **entries)
 {
     DIR *stream = opendir(directory);
@@ -176,14 +201,9 @@ shore_status files_list(const char *directory, json_t **entries)
         return fail_errno(errno, "cannot list %s", directory);
 
     *entries = json_object();
-    bool complete = *entries;
-    for (const struct dirent *entry; complete && (entry = readdir(stream));) {
-        SHORE_AUTO_FREE char *key = name_encode(entry->d_name);
-        if (entry->d_name[0] != '.')
-            complete = json_object_set_new(*entries, key, json_integer(files_entry_type(stream, entry))) == 0;
-    }
+    int number = *entries ? add_entries(stream, *entries) : ENOMEM;
     closedir(stream);
-    return complete ? SHORE_OK : fail_memory();
+    return number ? fail_errno(number, "cannot list %s", directory) : SHORE_OK;
 }
 
 bool files_hold_stock_data(json_t *entries)

@@ -7,9 +7,6 @@
 
 #include "directory.h"
 
-/* casacore's description of a table, which every table's directory has. */
-#define TABLE_DAT "table.dat"
-
 /* Declares a descriptor, or -1, that is closed when it goes out of scope. */
 #define AUTO_DESCRIPTOR __attribute__((cleanup(files_close))) int
 

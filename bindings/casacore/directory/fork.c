@@ -30,20 +30,6 @@ static shore_status delete_stale(void *store, const char *doid, json_t *report)
     return library_delete(store, doid, NULL, json_object());
 }
 
-/* What lies in subdirectories changes without a new description, so there the copy knows best. */
-static shore_status write_own_files(const char *directory, json_t *files)
-{
-    json_auto_t *own = json_object();
-    const char *path;
-    json_t *content;
-
-    json_object_foreach(files, path, content) {
-        if (!strchr(path, '/') && json_object_set(own, path, content) != 0)
-            return fail_memory();
-    }
-    return table_write_files(directory, own);
-}
-
 shore_status fork_table(struct table *table, const struct table *parent)
 {
     AUTO_TABLE fork = {table->directory, table->store};
@@ -52,14 +38,14 @@ shore_status fork_table(struct table *table, const struct table *parent)
     shore_status status = copy_state(table, parent, &fork, &report);
     json_t *description = object_attribute(report, TABLE_DESCRIPTION);
     if (status == SHORE_OK)
-        status = object_mark(&fork, report);
+        status = home_record_first(&fork, report);
     if (status == SHORE_OK)
         status = object_each_table(fork.store, pointer_doid(&fork), NULL, report, delete_stale, fork.store);
     /* Where a backup was restored over a home, the subtables that had not changed are homes of the former object. */
     if (status == SHORE_OK)
         status = survey_save(&fork, home_wrote_pointer(table) ? pointer_doid(table) : NULL, report);
     if (status == SHORE_OK)
-        status = write_own_files(fork.directory, json_object_get(description, "files"));
+        status = table_write_own_files(fork.directory, json_object_get(description, "files"));
     if (status == SHORE_OK)
         status = pointer_write(&fork);
     if (status != SHORE_OK)

@@ -2,40 +2,15 @@
 #include "homes.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "core/error.h"
 #include "files.h"
 
-/* The device is left out, since its number may change with every mount. */
-shore_status home_identify(const char *directory, struct identity *identity)
-{
-    struct statx facts;
-
-    identity->text[0] = '\0';
-    if (statx(AT_FDCWD, directory, 0, STATX_INO | STATX_BTIME, &facts) != 0)
-        return errno == ENOENT || errno == ENOTDIR ? fail(SHORE_NOT_FOUND, "there is no directory %s", directory)
-                                                   : fail_errno(errno, "cannot examine %s", directory);
-
-    struct statx_timestamp birth = facts.stx_mask & STATX_BTIME ? facts.stx_btime : (struct statx_timestamp){0};
-    snprintf(identity->text, sizeof identity->text, "%llu-%lld.%09u", (unsigned long long)facts.stx_ino,
-             (long long)birth.tv_sec, birth.tv_nsec);
-    return SHORE_OK;
-}
-
-static bool has_identity(const char *directory, const char *expected)
-{
-    struct identity identity;
-
-    return home_identify(directory, &identity) == SHORE_OK && strcmp(identity.text, expected) == 0;
-}
-
 bool home_wrote_pointer(const struct table *table)
 {
-    return has_identity(table->directory, member_text(table->pointer, "home"));
+    return identity_matches(table->directory, member_text(table->pointer, "home"));
 }
 
 /* A pointer with a version below the recorded one came from a backup that was restored over the directory. */
@@ -51,7 +26,7 @@ bool home_is_in_place(const char *identity, json_t *home)
 {
     SHORE_AUTO_FREE char *path = name_decode(member_text(home, "path"));
 
-    return path && has_identity(path, identity);
+    return path && identity_matches(path, identity);
 }
 
 static json_t *this_host(void)
@@ -85,7 +60,7 @@ static bool may_remain(const char *identity, json_t *home, const char *doid, jso
     SHORE_AUTO_FREE char *path = name_decode(member_text(home, "path"));
     struct identity found;
 
-    shore_status status = path ? home_identify(path, &found) : SHORE_NO_MEMORY;
+    shore_status status = path ? identity_read(path, &found) : SHORE_NO_MEMORY;
     if (status == SHORE_OK && strcmp(found.text, identity) == 0)
         return may_name(path, doid, report);
     return (status != SHORE_OK && status != SHORE_NOT_FOUND) || !home_is_local(home);
@@ -103,7 +78,8 @@ bool home_may_remain(const char *doid, json_t *report, const char *ignored)
     return false;
 }
 
-shore_status home_enter(json_t *homes, const struct table *table, const char *path, json_int_t version)
+/* Adds the table's directory to `homes`, under `path` if that is where it will be, or else NULL. */
+static shore_status enter(json_t *homes, const struct table *table, const char *path, json_int_t version)
 {
     SHORE_AUTO_FREE char *real = path ? strdup(path) : realpath(table->directory, NULL);
     if (!real)
@@ -118,9 +94,27 @@ shore_status home_record(const struct table *table, json_t *report, const char *
     json_t *recorded = object_attribute(report, TABLE_HOMES);
     json_auto_t *homes = json_is_object(recorded) ? shore_json_copy(recorded) : json_object();
 
-    shore_status status = home_enter(homes, table, path, version);
+    shore_status status = enter(homes, table, path, version);
     if (status != SHORE_OK)
         return status;
     return object_put(table, json_pack("{s{sO sI} so}", "attributes", TABLE_HOMES, homes, TABLE_VERSION,
                                        MAX(version, object_version(report)), "expect", object_unchanged(report)));
+}
+
+shore_status home_record_first(const struct table *table, json_t *former)
+{
+    json_auto_t *homes = json_object();
+    json_auto_t *epoch = table_new_id();
+
+    if (!epoch)
+        return SHORE_IO;
+    shore_status status = pointer_options(table) ? SHORE_OK : enter(homes, table, NULL, pointer_version(table));
+    if (status != SHORE_OK)
+        return status;
+
+    return object_put(table, json_pack("{s{s{si ss} sI sO sO sI} s[s] so}", "attributes", TABLE_MARK, "format",
+                                       TABLE_FORMAT, "id", pointer_id(table), TABLE_VERSION, pointer_version(table),
+                                       TABLE_HOMES, homes, TABLE_EPOCH, epoch, TABLE_REVISION,
+                                       json_integer_value(object_attribute(former, TABLE_REVISION)),
+                                       "remove_attributes", TABLE_APPENDER, "expect", object_unchanged(former)));
 }

@@ -2,15 +2,8 @@
 #ifndef SHORE_CASACORE_HOMES_H
 #define SHORE_CASACORE_HOMES_H
 
+#include "identity.h"
 #include "object.h"
-
-/* What a directory keeps when it is moved, and a copy does not get: its inode and its time of birth. */
-struct identity {
-    char text[64];
-};
-
-/* SHORE_NOT_FOUND if there is no such directory. */
-shore_status home_identify(const char *directory, struct identity *identity);
 
 /* Whether the directory is the one that its pointer was written in. */
 bool home_wrote_pointer(const struct table *table);
@@ -27,11 +20,12 @@ bool home_is_local(json_t *home);
 /* Whether any recorded home of the object names it, or cannot be ruled out. `ignored` is an identity, or "". */
 bool home_may_remain(const char *doid, json_t *report, const char *ignored);
 
-/* Adds the table's directory to `homes`, under `path` if that is where it will be, or else NULL. */
-shore_status home_enter(json_t *homes, const struct table *table, const char *path, json_int_t version);
-
 /* Records the home in the store, and raises the object's version to that of the home. SHORE_CHANGED if the report is
  * out of date. */
 shore_status home_record(const struct table *table, json_t *report, const char *path, json_int_t version);
+
+/* Makes the object a new table, as the pointer has it, with the directory as its only home. `former` is the report of
+ * what it was a copy of. */
+shore_status home_record_first(const struct table *table, json_t *former);
 
 #endif

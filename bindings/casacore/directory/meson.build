@@ -13,6 +13,7 @@ table_directory_library = static_library(
   'garbage.c',
   'guard.c',
   'homes.c',
+  'identity.c',
   'mounts.c',
   'naming.c',
   'object.c',

@@ -35,7 +35,7 @@ static shore_status vacate(const struct table *table, const char *doid, json_t *
     shore_status status = object_find(table->store, doid, options, &report);
     if (status != SHORE_OK || !report)
         return status;
-    status = home_identify(table->directory, &own);
+    status = identity_read(table->directory, &own);
     if (status != SHORE_OK)
         return status;
 

@@ -3,7 +3,6 @@
 
 #include "client/join.h"
 #include "client/json_calls.h"
-#include "homes.h"
 
 bool doid_is_below(const char *doid, const char *ancestor)
 {
@@ -72,22 +71,4 @@ shore_status object_put(const struct table *table, json_t *options)
     if (pointer_options(table) && json_object_update(owned, pointer_options(table)) != 0)
         return fail_memory();
     return library_put(table->store, &(shore_ref){pointer_doid(table)}, NULL, NULL, json_incref(owned));
-}
-
-shore_status object_mark(const struct table *table, json_t *former)
-{
-    json_auto_t *homes = json_object();
-    json_auto_t *epoch = table_new_id();
-
-    if (!epoch)
-        return SHORE_IO;
-    shore_status status = pointer_options(table) ? SHORE_OK : home_enter(homes, table, NULL, pointer_version(table));
-    if (status != SHORE_OK)
-        return status;
-
-    return object_put(table, json_pack("{s{s{si ss} sI sO sO sI} s[s] so}", "attributes", TABLE_MARK, "format",
-                                       TABLE_FORMAT, "id", pointer_id(table), TABLE_VERSION, pointer_version(table),
-                                       TABLE_HOMES, homes, TABLE_EPOCH, epoch, TABLE_REVISION,
-                                       json_integer_value(object_attribute(former, TABLE_REVISION)),
-                                       "remove_attributes", TABLE_APPENDER, "expect", object_unchanged(former)));
 }

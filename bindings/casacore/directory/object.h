@@ -47,8 +47,4 @@ json_t *object_unchanged(json_t *report);
 /* Puts on the table's object, with its pointer's options too. Takes over `options`. */
 shore_status object_put(const struct table *table, json_t *options);
 
-/* Makes the object a new table, as the pointer has it, with the directory as its only home. `former` is the report of
- * what it was a copy of. */
-shore_status object_mark(const struct table *table, json_t *former);
-
 #endif

@@ -3,8 +3,10 @@
 
 #include "client/json_calls.h"
 
-/* A copy of the object under another doid has the same id, and versions of its own. */
-json_t *pin_name(const char *doid, const char *id, json_int_t version)
+#define PIN_PREFIX "casacore-pin:"
+
+/* A new string, or NULL. A copy of the object under another doid has the same id, and versions of its own. */
+static json_t *pin_name(const char *doid, const char *id, json_int_t version)
 {
     return json_sprintf(PIN_PREFIX "%s:%lld:%s", id, version, doid);
 }

@@ -4,11 +4,6 @@
 
 #include "object.h"
 
-#define PIN_PREFIX "casacore-pin:"
-
-/* A new string; NULL if memory ran out. */
-json_t *pin_name(const char *doid, const char *id, json_int_t version);
-
 /* Whether a snapshot of `doid` is a pin, and of which table. */
 struct pinned {
     char id[17];

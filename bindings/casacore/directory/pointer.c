@@ -7,7 +7,7 @@
 #include "client/join.h"
 #include "client/json_calls.h"
 #include "files.h"
-#include "homes.h"
+#include "identity.h"
 
 static bool is_complete(json_t *pointer)
 {
@@ -55,7 +55,7 @@ shore_status pointer_make(struct table *table, json_t *url, const char *doid, co
 {
     struct identity home;
 
-    shore_status status = home_identify(table->directory, &home);
+    shore_status status = identity_read(table->directory, &home);
     if (status != SHORE_OK)
         return status;
     return adopt(table, json_pack("{si sO ss ss sI ss sO*}", "format", TABLE_FORMAT, "url", url, "doid", doid, "id", id,

@@ -46,7 +46,7 @@ static shore_status note_table(const struct search *search, const char *director
     if (status != SHORE_OK && status != SHORE_NOT_FOUND && status != SHORE_DAMAGED && status != SHORE_TOO_NEW)
         return status;
 
-    if (home_identify(directory, &identity) != SHORE_OK)
+    if (identity_read(directory, &identity) != SHORE_OK)
         return SHORE_OK;
     return json_object_set(search->findings->nameless, identity.text, json_true()) == 0 ? SHORE_OK : fail_memory();
 }

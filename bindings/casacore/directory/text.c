@@ -1,4 +1,4 @@
-/* Puts bytes and file names, which need not be UTF-8, into JSON strings. */
+/* Makes JSON strings of what is not text: bytes, file names that need not be UTF-8, and random ids. */
 #include "text.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* Puts bytes and file names, which need not be UTF-8, into JSON strings. */
+/* Puts file names, which need not be UTF-8, into JSON strings, and reads the members of JSON objects. */
 #ifndef SHORE_CASACORE_TEXT_H
 #define SHORE_CASACORE_TEXT_H
 

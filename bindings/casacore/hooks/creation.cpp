@@ -113,8 +113,7 @@ template <typename Build> void join(PlainTable &table, const TableLock &lock, Bu
     Session *session = shared_session(*table.colSetPtr_p);
     if (!session)
         throw Failure(SHORE_EXISTS, "another process has just created " + directory +
-                                        ", and a table with columns on "
-                                        "stock storage cannot be created together");
+                                        ", and a table with columns on stock storage cannot be created together");
     session->finish_joining();
     table.lockPtr_p = real_lock.release();
     PlainTable::tableCache().define(directory, &table);

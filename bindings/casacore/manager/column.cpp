@@ -82,7 +82,7 @@ void Column::bind(Session &session, Object &object, const Json &columns)
     else
         cells_ = std::move(stored);
     drop_view();
-    viewed_elements_ = fixed_shape ? Request{0, 1, nullptr, *fixed_shape}.elements_before(1) : 0;
+    viewed_elements_ = fixed_shape ? element_count(*fixed_shape) : 0;
 }
 
 void Column::create()
@@ -204,6 +204,7 @@ bool Column::get_from_view(Row row, void *to)
     return true;
 }
 
+// A scalar is small, and so is always in a view.
 void Column::get_scalar(Row row, void *to)
 {
     get_from_view(row, to);

@@ -17,7 +17,6 @@ namespace dropin
 namespace
 {
 
-constexpr const char *DAT_FILE = "table.dat";
 constexpr const char *INFO_FILE = "table.info";
 constexpr std::string_view TYPE_LABEL = "Type = ";
 constexpr std::string_view SUBTYPE_LABEL = "SubType = ";
@@ -103,7 +102,7 @@ Description Description::of(casacore::PlainTable &table, json_int_t revision)
 {
     Description description = {revision, Json::object(), Json::array()};
 
-    description.files.set(DAT_FILE, encode_file(serialize([&](casacore::AipsIO &out) { write_table(table, out); })));
+    description.files.set(TABLE_DAT, encode_file(serialize([&](casacore::AipsIO &out) { write_table(table, out); })));
     description.files.set(INFO_FILE, encode_info(table));
     for (const Manager *manager : managers_of(*table.colSetPtr_p))
         description.managers.append(manager->to_json());
@@ -112,7 +111,7 @@ Description Description::of(casacore::PlainTable &table, json_int_t revision)
 
 bool Description::has_files_of(const Description &other) const
 {
-    return files[DAT_FILE] == other.files[DAT_FILE] && files[INFO_FILE] == other.files[INFO_FILE];
+    return files[TABLE_DAT] == other.files[TABLE_DAT] && files[INFO_FILE] == other.files[INFO_FILE];
 }
 
 bool Description::has_info_of(const casacore::PlainTable &table) const
@@ -122,7 +121,7 @@ bool Description::has_info_of(const casacore::PlainTable &table) const
 
 std::unique_ptr<casacore::TableDesc> Description::columns_and_keywords(const casacore::PlainTable &table) const
 {
-    const std::string bytes = decode_file(files, DAT_FILE);
+    const std::string bytes = decode_file(files, TABLE_DAT);
     casacore::MemoryIO memory(bytes.data(), bytes.size());
     casacore::AipsIO stream(&memory);
 

@@ -5,6 +5,10 @@
 
 #include "../cells/failure.hpp"
 
+extern "C" {
+#include "bindings/casacore/directory/attach.h"
+}
+
 namespace dropin
 {
 namespace
@@ -59,7 +63,7 @@ void Home::attach(const Placement &placed)
 {
     table tie = {placed.directory.c_str(), placed.store.handle};
 
-    const shore_status status = table_attach(&tie, PLACEMENT_URL, placed.doid.c_str(), placed.options.get());
+    const shore_status status = attach_table(&tie, PLACEMENT_URL, placed.doid.c_str(), placed.options.get(), nullptr);
     json_decref(tie.pointer);
     check(status);
 }
@@ -99,13 +103,7 @@ bool Home::describe(json_int_t revision, const Json &files, const Json &managers
 
 void Home::write_files(const Json &files) const
 {
-    Json own = Json::object();
-
-    for (const auto &[path, content] : files.members()) {
-        if (path.find('/') == std::string::npos)
-            own.set(path, content);
-    }
-    check(table_write_files(directory_.c_str(), own.get()));
+    check(table_write_own_files(directory_.c_str(), files.get()));
 }
 
 Object Home::object() const

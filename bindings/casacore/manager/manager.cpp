@@ -371,11 +371,15 @@ std::vector<Manager *> managers_of(const casacore::ColumnSet &set)
     return managers;
 }
 
+bool holds_cells(const casacore::DataManager &manager)
+{
+    return manager.isStorageManager() && manager.dataManagerType() != MEMORY_TYPE;
+}
+
 bool has_stock_managers(const casacore::ColumnSet &set)
 {
     return std::any_of(set.blockDataMan_p.begin(), set.blockDataMan_p.end(), [](void *any) {
-        const auto *manager = static_cast<const casacore::DataManager *>(any);
-        return !as_manager(any) && manager->isStorageManager() && manager->dataManagerType() != MEMORY_TYPE;
+        return !as_manager(any) && holds_cells(*static_cast<const casacore::DataManager *>(any));
     });
 }
 

@@ -123,6 +123,9 @@ Manager *as_manager(void *manager);
 
 std::vector<Manager *> managers_of(const casacore::ColumnSet &set);
 
+// False for a virtual engine, and for columns in memory.
+bool holds_cells(const casacore::DataManager &manager);
+
 // Whether any cells are in files of the table's directory.
 bool has_stock_managers(const casacore::ColumnSet &set);
 

@@ -17,6 +17,10 @@ class Rows
     {
         return object_.table_rows;
     }
+    bool has(Row row, Row rows) const
+    {
+        return row < count() && rows <= count() - row;
+    }
 
     // Tells casacore too. Managers that come after `limit`, unless that is null, have yet to get their own call.
     void set_count(Row rows, const casacore::DataManager *limit = nullptr);

@@ -139,7 +139,7 @@ void Session::take_epoch(const Json &epoch)
 
 void Session::attend()
 {
-    if (forks != seen_forks_)
+    if (was_forked())
         after_fork();
     if (!rows_.removed().empty())
         remove_collected_rows();
@@ -198,7 +198,7 @@ void Session::follow_rename()
 
 void Session::begin_change()
 {
-    if (forks != seen_forks_)
+    if (was_forked())
         after_fork();
     follow_rename();
     if (is_changing_)
@@ -355,7 +355,7 @@ void Session::close(bool is_deleted) noexcept
     const bool was_open = std::exchange(stage_, Stage::closed) == Stage::open;
 
     try {
-        if (!was_open || forks != seen_forks_)
+        if (!was_open || was_forked())
             return;
         if (is_deleted && is_changing_)
             home_.store().flush(known_losses_, false);

@@ -51,7 +51,7 @@ class Session : public std::enable_shared_from_this<Session>
     {
         if (needs_attention())
             attend();
-        if (row >= rows_.count() || rows > rows_.count() - row)
+        if (!rows_.has(row, rows))
             look_for_rows(row, rows);
     }
     void before_put(Row row, Row rows)
@@ -127,9 +127,14 @@ class Session : public std::enable_shared_from_this<Session>
 
     class Busy;
 
+    // Until after_fork() has dealt with it.
+    bool was_forked() const
+    {
+        return forks != seen_forks_;
+    }
     bool needs_attention() const
     {
-        return guard_.state().flushes.load(std::memory_order_acquire) != seen_flushes_ || forks != seen_forks_ ||
+        return guard_.state().flushes.load(std::memory_order_acquire) != seen_flushes_ || was_forked() ||
                !rows_.removed().empty();
     }
     void attend();

@@ -23,7 +23,7 @@ void Session::look_for_rows(Row row, Row rows)
 {
     if (is_shared() && stage_ == Stage::open && !is_busy_)
         catch_up();
-    if (row >= rows_.count() || rows > rows_.count() - row)
+    if (!rows_.has(row, rows))
         throw Failure(SHORE_INVALID, "row " + std::to_string(std::max(row, rows_.count())) + " is past the " +
                                          std::to_string(rows_.count()) + " rows of " + home_.directory());
 }
@@ -48,7 +48,7 @@ void Session::add_rows(Row rows)
 
 void Session::remove_row(Row row)
 {
-    if (forks != seen_forks_ || !rows_.can_collect_removal(row))
+    if (was_forked() || !rows_.can_collect_removal(row))
         attend();
     if (rows_.removed().empty()) {
         rows_.check_put(row, 1);

@@ -1,4 +1,4 @@
-/* What the bindings for devices share. */
+/* Checks and sizes a put or a get whose cells are on a device, for OpenCL and CUDA alike. */
 #include "device_cells.h"
 
 #include <stdbool.h>
@@ -29,7 +29,7 @@ shore_status check_device_put(const shore_cells *cells)
 /* After `where`, a level or steps, the rows of the result do not tell how many the get has covered. */
 static bool was_processed(void)
 {
-    return strstr(shore_reply(), "\"processed\"");
+    return strstr(shore_reply(), "\"processed\":");
 }
 
 shore_status prepare_device_get(shore_t *store, const shore_ref *at, shore_cells *cells, size_t room,

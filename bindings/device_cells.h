@@ -1,4 +1,4 @@
-/* What the bindings for devices share. */
+/* Checks and sizes a put or a get whose cells are on a device, for OpenCL and CUDA alike. */
 #ifndef SHORE_BINDINGS_DEVICE_CELLS_H
 #define SHORE_BINDINGS_DEVICE_CELLS_H
 

@@ -14,6 +14,8 @@ import pytest
 
 import shore
 from arrays import MIB, NUMERIC, assert_same, sample
+from shore.conformance.__main__ import _passes
+from shore.conformance._subject import Subject
 from storage_servers import ENVIRONMENT, free_port
 from stores import add_plugin, configure
 from workers import DEADLINE_SECONDS, Child, in_children
@@ -317,3 +319,18 @@ def test_a_store_that_is_copied_before_it_has_cells_on_a_server_gets_a_place_of_
     for number, path in enumerate(paths):
         with shore.open(path) as store:
             assert_same(store.get("o", "C"), CELLS[number:])
+
+
+def test_a_failed_conformance_check_leaves_nothing_to_fail_the_next(tmp_path):
+    def fails(_, store):
+        store.put("o", "C", [1])
+        store.snapshot("before")
+        raise AssertionError
+
+    def finds_nothing(_, store):
+        report = store.query()
+        assert (report["objects"], report["snapshots"]) == ([], [])
+
+    subject = Subject.create(tmp_path / "scratch", {"plugin": "native"}, None)
+
+    assert [_passes(check, subject) for check in (fails, finds_nothing)] == [False, True]

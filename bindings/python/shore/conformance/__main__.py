@@ -13,7 +13,7 @@ from ._checks import CHECKS, Check
 from ._subject import Subject
 
 
-def parse_arguments() -> argparse.Namespace:
+def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m shore.conformance", description=__doc__)
     parser.add_argument("settings", help='a plugin\'s name, or a backend\'s entry such as {"plugin": "rados"}')
     parser.add_argument("--plugin-path", type=Path, metavar="DIR", help="where the plugin is, unless it is installed")
@@ -28,11 +28,14 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def passes(check: Check, subject: Subject) -> bool:
+def _passes(check: Check, subject: Subject) -> bool:
     try:
         with subject.open() as store:
-            check(subject, store)
-            subject.require_sound(store)
+            try:
+                check(subject, store)
+                subject.require_sound(store)
+            finally:
+                subject.empty(store)  # What a failed check leaves would fail the next ones too.
     except (AssertionError, shore.Error):
         print(f"FAILED {check.__name__}\n{traceback.format_exc()}", flush=True)
         return False
@@ -40,8 +43,8 @@ def passes(check: Check, subject: Subject) -> bool:
     return True
 
 
-def main() -> int:
-    arguments = parse_arguments()
+def _main() -> int:
+    arguments = _parse_arguments()
     chosen = [check for check in CHECKS if arguments.only in (None, check.__name__)]
 
     with tempfile.TemporaryDirectory(prefix="shore-conformance-") as directory:
@@ -50,11 +53,11 @@ def main() -> int:
         except shore.Error as error:
             print(f"the backend cannot be used: {error}", file=sys.stderr)
             return 1
-        results = [passes(check, subject) for check in chosen]
+        results = [_passes(check, subject) for check in chosen]
 
     print(f"{sum(results)} passed, {results.count(False)} failed")
     return int(not all(results))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(_main())

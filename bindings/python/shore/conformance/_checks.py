@@ -11,21 +11,17 @@ import numpy as np
 
 import shore
 
-from .._cells import Array
+from .._cells import DTYPES, Array
 from ._subject import BACKEND, Subject, noise, require, require_same
 
 Check = Callable[[Subject, shore.Store], None]
 
-DATATYPES = [
-    *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"),
-    *("float32", "float64", "complex64", "complex128", "string", "bytes"),
-]
 MIB = 2**20
 PATIENCE_SECONDS = 120
 
 
 def every_datatype_comes_back(_: Subject, store: shore.Store) -> None:
-    for datatype, shape in itertools.product(DATATYPES, [(5,), (3, 4, 2)]):
+    for datatype, shape in itertools.product(DTYPES, [(5,), (3, 4, 2)]):
         cells = noise(shape, datatype)
         store.put("o", f"{datatype}{shape}", cells)
         require_same(store.get("o", f"{datatype}{shape}"), cells)
@@ -133,11 +129,15 @@ def a_kill_loses_nothing_acknowledged(subject: Subject, store: shore.Store) -> N
     child = context.Process(target=put_until_killed, args=(subject, end), daemon=True)
     child.start()
     end.close()
-    for _ in range(5):
-        require(pipe.poll(PATIENCE_SECONDS), "the writer hangs")
-        acknowledged = pipe.recv() + 1
-    child.kill()
-    child.join()
+    try:
+        for _ in range(5):
+            require(pipe.poll(PATIENCE_SECONDS), "the writer hangs")
+            acknowledged = pipe.recv() + 1
+    except EOFError:
+        raise AssertionError("the writer failed") from None
+    finally:
+        child.kill()
+        child.join()
     store.gc()
 
     try:

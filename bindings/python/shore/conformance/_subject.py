@@ -65,7 +65,10 @@ class Subject:
 
     @staticmethod
     def empty(store: shore.Store) -> None:
-        for doid in store.query()["objects"]:
+        report = store.query()
+        for snapshot in report["snapshots"]:
+            store.drop_snapshot(snapshot["name"])
+        for doid in report["objects"]:
             store.delete(doid)
         store.gc()
 

@@ -127,3 +127,17 @@ def test_statistics_are_numbers_where_json_has_none(store):
         store.put("obs", name, values)
         statistics = store.query("obs", name, statistics=True)["statistics"]
         assert [statistics["min"], statistics["max"]] == values.tolist()
+
+
+def test_none_names_no_object_and_no_column(store, column):
+    for mapping in (store, store["obs"]):
+        with pytest.raises(shore.InvalidError, match="must be a str"):
+            mapping[None]
+
+
+def test_an_assignment_ignores_the_stores_default_slice(store, url):
+    store.put("obs", "A", np.zeros((2, 4)))
+    with shore.open(url, slice=np.s_[:2]) as narrow:
+        narrow["obs"]["A"][1] = 7
+
+    assert store.get("obs", "A").tolist() == [[0] * 4, [7] * 4]

@@ -147,3 +147,11 @@ def test_steps_store_the_variables_that_they_suit_and_change_no_value_that_is_re
     assert np.array_equal(shore.dask.read(store, "o", "a", verbatim=False).compute(), cells / 2)
     with pytest.raises(shore.InvalidError, match="where and level"):
         shore.dask.read(store, "o", "a", level=1)
+
+
+def test_a_store_opens_whose_defaults_hold_lists(store, url):
+    store.put("obs", "A", [1, 2, 3])
+    options = {"process": [{"op": "compute", "expression": "value * 2"}]}
+
+    with xarray.open_dataset(url, engine="shore", group="obs", options=options) as dataset:
+        assert dataset["A"].values.tolist() == [1, 2, 3]

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from ._options import Options
 
+Url = str | os.PathLike[str] | None
+
 _FILES = {"config": "SHORE_CONFIG", "key": "SHORE_KEY", "server_key": "SHORE_SERVER_KEY"}
 
 
-def anchored(url: str | os.PathLike[str] | None, options: Options) -> tuple[str | None, Options]:
+def anchored(url: Url, options: Options) -> tuple[str | None, Options]:
     """For a store that has just been opened with these. With no URL at all, each process has its user's own store."""
     files = {key: options.get(key) or os.environ.get(variable) for key, variable in _FILES.items()}
     name = os.environ.get("SHORE_URL") if url is None else os.fsdecode(url)

@@ -30,6 +30,10 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 
 
+def bytes_per_row(shape: tuple[int, ...], dtype: np.dtype[Any]) -> int:
+    return math.prod(shape[1:]) * dtype.itemsize
+
+
 def typed_array(value: object) -> tuple[Array, int]:
     """The value as an array that has lost nothing, with its datatype. Numbers are in C order and native byte order."""
     array = value if type(value) is np.ndarray else _as_array(value)

@@ -1,6 +1,5 @@
 """Gives NumPy's indexing to a column: it reads the least box that holds the selection, and lets NumPy do the rest."""
 
-import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import Array
+from ._cells import Array, bytes_per_row
 from ._errors import UnwrittenError
 
 # Reading a gap of this size costs about as much as another call.
@@ -26,13 +25,15 @@ class Selection:
     rest: list[Any] = field(default_factory=list)
 
     @property
-    def cell(self) -> list[list[int]]:
-        """The option `slice`."""
-        return [[int(axis[0]), int(axis[-1]) + 1, axis.step] if axis else [0, 0] for axis in self.ranges[1:]]
-
-    @property
     def ranges(self) -> list[range]:
         return [axis if isinstance(axis, range) else range(len(axis)) for axis in self.axes]
+
+    def slice_of(self, shape: tuple[int, ...]) -> list[list[int]]:
+        """The option `slice` for a column of this shape. For whole cells it is empty, which overrides a default."""
+        cell = self.ranges[1:]
+        if tuple(map(len, cell)) == shape[1:]:
+            return []
+        return [[int(axis[0]), int(axis[-1]) + 1, axis.step] if axis else [0, 0] for axis in cell]
 
     def add(self, item: Any, length: int) -> None:
         if isinstance(item, slice):
@@ -94,7 +95,7 @@ def read_rows(rows: range | Array, read: Reader) -> Array:
     wanted = np.arange(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
     none = read(0, 0)
     result = np.empty((len(wanted), *none.shape[1:]), none.dtype)
-    row_bytes = max(math.prod(none.shape[1:]) * none.itemsize, 1)
+    row_bytes = max(bytes_per_row(none.shape, none.dtype), 1)
     try:
         _fill(result, _batches(wanted, _GAP_BYTES // row_bytes, max(_BATCH_BYTES // row_bytes, 1)), read)
     except UnwrittenError:  # It may be only a gap that was never written.

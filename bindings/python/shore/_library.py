@@ -1,10 +1,12 @@
 """Declares shore.h to ctypes, which would wrap an integer or cut a string short unless it is checked here first."""
 
 import ctypes
+import json
 import operator
+from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from ._errors import BY_STATUS, Error, InvalidError, TooLargeError
 
@@ -12,6 +14,8 @@ _LIBRARY = "libshore.so.0"
 
 MAX_DIMS = 16
 APPEND = ALL_ROWS = 2**64 - 1
+
+Report = dict[str, Any]
 
 
 class Ref(ctypes.Structure):
@@ -89,6 +93,21 @@ def failure(status: int) -> Error:
     return BY_STATUS.get(status, Error)(message)
 
 
+def parse_report(text: bytes | None) -> Report:
+    report: Report = json.loads(text) if text else {}
+    return report
+
+
+def take_report(call: Callable[[c_char_p], None]) -> Report:
+    """The JSON that `call` has the library allocate in its argument."""
+    text = c_char_p()
+    try:
+        call(text)
+        return parse_report(text.value)
+    finally:
+        library.shore_free(text)
+
+
 def encode_text(text: str) -> bytes:
     try:
         return text.encode()
@@ -96,12 +115,16 @@ def encode_text(text: str) -> bytes:
         raise InvalidError(f"text must be valid Unicode: {error}") from None
 
 
+def require_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise InvalidError(f"a name must be a str, not {type(name).__name__}")
+    return name
+
+
 def encode_name(name: str | None) -> bytes | None:
     if name is None:
         return None
-    if not isinstance(name, str):
-        raise InvalidError(f"a name must be a str, not {type(name).__name__}")
-    if "\0" in name:
+    if "\0" in require_name(name):
         raise InvalidError(f"the name {name!r} holds a NUL")
     return encode_text(name)
 

@@ -1,22 +1,19 @@
 """Recipes, which the library reads: ready lists of steps with parameters."""
 
-import json
 import os
 from ctypes import c_char_p
 from typing import Any
 
-from ._library import failure, library
+from ._library import Report, failure, library, take_report
 from ._options import Options, encode_options
 
 
-def _report(options: Options) -> dict[str, Any]:
-    text = c_char_p()
-    if status := library.shore_manage(None, b"recipes", None, text, encode_options(options)):
-        raise failure(status)
-    try:
-        return dict(json.loads(text.value or b""))
-    finally:
-        library.shore_free(text)
+def _report(options: Options) -> Report:
+    def call(text: c_char_p) -> None:
+        if status := library.shore_manage(None, b"recipes", None, text, encode_options(options)):
+            raise failure(status)
+
+    return take_report(call)
 
 
 def recipes() -> dict[str, dict[str, Any]]:

@@ -1,26 +1,34 @@
 """The calls of libshore as methods of a store."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from ctypes import c_char_p, c_uint64
+from ctypes import c_uint64
 from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._address import anchored
+from ._address import Url, anchored
 from ._attributes import confirm_fill_type, decode_attributes, decode_statistics
 from ._cells import Array, cells_into, cells_to_put, confirm_filled, take_array
 from ._errors import Error, InvalidError, NotFoundError
 from ._handle import Handle
-from ._library import ALL_ROWS, APPEND, Cells, Ref, library, reference, row_number
+from ._library import (
+    ALL_ROWS,
+    APPEND,
+    Cells,
+    Ref,
+    Report,
+    library,
+    parse_report,
+    reference,
+    require_name,
+    row_number,
+    take_report,
+)
 from ._options import AS_STORED, Options, encode_options, pack_ranges, resolve_slice
 from ._views import Object, listing
 from ._waiting import patiently
-
-Report = dict[str, Any]
-Url = str | os.PathLike[str] | None
 
 
 class Store:
@@ -29,6 +37,8 @@ class Store:
     A pickled store opens the same URL with the same options; its keys travel as the paths of their files.
     The keyword options of each call are those of the C API. A failure raises a subclass of shore.Error.
     """
+
+    __module__ = "shore"
 
     def __init__(self, url: Url = None, **options: object) -> None:
         if "slice" in options:
@@ -43,7 +53,7 @@ class Store:
         return _reopen, self._address
 
     def __getitem__(self, doid: str) -> Object:
-        self.query(doid, omit="columns", wait=0)
+        self.query(require_name(doid), omit="columns", wait=0)
         return Object(self, doid)
 
     def __contains__(self, doid: str) -> bool:
@@ -243,6 +253,7 @@ class Store:
 
     @property
     def closed(self) -> bool:
+        """Whether close has been called."""
         return self._handle.closed
 
     def __enter__(self) -> Self:
@@ -268,12 +279,7 @@ class Store:
         return self._report(library.shore_manage, operation, at, options=options)
 
     def _report(self, function: Callable[..., int], *arguments: object, options: Options) -> Report:
-        text = c_char_p()
-        try:
-            self._handle.call(function, *arguments, text, encode_options(options))
-            return _parse(text.value)
-        finally:
-            library.shore_free(text)
+        return take_report(lambda text: self._handle.call(function, *arguments, text, encode_options(options)))
 
     def _encode_options(self, at: Ref, options: Options) -> bytes | None:
         if "slice" in options:
@@ -305,16 +311,11 @@ def _reopen(url: Url, options: Options) -> Store:
 
 def last_reply() -> Report:
     """The reply to this thread's last call: its task_id, the seconds spent in each stage, and the bytes read."""
-    return _parse(library.shore_reply())
+    return parse_report(library.shore_reply())
 
 
 def _with_defaults(options: Options, **defaults: object) -> Options:
     return options | {key: value for key, value in defaults.items() if options.get(key) is None}
-
-
-def _parse(text: bytes | None) -> Report:
-    report: Report = json.loads(text) if text else {}
-    return report
 
 
 def _encode_url(url: Url) -> bytes | None:

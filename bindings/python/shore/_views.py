@@ -1,9 +1,8 @@
 """Objects as mappings, and columns as arrays. They hold only names, so each use sees the store as it is then."""
 
 import contextlib
-import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from ._cells import DTYPES, Array
 from ._errors import Error, NotFoundError
 from ._indexing import read_rows, select
+from ._library import require_name
 from ._options import AS_STORED
 
 if TYPE_CHECKING:
@@ -50,8 +50,7 @@ class Column:
 
     @property
     def dimensions(self) -> tuple[str | None, ...]:
-        description = self._describe()
-        return tuple(description.get("dimensions") or [None] * len(shape_of(description)))
+        return dimensions_of(self._describe())
 
     @property
     def attributes(self) -> Mapping[str, Any]:
@@ -63,7 +62,7 @@ class Column:
     def __getitem__(self, key: Any) -> Any:
         shape = self.shape
         selection = select(key, shape)
-        cell = [] if _has_whole_cells(selection.ranges, shape) else selection.cell
+        cell = selection.slice_of(shape)
         box = read_rows(
             selection.axes[0],
             lambda row, rows: self._store.get(self.doid, self.name, row, rows, slice=cell, **AS_STORED),
@@ -80,9 +79,8 @@ class Column:
 
         box = np.empty([len(axis) for axis in selection.ranges], DTYPES[description["datatype"]])
         box[tuple(selection.rest)] = values
-        part = {} if _has_whole_cells(selection.ranges, shape) else {"slice": selection.cell}
         if box.size:
-            self._store.put(self.doid, self.name, box, rows[0], verbatim=True, **part)
+            self._store.put(self.doid, self.name, box, rows[0], slice=selection.slice_of(shape), verbatim=True)
 
     def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -114,7 +112,7 @@ class Object(Mapping[str, "Column | Object"]):
 
     def __getitem__(self, name: str) -> "Column | Object":
         with contextlib.suppress(NotFoundError):
-            self._store.query(self.doid, name, omit="storage", wait=0)
+            self._store.query(self.doid, require_name(name), omit="storage", wait=0)
             return Column(self._store, self.doid, name)
         try:
             return self._store[f"{self.doid}/{name}"]
@@ -152,13 +150,13 @@ def shape_of(description: Mapping[str, Any]) -> tuple[int, ...]:
     return (description["rows"], *description["shape"])
 
 
+def dimensions_of(description: Mapping[str, Any]) -> tuple[str | None, ...]:
+    return tuple(description.get("dimensions") or [None] * len(shape_of(description)))
+
+
 def listing(title: str, lines: list[str]) -> str:
     more = [f"... and {len(lines) - _LISTED} more"] if len(lines) > _LISTED else []
     return "\n  ".join([title, *lines[:_LISTED], *more])
-
-
-def _has_whole_cells(ranges: Iterable[range], shape: tuple[int, ...]) -> bool:
-    return tuple(map(len, itertools.islice(ranges, 1, None))) == shape[1:]
 
 
 def _read_only(description: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -167,8 +165,7 @@ def _read_only(description: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _summary(description: Mapping[str, Any]) -> str:
-    shape = shape_of(description)
-    names = description.get("dimensions") or [None] * len(shape)
+    names, shape = dimensions_of(description), shape_of(description)
     axes = ", ".join(f"{name}: {length}" if name else str(length) for name, length in zip(names, shape, strict=True))
     units = description["attributes"].get("units")
     return f"{description['datatype']} ({axes})" + (f" in {units}" if isinstance(units, str) and units else "")

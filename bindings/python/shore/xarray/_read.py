@@ -1,8 +1,8 @@
 """The engine "shore" of xarray.open_dataset. It presents what is stored, and xarray applies the CF conventions."""
 
 import itertools
-import math
 import os
+import pickle
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,10 @@ from xarray.core import indexing
 
 from .._address import anchored
 from .._blocks import Block, blocks_of, chunks_of
-from .._cells import DTYPES, Array
+from .._cells import DTYPES, Array, bytes_per_row
 from .._errors import InvalidError, MismatchError, NotFoundError
 from .._store import Store
-from .._views import Column, shape_of
+from .._views import Column, dimensions_of, shape_of
 
 ORIGIN = "_shore_origin"
 
@@ -49,7 +49,7 @@ class Backend(BackendEntrypoint):  # type: ignore[misc]
         decode_timedelta: bool | None = None,
     ) -> xarray.Dataset:
         url, defaults = _address_of(filename_or_obj, dict(options or {}))
-        manager = CachingFileManager(_open, url, mode="r", kwargs={"options": tuple(defaults.items())})
+        manager = CachingFileManager(_open, url, mode="r", kwargs={"options": pickle.dumps(defaults)})
         try:
             return StoreBackendEntrypoint().open_dataset(
                 _Source(manager, group),
@@ -113,7 +113,7 @@ class _Source(AbstractDataStore):  # type: ignore[misc]
 
     def _variable(self, name: str, description: Mapping[str, Any], lengths: dict[str, int]) -> xarray.Variable:
         cells = _Cells(self._manager, self._doid, name, description)
-        given = description.get("dimensions") or [None] * len(cells.shape)
+        given = dimensions_of(description)
         dimensions = [
             _free_name(given[axis] or (f"{name}_axis{axis}" if axis else "row"), length, lengths)
             for axis, length in enumerate(cells.shape)
@@ -129,7 +129,7 @@ class _Source(AbstractDataStore):  # type: ignore[misc]
         return xarray.Variable(dimensions, indexing.LazilyIndexedArray(cells), attributes, encoding)
 
     def _block_rows(self, name: str, cells: _Cells) -> tuple[int, ...]:
-        rows, row_bytes = cells.shape[0], math.prod(cells.shape[1:]) * cells.dtype.itemsize
+        rows, row_bytes = cells.shape[0], bytes_per_row(cells.shape, cells.dtype)
         if rows * row_bytes <= _BLOCK_BYTES:
             return (rows,)
 
@@ -156,10 +156,10 @@ def _address_of(
     return url, options
 
 
-def _open(url: str | None, mode: str, options: Iterable[tuple[str, object]]) -> Store:
-    """The file manager passes a mode, and wants arguments that it can hash."""
+def _open(url: str | None, mode: str, options: bytes) -> Store:
+    """The file manager passes a mode, and hashes the arguments, so the options come pickled."""
     del mode
-    return Store(url, **dict(options))
+    return Store(url, **pickle.loads(options))
 
 
 def _origin_of(description: Mapping[str, Any]) -> dict[str, Any]:

@@ -31,9 +31,8 @@ def test_a_pickled_store_opens_the_same_one_in_another_directory_and_environment
 @pytest.fixture
 def shore_dask():
     pytest.importorskip("distributed")
-    module = pytest.importorskip("shore.dask")
-    yield module
-    module._opened.cache_clear()
+    yield pytest.importorskip("shore.dask")
+    shore._dask._opened.cache_clear()
 
 
 @pytest.mark.embedded

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import multiprocessing
 import os
 import pickle
@@ -178,3 +179,11 @@ def test_an_empty_result_whose_shape_numpy_refuses_is_an_error_of_shore(store):
 
     with pytest.raises(shore.TooLargeError, match="fewer rows"):
         store.get("table", "A")
+
+
+@pytest.mark.parametrize("name", ["shore", "shore.conformance", "shore.dask", "shore.stare", "shore.xarray"])
+def test_a_module_shows_only_the_names_that_it_offers(name):
+    module = importlib.import_module(name)
+    shown = {key for key in vars(module) if not key.startswith("_") and f"{name}.{key}" not in sys.modules}
+
+    assert shown == set(module.__all__)

@@ -115,6 +115,7 @@ def use_drops():
     assert reference.getIO().size() == len(droputils.allDropContents(reference))
     reference.delete()
     assert reference.exists()
+    assert ShoreDROP("c", "c", doid="obs", column="DATA", rows=0).dataURL == "shore:obs?column=DATA&rows=0"
 
 
 def use_drops_and_run_graph(directory):

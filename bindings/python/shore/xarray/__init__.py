@@ -4,7 +4,6 @@ dataset = xarray.open_dataset("my-store", engine="shore", group="climate", chunk
 shore.xarray.write(store, "anomaly", dataset - dataset.mean("time"))
 """
 
-from ._read import Backend
 from ._write import write
 
-__all__ = ["Backend", "write"]
+__all__ = ["write"]

@@ -2,6 +2,8 @@
 
 import json
 import random
+import signal
+import time
 
 import numpy as np
 import pytest
@@ -436,3 +438,42 @@ def test_steps_and_where_work_as_on_an_ordinary_object(cluster, tmp_path, partit
     assert encoding["stored_bytes"] * 10 < encoding["raw_bytes"] == cells.nbytes
     with pytest.raises(shore.UnsupportedError, match="multiple of 8 rows"):
         store.get("o", "C", level=3, verbatim=True)
+
+
+@pytest.fixture
+def near_and_far(cluster):
+    """Two daemons. The first shares memory with those who open its second URL."""
+    near, far = cluster.new(), cluster.new()
+    near.reconfigure(networks={})
+    far.flags = ["--peer", near.start().url]
+    return near, far.start()
+
+
+def test_a_batch_in_shared_memory_is_split_at_any_byte(near_and_far):
+    near, far = near_and_far
+    cells = np.arange(10_000)
+
+    with shore.open(near.urls[1]) as store:
+        store.put("obs", partition={"rows": 2500, "nodes": [far.url, near.url]})
+        store.put("obs", "DATA", cells[:5000], 0, ack="buffered")
+        store.put("obs", "DATA", cells[5000:], 5000, ack="buffered")
+        store.flush()
+        assert_same(store.get("obs", "DATA"), cells)
+
+
+def test_rows_read_ahead_from_one_fragment_outlast_the_crash_of_another(cluster, near_and_far):
+    near, far = near_and_far
+    cells = np.arange(16 * 4096).reshape(16, 4096)
+    cluster.open(far).put("obs", "DATA", cells, partition={"rows": 8, "nodes": [near.url, far.url]})
+
+    with shore.open(near.urls[1], max_age=60) as store:
+        store.get("obs", "DATA", 3, 2)
+        store.get("obs", "DATA", 5, 2)
+        near.signal(signal.SIGSTOP)
+        near.await_halt()
+        # This reads ahead into shared memory, which the far daemon's rows reach first.
+        reading = in_thread(store.get, "obs", "DATA", 7, 2)
+        time.sleep(0.1)
+        near.kill()
+        near.start()
+        assert_same(reading.result(), cells[7:9])

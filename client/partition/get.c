@@ -87,10 +87,19 @@ static void hand_out(struct get *get, const struct chunk *const *chunks, size_t 
     }
 }
 
+/* A block of shared memory loses all its content if its daemon is lost, and so would lose the other fragments' rows. */
+static bool can_read_in_place(const struct get *get, const struct chunk *chunk)
+{
+    struct admission *admission = get->spread->remote->home.admission;
+    bool starts_block = chunk->index == 0 && region_block_size(&admission->region, get->cells->data) > 0;
+
+    return !get->texts && (get->chunks->count == 1 || !starts_block);
+}
+
 static shore_status read_group(struct get *get, uint32_t fragment, const struct chunk *const *chunks, size_t count,
                                uint64_t rows)
 {
-    bool in_place = count == 1 && !get->texts;
+    bool in_place = count == 1 && can_read_in_place(get, chunks[0]);
     const struct chunk *last = chunks[count - 1];
     shore_cells cells = {.data = in_place ? (char *)get->cells->data + last->index * get->row_size : NULL,
                          .capacity = in_place ? rows * get->row_size : 0};

@@ -71,7 +71,7 @@ bool region_give(struct region *region, void *buffer)
 size_t region_block_size(struct region *region, const void *buffer)
 {
     size_t start = granule_of(region, buffer);
-    if (start >= region->count)
+    if (start >= region->count || buffer != region->memory + start * REGION_GRANULE)
         return 0;
     SHORE_LOCKED(&region->mutex);
 

@@ -11,6 +11,11 @@ shore_status library_checked(shore_status status)
     return status == SHORE_OK ? SHORE_OK : fail(status, "%s", shore_error());
 }
 
+json_t *library_reply(void)
+{
+    return json_loads(shore_reply(), JSON_ALLOW_NUL, NULL);
+}
+
 /* Takes over `options`. The caller frees *text. */
 static shore_status dump(json_t *options, char **text)
 {

@@ -12,6 +12,9 @@ shore_status library_require_store(const char *url, const char *advice);
 /* Takes over libshore's message, if `status` is a failure. */
 shore_status library_checked(shore_status status);
 
+/* This thread's last reply as a new object; NULL if memory ran out. */
+json_t *library_reply(void);
+
 /* These take over `options`, and treat NULL as a lack of memory. The caller owns what they return; `report` may be
  * NULL. */
 shore_status library_connect(shore_t **store, const char *url, json_t *options);

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/json_file.h"
 #include "core/loader.h"
+#include "join.h"
 
 #define SUFFIX ".json"
 
@@ -33,9 +34,7 @@ static json_t *list_directories(const char *home)
         failed |= *directory && json_array_append_new(path, json_string_nocheck(directory));
     }
 
-    SHORE_AUTO_FREE char *installed = NULL;
-    if (asprintf(&installed, "%s/recipes", home) < 0)
-        installed = NULL;
+    SHORE_AUTO_FREE char *installed = join(home, "/", "recipes");
     return failed || json_array_append_new(path, json_string_nocheck(installed)) ? NULL : json_incref(path);
 }
 

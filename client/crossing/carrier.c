@@ -11,6 +11,11 @@
 
 #define LOAD_SIZE SHORE_MIB(16)
 
+/* In bytes. A load whose strings are longer is cut further. */
+enum {
+    USUAL_STRING = 64
+};
+
 struct haul {
     const struct carrier *carrier;
     const shore_ref *from;
@@ -142,8 +147,8 @@ static shore_status carry_boxes(const struct haul *haul, json_t *boxes, shore_ru
         if (first >= after || shore_box_elements(box, haul->layout.ndim) == 0)
             continue;
         *end = MAX(*end, after);
-        status =
-            carry_parts(haul, (shore_run){first, after - first}, box, LOAD_SIZE / (element_size ? element_size : 64));
+        status = carry_parts(haul, (shore_run){first, after - first}, box,
+                             LOAD_SIZE / (element_size ? element_size : USUAL_STRING));
     }
     return status;
 }

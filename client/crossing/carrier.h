@@ -1,6 +1,6 @@
 /* Carries objects and columns from one store into drafts of another, in bounded memory. */
-#ifndef SHORE_CLIENT_CARRIER_H
-#define SHORE_CLIENT_CARRIER_H
+#ifndef SHORE_CLIENT_CROSSING_CARRIER_H
+#define SHORE_CLIENT_CROSSING_CARRIER_H
 
 #include <shore.h>
 

@@ -6,6 +6,7 @@
 #include "crossing.h"
 
 #include "../json_calls.h"
+#include "../json_keys.h"
 #include "../reply.h"
 #include "core/options.h"
 #include "derive.h"
@@ -71,14 +72,12 @@ static shore_status check_names(bool moving, const shore_ref *from, const shore_
 /* The handle's default backend is one of the source's. */
 static shore_status add_defaults(json_t *options, json_t *defaults, bool moving)
 {
-    static const char *const keys[] = {"ack", "draft", "overwrite", "timeout", "as_of", "slice"};
-    size_t count = SHORE_COUNT(keys) - (moving ? 2 : 0);
+    json_auto_t *inherited = json_object();
 
-    for (size_t i = 0; i < count; i++) {
-        json_t *value = json_object_get(defaults, keys[i]);
-        if (value && !json_object_get(options, keys[i]) && json_object_set(options, keys[i], value) != 0)
-            return fail_memory();
-    }
+    if (copy_keys(inherited, defaults, KEYS("ack", "draft", "overwrite", "timeout")) != 0 ||
+        (!moving && copy_keys(inherited, defaults, KEYS("as_of", "slice")) != 0) ||
+        json_object_update_missing(options, inherited) != 0)
+        return fail_memory();
 
     json_auto_t *ack = json_pack("{sO*}", "ack", json_object_get(options, "ack"));
     return options_check_defaults(ack);
@@ -215,7 +214,7 @@ static json_t *shown_where(json_t *options)
 /* The task that has published a copy tells the row, and the one that ran its steps what they read. */
 static json_t *make_reply(const struct crossing *crossing, bool published)
 {
-    json_t *reply = published ? json_loads(shore_reply(), JSON_ALLOW_NUL, NULL) : json_object();
+    json_t *reply = published ? library_reply() : json_object();
 
     json_object_update_new(reply, json_pack("{sO* sO*}", "bytes_read", json_object_get(crossing->derived, "bytes_read"),
                                             "bytes_moved", json_object_get(crossing->derived, "bytes_moved")));
@@ -277,13 +276,11 @@ shore_status crossing_run(const shore_t *store, bool moving, const shore_ref *fr
 shore_status crossing_run_within(const shore_t *store, const shore_ref *from, const shore_ref *to, json_t *task,
                                  bool into)
 {
-    static const char *const keys[] = {"ack",   "as_of",   "backend",    "overwrite",      "provenance",
-                                       "slice", "timeout", "request_id", "request_serial", "where",
-                                       "level", "process", "on_put",     "on_get",         "to_node"};
     json_auto_t *options = json_pack("{so}", "to_url", json_string_nocheck(store->address.url));
-    int failed = !options;
 
-    for (size_t i = 0; i < SHORE_COUNT(keys); i++)
-        failed |= json_object_get(task, keys[i]) && json_object_set(options, keys[i], json_object_get(task, keys[i]));
-    return failed ? fail_memory() : cross(store, into ? copy_into_fragments : copy_across, from, to, options);
+    if (copy_keys(options, task,
+                  KEYS("ack", "as_of", "backend", "overwrite", "provenance", "slice", "timeout", "request_id",
+                       "request_serial", "where", "level", "process", "on_put", "on_get", "to_node")) != 0)
+        return fail_memory();
+    return cross(store, into ? copy_into_fragments : copy_across, from, to, options);
 }

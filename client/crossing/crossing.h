@@ -1,6 +1,6 @@
 /* Copies and moves to another store: the option `to_url`. */
-#ifndef SHORE_CLIENT_CROSSING_H
-#define SHORE_CLIENT_CROSSING_H
+#ifndef SHORE_CLIENT_CROSSING_CROSSING_H
+#define SHORE_CLIENT_CROSSING_CROSSING_H
 
 #include "../session.h"
 

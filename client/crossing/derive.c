@@ -2,13 +2,15 @@
 #include "derive.h"
 
 #include "../json_calls.h"
+#include "../json_keys.h"
 
-/* A partitioned target can do nothing with cells but keep them, so the last two go to the source as well. */
-static const char *const spent[] = {"as_of", "level", "process", "slice", "where", "on_get", "on_put"};
-
-static size_t count_spent(bool into)
+/* The options that the source acts on. A partitioned target can do nothing with cells but keep them. */
+static const char *const *spent_options(bool into)
 {
-    return SHORE_COUNT(spent) - (into ? 0 : 2);
+    static const char *const usual[] = {"as_of", "level", "process", "slice", "where", NULL};
+    static const char *const all[] = {"as_of", "level", "process", "slice", "where", "on_get", "on_put", NULL};
+
+    return into ? all : usual;
 }
 
 static json_t *describe_work(const struct crossing *crossing, bool into, bool new_column)
@@ -16,13 +18,7 @@ static json_t *describe_work(const struct crossing *crossing, bool into, bool ne
     json_auto_t *options = json_pack("{s{ss sb sb}}", "for_carriage", "snapshot", CROSSING_SNAPSHOT, "store", into,
                                      "adopt", into && new_column);
 
-    for (size_t i = 0; i < count_spent(into); i++) {
-        json_t *value = json_object_get(crossing->options, spent[i]);
-
-        if (value && json_object_set(options, spent[i], value) != 0)
-            return NULL;
-    }
-    return json_incref(options);
+    return copy_keys(options, crossing->options, spent_options(into)) == 0 ? json_incref(options) : NULL;
 }
 
 static shore_status leave_remainder(struct crossing *crossing, bool into, bool with_coordinates)
@@ -35,8 +31,8 @@ static shore_status leave_remainder(struct crossing *crossing, bool into, bool w
                   "with_coordinates", with_coordinates ? json_true() : NULL);
 
     crossing->carrier.where = NULL;
-    for (size_t i = 0; i < count_spent(into); i++)
-        json_object_del(options, spent[i]);
+    for (const char *const *key = spent_options(into); *key; key++)
+        json_object_del(options, *key);
     return json_object_update_missing(options, more) == 0 ? SHORE_OK : fail_memory();
 }
 
@@ -60,7 +56,7 @@ shore_status derive_result(struct crossing *crossing, shore_ref *from, bool into
     shore_status status = library_transfer(shore_copy, crossing->carrier.source, from,
                                            &(shore_ref){crossing->to.doid, crossing->to.column, 0, SHORE_ALL_ROWS},
                                            describe_work(crossing, into, new_column));
-    json_auto_t *reply = status == SHORE_OK ? json_loads(shore_reply(), JSON_ALLOW_NUL, NULL) : NULL;
+    json_auto_t *reply = status == SHORE_OK ? library_reply() : NULL;
     if (!json_object_get(reply, "process"))
         return status == SHORE_OK && !reply ? fail_memory() : status;
 

@@ -1,6 +1,6 @@
 /* Has the source of a copy run the transforming steps, so that only their result is carried. */
-#ifndef SHORE_CLIENT_DERIVE_H
-#define SHORE_CLIENT_DERIVE_H
+#ifndef SHORE_CLIENT_CROSSING_DERIVE_H
+#define SHORE_CLIENT_CROSSING_DERIVE_H
 
 #include "draft.h"
 

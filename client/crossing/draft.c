@@ -4,15 +4,16 @@
 #include <sys/param.h>
 
 #include "../json_calls.h"
+#include "../json_keys.h"
 
-static const char *const reworking[] = {"slice", "level", "process", "on_put", "on_get", "with_coordinates"};
+static const char *const reworking[] = {"slice", "level", "process", "on_put", "on_get", "with_coordinates", NULL};
 
 bool crossing_reworks(const struct crossing *crossing)
 {
     bool found = false;
 
-    for (size_t i = 0; i < SHORE_COUNT(reworking); i++)
-        found |= json_object_get(crossing->options, reworking[i]) != NULL;
+    for (const char *const *key = reworking; *key; key++)
+        found |= json_object_get(crossing->options, *key) != NULL;
     return found;
 }
 
@@ -95,21 +96,16 @@ shore_status draft_publish(const struct crossing *crossing)
 {
     bool whole = crossing_is_whole(&crossing->draft, &crossing->to) && !crossing_reworks(crossing);
     json_t *given = json_object_get(crossing->options, "provenance");
-    json_t *options = json_pack("{so sO* sO* sb sb ss sO* sO*}", "provenance",
-                                given ? json_incref(given) : json_pack("{sO}", "source", crossing->source),
-                                "request_id", json_object_get(crossing->options, "request_id"), "request_serial",
-                                json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite",
-                                crossing->overwrite, "ack", crossing->durable ? "durable" : "committed", "backend",
-                                crossing->carrier.backend, "to_node", json_object_get(crossing->options, "to_node"));
+    json_auto_t *options =
+        json_pack("{so sO* sO* sb sb ss sO* sO*}", "provenance",
+                  given ? json_incref(given) : json_pack("{sO}", "source", crossing->source), "request_id",
+                  json_object_get(crossing->options, "request_id"), "request_serial",
+                  json_object_get(crossing->options, "request_serial"), "draft", true, "overwrite", crossing->overwrite,
+                  "ack", crossing->durable ? "durable" : "committed", "backend", crossing->carrier.backend, "to_node",
+                  json_object_get(crossing->options, "to_node"));
 
-    for (size_t i = 0; i < SHORE_COUNT(reworking); i++) {
-        json_t *value = json_object_get(crossing->options, reworking[i]);
-
-        if (value && json_object_set(options, reworking[i], value) != 0) {
-            json_decref(options);
-            return fail_memory();
-        }
-    }
+    if (copy_keys(options, crossing->options, reworking) != 0)
+        return fail_memory();
     return library_transfer(whole ? shore_move : shore_copy, crossing->carrier.target, &crossing->draft, &crossing->to,
-                            options);
+                            json_incref(options));
 }

@@ -1,6 +1,6 @@
 /* The two halves of a copy to another store: making a draft there, and publishing it. */
-#ifndef SHORE_CLIENT_DRAFT_H
-#define SHORE_CLIENT_DRAFT_H
+#ifndef SHORE_CLIENT_CROSSING_DRAFT_H
+#define SHORE_CLIENT_CROSSING_DRAFT_H
 
 #include "carrier.h"
 

@@ -1,6 +1,6 @@
 /* Moves to another store, so that no put at either end is lost. */
-#ifndef SHORE_CLIENT_MOVE_H
-#define SHORE_CLIENT_MOVE_H
+#ifndef SHORE_CLIENT_CROSSING_MOVE_H
+#define SHORE_CLIENT_CROSSING_MOVE_H
 
 #include "draft.h"
 

@@ -1,12 +1,9 @@
-/* The chunk map: which fragment has which rows. */
+/* Lists the chunks of a task's rows, and shares them out among their fragments. */
 #include "chunks.h"
 
 #include <sys/param.h>
 
-#include <shore/spread.h>
-
 #include "core/pool.h"
-#include "places.h"
 
 /* In bytes. A smaller chunk is copied faster than it is sent by itself. */
 #define LARGE_CHUNK SHORE_MIB(1)
@@ -23,9 +20,11 @@ void chunks_clear(struct chunks *chunks)
     *chunks = (struct chunks){0};
 }
 
-static shore_status fail_too_many(void)
+shore_status chunks_check_count(uint64_t count)
 {
-    return fail(SHORE_TOO_LARGE, "the rows lie in more than 2^26 chunks; ask for fewer at a time");
+    if (count > MOST_CHUNKS)
+        return fail(SHORE_TOO_LARGE, "the rows lie in more than 2^26 chunks; ask for fewer at a time");
+    return SHORE_OK;
 }
 
 shore_status chunks_add(struct chunks *chunks, shore_run run, uint32_t fragment, uint64_t local)
@@ -38,8 +37,9 @@ shore_status chunks_add(struct chunks *chunks, shore_run run, uint32_t fragment,
         last->run.rows += run.rows;
         return SHORE_OK;
     }
-    if (chunks->count == MOST_CHUNKS)
-        return fail_too_many();
+    shore_status status = chunks_check_count(chunks->count + 1);
+    if (status != SHORE_OK)
+        return status;
     if (!chunks->all || chunks->count == chunks->capacity) {
         size_t capacity = MAX(2 * chunks->capacity, FIRST_CAPACITY);
         struct chunk *all = reallocarray(chunks->all, capacity, sizeof *all);
@@ -50,33 +50,6 @@ shore_status chunks_add(struct chunks *chunks, shore_run run, uint32_t fragment,
     }
     chunks->all[chunks->count++] = (struct chunk){run, local, chunks->rows - run.rows, fragment};
     return SHORE_OK;
-}
-
-/* Chunks are dealt to the fragments in turn. */
-static shore_status deal(const struct spread *spread, shore_run run, struct chunks *chunks)
-{
-    uint64_t size = spread->chunk_rows;
-    shore_status status = run.rows / size > MOST_CHUNKS ? fail_too_many() : SHORE_OK;
-
-    for (uint64_t row = run.row, rows; status == SHORE_OK && row < run.row + run.rows; row += rows) {
-        shore_chunk chunk = shore_deal_row(size, spread->fragments, row);
-
-        rows = MIN(chunk.rows, run.row + run.rows - row);
-        status = chunks_add(chunks, (shore_run){row, rows}, chunk.fragment, chunk.local);
-    }
-    return status;
-}
-
-shore_status chunks_find(const struct spread *spread, uint64_t row, const shore_run *runs, size_t count,
-                         struct chunks *chunks)
-{
-    shore_status status = SHORE_OK;
-
-    if (spread->key)
-        return places_read(spread, row, runs, count, chunks);
-    for (size_t i = 0; status == SHORE_OK && i < count; i++)
-        status = deal(spread, (shore_run){row + runs[i].row, runs[i].rows}, chunks);
-    return status;
 }
 
 struct sharing {

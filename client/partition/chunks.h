@@ -1,4 +1,4 @@
-/* The chunk map: which fragment has which rows. */
+/* Lists the chunks of a task's rows, and shares them out among their fragments. */
 #ifndef SHORE_CLIENT_PARTITION_CHUNKS_H
 #define SHORE_CLIENT_PARTITION_CHUNKS_H
 
@@ -27,9 +27,8 @@ void chunks_clear(struct chunks *chunks);
 /* Adds rows that come next in the cells. */
 shore_status chunks_add(struct chunks *chunks, shore_run run, uint32_t fragment, uint64_t local);
 
-/* Adds those of the runs, which count from `row`. */
-shore_status chunks_find(const struct spread *spread, uint64_t row, const shore_run *runs, size_t count,
-                         struct chunks *chunks);
+/* Fails if a list cannot hold so many. */
+shore_status chunks_check_count(uint64_t count);
 
 /* A fragment's chunks, in the order of the cells. */
 struct share {

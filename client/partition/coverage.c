@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "chunks.h"
+#include "places.h"
 #include "totals.h"
 
 shore_status coverage_add_chunks(const struct spread *spread, shore_run run)
@@ -13,7 +13,7 @@ shore_status coverage_add_chunks(const struct spread *spread, shore_run run)
     bool for_daemon = spread_option(spread, "spread"); /* which needs the rows' numbers in their fragments too */
 
     int failed = json_object_set_new(spread->job->reply, "chunks", list);
-    shore_status status = failed ? SHORE_OK : chunks_find(spread, 0, &run, 1, &chunks);
+    shore_status status = failed ? SHORE_OK : places_find(spread, 0, &run, 1, &chunks);
     for (size_t i = 0; status == SHORE_OK && i < chunks.count; i++) {
         const struct chunk *chunk = &chunks.all[i];
         failed |= json_array_append_new(
@@ -150,7 +150,7 @@ shore_status coverage_ask(const struct spread *spread, shore_run run, json_t *qu
 
     if (!owned || (list && json_object_set_new(answer, list, json_array()) != 0))
         return fail_memory();
-    shore_status status = chunks_find(spread, 0, &run, 1, &chunks);
+    shore_status status = places_find(spread, 0, &run, 1, &chunks);
     if (status == SHORE_OK)
         status = chunks_share_out(spread, &chunks, ask_fragment,
                                   &(struct coverage){spread, owned, list, answer, PTHREAD_MUTEX_INITIALIZER, entries});

@@ -4,6 +4,7 @@
 
 #include "core/cells.h"
 #include "core/clock.h"
+#include "places.h"
 #include "selection.h"
 
 /* Strings and bytes of one chunk, which are put together once all sizes are known. */
@@ -258,7 +259,7 @@ static shore_status read_cells(struct spread *spread, shore_run run)
     if (status == SHORE_OK && get.per_row == 0)
         chunks_clear(&chunks);
     else if (status == SHORE_OK && !selective)
-        status = chunks_find(spread, 0, &run, 1, &chunks);
+        status = places_find(spread, 0, &run, 1, &chunks);
 
     if (status == SHORE_OK && json_is_true(spread_option(spread, "row_numbers")))
         list_rows(&get);

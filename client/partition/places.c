@@ -1,7 +1,8 @@
-/* The chunk map of an object that is partitioned by a key. */
+/* The chunk map: which fragment has which rows. They are dealt in turn, or else get their places by a key. */
 #include "places.h"
 
 #include <inttypes.h>
+#include <shore/spread.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
@@ -56,8 +57,8 @@ static shore_status add_row(const struct spread *spread, uint64_t row, int64_t p
                       (uint64_t)place % (UINT64_C(1) << LOCAL_BITS));
 }
 
-shore_status places_read(const struct spread *spread, uint64_t row, const shore_run *runs, size_t count,
-                         struct chunks *chunks)
+static shore_status read_places(const struct spread *spread, uint64_t row, const shore_run *runs, size_t count,
+                                struct chunks *chunks)
 {
     SHORE_AUTO_FREE int64_t *places = malloc(WINDOW_ROWS * sizeof *places);
     shore_status status = places ? SHORE_OK : fail_memory();
@@ -73,6 +74,33 @@ shore_status places_read(const struct spread *spread, uint64_t row, const shore_
                 status = add_row(spread, row + at, places[at - window.row], chunks);
         }
     }
+    return status;
+}
+
+/* Chunks are dealt to the fragments in turn. */
+static shore_status deal(const struct spread *spread, shore_run run, struct chunks *chunks)
+{
+    uint64_t size = spread->chunk_rows;
+    shore_status status = chunks_check_count(run.rows / size);
+
+    for (uint64_t row = run.row, rows; status == SHORE_OK && row < run.row + run.rows; row += rows) {
+        shore_chunk chunk = shore_deal_row(size, spread->fragments, row);
+
+        rows = MIN(chunk.rows, run.row + run.rows - row);
+        status = chunks_add(chunks, (shore_run){row, rows}, chunk.fragment, chunk.local);
+    }
+    return status;
+}
+
+shore_status places_find(const struct spread *spread, uint64_t row, const shore_run *runs, size_t count,
+                         struct chunks *chunks)
+{
+    shore_status status = SHORE_OK;
+
+    if (spread->key)
+        return read_places(spread, row, runs, count, chunks);
+    for (size_t i = 0; status == SHORE_OK && i < count; i++)
+        status = deal(spread, (shore_run){row + runs[i].row, runs[i].rows}, chunks);
     return status;
 }
 
@@ -211,7 +239,7 @@ shore_status places_assign(const struct spread *spread, uint64_t row, const shor
         uint64_t missing = 0;
 
         chunks_clear(chunks);
-        shore_status status = rows ? places_read(spread, row, runs, count, chunks) : fail_memory();
+        shore_status status = rows ? read_places(spread, row, runs, count, chunks) : fail_memory();
         if (status == SHORE_OK)
             status = count_missing(spread, chunks, rows, &missing);
         if (status != SHORE_OK || missing == 0)

@@ -144,7 +144,7 @@ static shore_status take_rows(struct put *put)
 static shore_status find_keyed(const struct put *put, uint64_t row, struct chunks *chunks)
 {
     chunks_clear(chunks);
-    shore_status status = chunks_find(put->spread, row, put->runs, put->run_count, chunks);
+    shore_status status = places_find(put->spread, row, put->runs, put->run_count, chunks);
 
     for (size_t i = 0; status == SHORE_OK && i < chunks->count; i++) {
         if (chunks->all[i].fragment == OWNER)
@@ -200,7 +200,7 @@ static shore_status place(struct put *put, struct chunks *chunks)
     shore_status status = take_rows(put);
     if (status != SHORE_OK)
         return status;
-    return (is_key ? places_assign : chunks_find)(spread, count_of(spread->job->reply, "row"), put->runs,
+    return (is_key ? places_assign : places_find)(spread, count_of(spread->job->reply, "row"), put->runs,
                                                   put->run_count, chunks);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "coverage.h"
+#include "places.h"
 
 static shore_status find_chosen(const struct spread *spread, shore_run run, struct chunks *chunks)
 {
@@ -22,7 +23,7 @@ static shore_status find_chosen(const struct spread *spread, shore_run run, stru
         return fail_memory();
     for (size_t i = 0; i < json_array_size(ranges); i++)
         runs[i] = (shore_run){number_at(json_array_get(ranges, i), 0), number_at(json_array_get(ranges, i), 1)};
-    return chunks_find(spread, 0, runs, json_array_size(ranges), chunks);
+    return places_find(spread, 0, runs, json_array_size(ranges), chunks);
 }
 
 /* A fragment picks by its own numbers, which must therefore be multiples where the object's are. */
@@ -35,7 +36,7 @@ static shore_status find_at_level(const struct spread *spread, shore_run run, st
         return fail(SHORE_UNSUPPORTED,
                     "this level needs an object that is partitioned by a multiple of %" PRIu64 " rows", step);
 
-    shore_status status = chunks_find(spread, 0, &run, 1, &all);
+    shore_status status = places_find(spread, 0, &run, 1, &all);
     for (const struct chunk *chunk = all.all; status == SHORE_OK && chunk < all.all + all.count; chunk++) {
         uint64_t first = howmany(chunk->local, step);
         uint64_t end = howmany(chunk->local + chunk->run.rows, step);

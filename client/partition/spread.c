@@ -6,17 +6,6 @@
 #include "../remote/routing.h"
 #include "core/clock.h"
 
-static int copy_keys(json_t *task, json_t *source, const char *const *keys)
-{
-    int failed = 0;
-
-    for (; *keys; keys++) {
-        json_t *value = json_object_get(source, *keys);
-        failed |= value ? json_object_set_nocheck(task, *keys, value) : 0;
-    }
-    return failed;
-}
-
 json_t *spread_task(const struct spread *spread, const char *operation, const char *const *keys)
 {
     static const char *const shared[] = {"doid", "timeout", "workflow", "as_of", "draft", NULL};

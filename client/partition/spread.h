@@ -6,6 +6,7 @@
 #ifndef SHORE_CLIENT_PARTITION_SPREAD_H
 #define SHORE_CLIENT_PARTITION_SPREAD_H
 
+#include "../json_keys.h"
 #include "../remote/remote.h"
 #include "core/error.h"
 
@@ -34,7 +35,7 @@ spread_function spread_transfer;
 spread_function spread_snapshot;
 
 /* A new task with what all tasks about the object share, and with those keys of the job's that are listed. */
-#define SPREAD_TASK(spread, operation, ...) spread_task(spread, operation, (const char *const[]){__VA_ARGS__, NULL})
+#define SPREAD_TASK(spread, operation, ...) spread_task(spread, operation, KEYS(__VA_ARGS__))
 json_t *spread_task(const struct spread *spread, const char *operation, const char *const *keys);
 
 /* Returns the task with more keys, or NULL if memory ran out. Takes over both. */

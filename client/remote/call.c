@@ -247,9 +247,7 @@ shore_status call_run(struct remote *remote, struct node *node, struct job *job,
 
     shore_status status = options_adopt_timeout(job->dictionary);
     if (status == SHORE_OK)
-        status = lines_take(&node->lines, &line);
-    if (status == SHORE_OK)
-        status = node_connect(remote, node, line);
+        status = node_take_line(remote, node, &line);
     if (status == SHORE_OK) {
         call.conversation = conversation_new(line);
         call.conversation.detour_after =

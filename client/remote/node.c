@@ -19,7 +19,7 @@ static void say_goodbye(struct remote *remote, struct node *node)
     struct line *line;
 
     clock_set_timeout(GOODBYE_TIMEOUT);
-    if (lines_take(&node->lines, &line) == SHORE_OK && node_connect(remote, node, line) == SHORE_OK) {
+    if (node_take_line(remote, node, &line) == SHORE_OK) {
         struct conversation conversation = conversation_new(line);
         admission_resign(node->admission, &conversation);
     }
@@ -96,6 +96,13 @@ shore_status node_connect(struct remote *remote, struct node *node, struct line 
 
     shore_status status = connect_by(remote, node, relayed, line);
     return status == SHORE_OK || relayed || node_is_home(node) ? status : connect_by(remote, node, true, line);
+}
+
+shore_status node_take_line(struct remote *remote, struct node *node, struct line **line)
+{
+    shore_status status = lines_take(&node->lines, line);
+
+    return status == SHORE_OK ? node_connect(remote, node, *line) : status;
 }
 
 void node_change_way(struct node *node, const struct line *line)

@@ -35,6 +35,9 @@ shore_status node_add(struct remote *remote, json_t *redirect, struct node **nod
 /* Connects a line by the present way, unless it is so already. */
 shore_status node_connect(struct remote *remote, struct node *node, struct line *line);
 
+/* Takes one of its lines, and connects it. The caller gives *line back, whatever the result. */
+shore_status node_take_line(struct remote *remote, struct node *node, struct line **line);
+
 /* Has calls take the other way than the one on which this line has met silence. */
 void node_change_way(struct node *node, const struct line *line);
 

@@ -94,9 +94,7 @@ static shore_status say_hello(struct remote *remote)
     struct admission *admission = NULL;
     struct line *line;
 
-    shore_status status = lines_take(&remote->home.lines, &line);
-    if (status == SHORE_OK)
-        status = node_connect(remote, &remote->home, line);
+    shore_status status = node_take_line(remote, &remote->home, &line);
     if (status == SHORE_OK) {
         struct conversation conversation = conversation_new(line);
         conversation.absent_after =

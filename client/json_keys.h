@@ -1,0 +1,22 @@
+/* Passes some keys of a JSON object on to another. */
+#ifndef SHORE_CLIENT_JSON_KEYS_H
+#define SHORE_CLIENT_JSON_KEYS_H
+
+#include <jansson.h>
+
+/* A list of keys, as copy_keys takes it. */
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Skips those that `from` lacks. `keys` ends with NULL. Nonzero if memory ran out, or `to` is NULL. */
+static inline int copy_keys(json_t *to, json_t *from, const char *const *keys)
+{
+    int failed = !to;
+
+    for (; *keys; keys++) {
+        json_t *value = json_object_get(from, *keys);
+        failed |= value && json_object_set_nocheck(to, *keys, value) != 0;
+    }
+    return failed;
+}
+
+#endif

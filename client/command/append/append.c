@@ -6,12 +6,12 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "array/frozen.h"
 #include "assembly.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "readers.h"
-#include "transfer/frozen.h"
 #include "transfer/importer.h"
 
 enum {

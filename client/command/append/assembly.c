@@ -4,8 +4,8 @@
 #include "join.h"
 #include "library.h"
 #include "output.h"
+#include "records/origin.h"
 #include "survey.h"
-#include "transfer/origin.h"
 
 #define USUAL_DIMENSION "time"
 #define ROWS "row"

@@ -3,7 +3,7 @@
 
 #include "epochs.h"
 #include "library.h"
-#include "transfer/packing.h"
+#include "records/packing.h"
 
 static shore_status describe(const struct series *series, const char *doid, const char *column, bool with_digest,
                              json_t **description)

@@ -2,8 +2,8 @@
 #ifndef SHORE_COMMAND_APPEND_PIECE_H
 #define SHORE_COMMAND_APPEND_PIECE_H
 
+#include "array/window.h"
 #include "series.h"
-#include "transfer/window.h"
 
 /* It owns the doid, the description and the window's options. */
 struct piece {

@@ -5,12 +5,12 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "array/boxes.h"
 #include "library.h"
 #include "output.h"
+#include "records/origin.h"
+#include "records/packing.h"
 #include "survey.h"
-#include "transfer/boxes.h"
-#include "transfer/origin.h"
-#include "transfer/packing.h"
 
 struct rewriting {
     const struct piece *part;

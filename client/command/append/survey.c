@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "library.h"
-#include "transfer/origin.h"
-#include "transfer/packing.h"
+#include "records/origin.h"
+#include "records/packing.h"
 
 /* The details of the formats that say what the stored values mean. */
 static const char *const meanings[] = {"bitfield", "elements", "enum", "numpy"};

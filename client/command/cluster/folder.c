@@ -6,9 +6,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "../key_files.h"
 #include "client/json_calls.h"
 #include "core/clock.h"
+#include "key_files.h"
 
 #define READY "ready "
 #define FAILED "shored: "

@@ -13,7 +13,7 @@
 
 #include <limits.h>
 
-#include "../command.h"
+#include "command.h"
 
 typedef struct {
     char text[PATH_MAX + NAME_MAX];

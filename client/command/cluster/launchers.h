@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "../command.h"
+#include "command.h"
 
 struct launch {
     const char *folder;

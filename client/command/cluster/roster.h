@@ -2,7 +2,7 @@
 #ifndef SHORE_COMMAND_CLUSTER_ROSTER_H
 #define SHORE_COMMAND_CLUSTER_ROSTER_H
 
-#include "../command.h"
+#include "command.h"
 
 #define SCOPED_ROSTER __attribute__((cleanup(roster_clear))) struct roster
 

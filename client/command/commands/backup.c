@@ -3,14 +3,14 @@
 #include <sys/stat.h>
 
 #include "bindings/casacore/directory/files.h"
+#include "files/store_copy.h"
+#include "files/target.h"
+#include "files/workspace.h"
 #include "flags.h"
 #include "join.h"
 #include "library.h"
 #include "output.h"
 #include "restoring.h"
-#include "store_copy.h"
-#include "transfer/target.h"
-#include "workspace.h"
 
 static shore_status renew(struct invocation *invocation)
 {

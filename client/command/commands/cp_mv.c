@@ -1,8 +1,8 @@
 /* `shore cp` and `shore mv`: copy and move within a store, or to another. */
+#include "array/window.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
-#include "transfer/window.h"
 
 #define OPERANDS "DOID TO_DOID | DOID COLUMN TO_DOID [TO_COLUMN]"
 

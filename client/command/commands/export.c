@@ -1,10 +1,10 @@
 /* `shore export`: makes a file of an object. */
+#include "array/frozen.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "tables.h"
 #include "transfer/exporter.h"
-#include "transfer/frozen.h"
 
 /* Sets table->pointer if the operand is a table's directory. */
 static shore_status open_source(struct invocation *invocation, struct table *table)

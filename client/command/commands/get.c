@@ -2,17 +2,17 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "array/boxes.h"
+#include "array/frozen.h"
+#include "array/printer.h"
+#include "array/processed.h"
 #include "core/clock.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
+#include "records/record.h"
 #include "tables.h"
-#include "transfer/boxes.h"
 #include "transfer/exporter.h"
-#include "transfer/frozen.h"
-#include "transfer/printer.h"
-#include "transfer/processed.h"
-#include "transfer/record.h"
 
 /* Waits until the column reaches the last row that is asked for. The gets have the time that is left, for gaps. */
 static shore_status await_rows(const struct invocation *invocation, json_t *options)

@@ -2,15 +2,15 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "array/boxes.h"
 #include "bindings/casacore/directory/files.h"
 #include "core/loader.h"
+#include "files/target.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "plot/scales.h"
 #include "tables.h"
-#include "transfer/boxes.h"
-#include "transfer/target.h"
 
 enum {
     USUAL_WIDTH = 800,

@@ -1,11 +1,11 @@
 /* `shore put`: writes rows of a column from a file or the command line, and sets attributes. */
+#include "array/boxes.h"
+#include "array/values.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
-#include "transfer/boxes.h"
-#include "transfer/pump.h"
+#include "records/pump.h"
 #include "transfer/source.h"
-#include "transfer/values.h"
 
 struct put {
     shore_importer table; /* first, so that the plugin's pointer leads here */

@@ -5,11 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "files/store_copy.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "restoring.h"
-#include "store_copy.h"
 
 /* One may be newer than the backup, and would show freed cells as if they were data. */
 static shore_status withdraw_published(const char *directory)

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "client/address.h"
-#include "client/join.h"
 #include "core/loader.h"
 #include "flags.h"
+#include "join.h"
 #include "library.h"
 
 #define PRELOAD_LIBRARY "libshore_preload.so"

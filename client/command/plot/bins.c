@@ -1,8 +1,8 @@
 /* Reduces a window, of any size, to one bin for each point of a figure. */
 #include "bins.h"
 
-#include "transfer/packing.h"
-#include "transfer/values.h"
+#include "array/values.h"
+#include "records/packing.h"
 
 #define OUTLIER_SHARE 0.005
 #define SERIES_PADDING 0.04

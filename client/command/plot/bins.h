@@ -2,8 +2,8 @@
 #ifndef SHORE_COMMAND_PLOT_BINS_H
 #define SHORE_COMMAND_PLOT_BINS_H
 
+#include "array/window.h"
 #include "figure.h"
-#include "transfer/window.h"
 
 enum part {
     PART_ABS,

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "library.h"
-#include "transfer/packing.h"
+#include "records/packing.h"
 
 enum {
     PIXELS_PER_TICK = 90

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 
 #include "bindings/casacore/directory/files.h"
+#include "files/target.h"
+#include "files/workspace.h"
 #include "join.h"
 #include "library.h"
 #include "signals.h"
-#include "target.h"
-#include "workspace.h"
 
 static shore_status make_scratch(char **scratch)
 {

@@ -1,9 +1,9 @@
 /* Runs the import and export of a format whose files are directories. */
-#ifndef SHORE_COMMAND_DIRECTORIES_H
-#define SHORE_COMMAND_DIRECTORIES_H
+#ifndef SHORE_COMMAND_TRANSFER_DIRECTORIES_H
+#define SHORE_COMMAND_TRANSFER_DIRECTORIES_H
 
+#include "array/window.h"
 #include "source.h"
-#include "window.h"
 
 /* Like importer_run. */
 shore_status directories_import(const struct source *source, shore_t *store, const char *doid, size_t *columns);

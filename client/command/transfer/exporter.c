@@ -1,16 +1,16 @@
 /* Runs a format plugin's export into a file that appears whole or not at all. */
 #include "exporter.h"
 
-#include "attributes.h"
-#include "datasets.h"
 #include "directories.h"
+#include "files/target.h"
 #include "formats.h"
 #include "join.h"
 #include "library.h"
-#include "origin.h"
 #include "output.h"
-#include "pump.h"
-#include "target.h"
+#include "records/attributes.h"
+#include "records/datasets.h"
+#include "records/origin.h"
+#include "records/pump.h"
 
 struct export_state {
     shore_exporter table; /* first, so that the plugin's pointer leads here */

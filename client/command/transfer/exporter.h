@@ -1,8 +1,8 @@
 /* Runs a format plugin's export into a file that appears whole or not at all. */
-#ifndef SHORE_COMMAND_EXPORTER_H
-#define SHORE_COMMAND_EXPORTER_H
+#ifndef SHORE_COMMAND_TRANSFER_EXPORTER_H
+#define SHORE_COMMAND_TRANSFER_EXPORTER_H
 
-#include "window.h"
+#include "array/window.h"
 
 /* Writes the object that the window names or, if it names a column, just what it shows. The file is standard output if
  * `path` is "-". Follows --format and --overwrite. */

@@ -1,6 +1,6 @@
 /* Loads the format plugins, and picks the one for a file. */
-#ifndef SHORE_COMMAND_FORMATS_H
-#define SHORE_COMMAND_FORMATS_H
+#ifndef SHORE_COMMAND_TRANSFER_FORMATS_H
+#define SHORE_COMMAND_TRANSFER_FORMATS_H
 
 #include <shore/format.h>
 

@@ -1,14 +1,14 @@
 /* Runs a format plugin's import into a draft object. */
 #include "importer.h"
 
-#include "attributes.h"
-#include "boxes.h"
+#include "array/boxes.h"
 #include "directories.h"
 #include "join.h"
 #include "library.h"
-#include "origin.h"
 #include "output.h"
-#include "pump.h"
+#include "records/attributes.h"
+#include "records/origin.h"
+#include "records/pump.h"
 
 struct import {
     shore_importer table; /* first, so that the plugin's pointer leads here */

@@ -1,8 +1,8 @@
 /* Runs a format plugin's import into a draft object. */
-#ifndef SHORE_COMMAND_IMPORTER_H
-#define SHORE_COMMAND_IMPORTER_H
+#ifndef SHORE_COMMAND_TRANSFER_IMPORTER_H
+#define SHORE_COMMAND_TRANSFER_IMPORTER_H
 
-#include "sink.h"
+#include "array/sink.h"
 #include "source.h"
 
 /* The caller publishes the draft `doid`. *columns is how many it has, with those of its sub-objects. A directory needs

@@ -1,6 +1,6 @@
 /* A file that is to be read, with the format that its content calls for. */
-#ifndef SHORE_COMMAND_SOURCE_H
-#define SHORE_COMMAND_SOURCE_H
+#ifndef SHORE_COMMAND_TRANSFER_SOURCE_H
+#define SHORE_COMMAND_TRANSFER_SOURCE_H
 
 #include "formats.h"
 

@@ -3,7 +3,7 @@
 
 #include <byteswap.h>
 
-#include "elements.h"
+#include "array/elements.h"
 
 static inline void swap_units(char *data, size_t size, size_t unit)
 {

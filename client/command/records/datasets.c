@@ -3,10 +3,10 @@
 
 #include <sys/param.h>
 
-#include "boxes.h"
+#include "array/boxes.h"
+#include "array/values.h"
 #include "encode.h"
 #include "origin.h"
-#include "values.h"
 
 struct measurement {
     const struct window *window;

@@ -1,6 +1,6 @@
 /* Prints the values in a window, however many, for people or as JSON. */
-#ifndef SHORE_COMMAND_PRINTER_H
-#define SHORE_COMMAND_PRINTER_H
+#ifndef SHORE_COMMAND_ARRAY_PRINTER_H
+#define SHORE_COMMAND_ARRAY_PRINTER_H
 
 #include "window.h"
 

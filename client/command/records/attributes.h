@@ -1,8 +1,8 @@
 /* Converts between a file's attributes, which are small datasets, and the typed JSON attributes of a store.
  *
  * Text of variable length becomes plain JSON and text of fixed width gets a type, so each goes back as it came. */
-#ifndef SHORE_COMMAND_ATTRIBUTES_H
-#define SHORE_COMMAND_ATTRIBUTES_H
+#ifndef SHORE_COMMAND_RECORDS_ATTRIBUTES_H
+#define SHORE_COMMAND_RECORDS_ATTRIBUTES_H
 
 #include <shore/format.h>
 

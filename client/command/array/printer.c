@@ -7,7 +7,7 @@
 
 #include "boxes.h"
 #include "output.h"
-#include "record.h"
+#include "records/record.h"
 #include "values.h"
 
 struct printer {

@@ -1,6 +1,6 @@
 /* Cuts an array into boxes that fit in memory, and visits them. */
-#ifndef SHORE_COMMAND_BOXES_H
-#define SHORE_COMMAND_BOXES_H
+#ifndef SHORE_COMMAND_ARRAY_BOXES_H
+#define SHORE_COMMAND_ARRAY_BOXES_H
 
 #include <shore/format.h>
 

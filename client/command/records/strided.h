@@ -1,6 +1,6 @@
 /* Copies elements between a strided array and packed C order. */
-#ifndef SHORE_COMMAND_STRIDED_H
-#define SHORE_COMMAND_STRIDED_H
+#ifndef SHORE_COMMAND_RECORDS_STRIDED_H
+#define SHORE_COMMAND_RECORDS_STRIDED_H
 
 #include <shore/format.h>
 

@@ -1,6 +1,6 @@
 /* Has the disk take an import's cells while more are being read, so that little is left when they must be durable. */
-#ifndef SHORE_COMMAND_WRITEBACK_H
-#define SHORE_COMMAND_WRITEBACK_H
+#ifndef SHORE_COMMAND_ARRAY_WRITEBACK_H
+#define SHORE_COMMAND_ARRAY_WRITEBACK_H
 
 #include <shore.h>
 

@@ -1,6 +1,6 @@
 /* Where the calls of an import go: to a store, or through a pipe to the process that has opened it. */
-#ifndef SHORE_COMMAND_SINK_H
-#define SHORE_COMMAND_SINK_H
+#ifndef SHORE_COMMAND_ARRAY_SINK_H
+#define SHORE_COMMAND_ARRAY_SINK_H
 
 #include <stdio.h>
 

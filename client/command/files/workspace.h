@@ -1,6 +1,6 @@
 /* A directory in which something is made before it gets its name. */
-#ifndef SHORE_COMMAND_WORKSPACE_H
-#define SHORE_COMMAND_WORKSPACE_H
+#ifndef SHORE_COMMAND_FILES_WORKSPACE_H
+#define SHORE_COMMAND_FILES_WORKSPACE_H
 
 #include <shore/types.h>
 

@@ -3,12 +3,12 @@
 
 #include <sys/param.h>
 
-#include "boxes.h"
+#include "array/boxes.h"
+#include "array/values.h"
 #include "decode.h"
 #include "encode.h"
 #include "join.h"
 #include "output.h"
-#include "values.h"
 
 /* As JSON, an element takes about a hundred bytes of memory. */
 enum {

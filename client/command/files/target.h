@@ -1,6 +1,6 @@
 /* A file that is being written, and that gets its name only once it is whole and on the disk. */
-#ifndef SHORE_COMMAND_TARGET_H
-#define SHORE_COMMAND_TARGET_H
+#ifndef SHORE_COMMAND_FILES_TARGET_H
+#define SHORE_COMMAND_FILES_TARGET_H
 
 #include <shore/format.h>
 

@@ -1,6 +1,6 @@
 /* A run of elements in the form in which a column holds them. */
-#ifndef SHORE_COMMAND_ELEMENTS_H
-#define SHORE_COMMAND_ELEMENTS_H
+#ifndef SHORE_COMMAND_ARRAY_ELEMENTS_H
+#define SHORE_COMMAND_ARRAY_ELEMENTS_H
 
 #include <math.h>
 #include <shore.h>

@@ -1,6 +1,6 @@
 /* Reverses the byte order of a field's elements. */
-#ifndef SHORE_COMMAND_BYTE_ORDER_H
-#define SHORE_COMMAND_BYTE_ORDER_H
+#ifndef SHORE_COMMAND_RECORDS_BYTE_ORDER_H
+#define SHORE_COMMAND_RECORDS_BYTE_ORDER_H
 
 #include "record.h"
 

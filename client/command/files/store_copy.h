@@ -1,6 +1,6 @@
 /* Copies the files of a store that is in use. */
-#ifndef SHORE_COMMAND_STORE_COPY_H
-#define SHORE_COMMAND_STORE_COPY_H
+#ifndef SHORE_COMMAND_FILES_STORE_COPY_H
+#define SHORE_COMMAND_FILES_STORE_COPY_H
 
 #include <shore/types.h>
 

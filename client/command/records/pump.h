@@ -1,9 +1,9 @@
 /* Moves a dataset's records, box by box, between a format plugin and one window for each of their fields. */
-#ifndef SHORE_COMMAND_PUMP_H
-#define SHORE_COMMAND_PUMP_H
+#ifndef SHORE_COMMAND_RECORDS_PUMP_H
+#define SHORE_COMMAND_RECORDS_PUMP_H
 
+#include "array/window.h"
 #include "record.h"
-#include "window.h"
 
 struct pump {
     const shore_dataset *dataset;

@@ -1,6 +1,6 @@
 /* Keeps what a transfer reads in one state, while writers go on. */
-#ifndef SHORE_COMMAND_FROZEN_H
-#define SHORE_COMMAND_FROZEN_H
+#ifndef SHORE_COMMAND_ARRAY_FROZEN_H
+#define SHORE_COMMAND_ARRAY_FROZEN_H
 
 #include "command.h"
 

@@ -1,8 +1,8 @@
 /* Turns a field of a file's records into the elements of a column. */
-#ifndef SHORE_COMMAND_DECODE_H
-#define SHORE_COMMAND_DECODE_H
+#ifndef SHORE_COMMAND_RECORDS_DECODE_H
+#define SHORE_COMMAND_RECORDS_DECODE_H
 
-#include "elements.h"
+#include "array/elements.h"
 #include "record.h"
 
 /* May change the records, and may borrow from them. Strings that are not all UTF-8 come out as bytes. */

@@ -1,6 +1,6 @@
 /* Converts between elements and JSON, as docs/api.md lays down for typed attributes. */
-#ifndef SHORE_COMMAND_VALUES_H
-#define SHORE_COMMAND_VALUES_H
+#ifndef SHORE_COMMAND_ARRAY_VALUES_H
+#define SHORE_COMMAND_ARRAY_VALUES_H
 
 #include <shore/format.h>
 

@@ -1,6 +1,6 @@
 /* Presents some rows of a column, and a slice of their cells, as an array whose boxes can be put and got. */
-#ifndef SHORE_COMMAND_WINDOW_H
-#define SHORE_COMMAND_WINDOW_H
+#ifndef SHORE_COMMAND_ARRAY_WINDOW_H
+#define SHORE_COMMAND_ARRAY_WINDOW_H
 
 #include <shore/format.h>
 

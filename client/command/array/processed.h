@@ -1,7 +1,7 @@
 /* Holds the result of a get with `where`, a level or steps. Only the store knows which cells make a part of it, so it
  * is got whole: into memory or, if it is large, into an unnamed file. */
-#ifndef SHORE_COMMAND_PROCESSED_H
-#define SHORE_COMMAND_PROCESSED_H
+#ifndef SHORE_COMMAND_ARRAY_PROCESSED_H
+#define SHORE_COMMAND_ARRAY_PROCESSED_H
 
 #include "window.h"
 

@@ -7,7 +7,7 @@
 
 #include "bindings/casacore/directory/files.h"
 #include "boxes.h"
-#include "source.h"
+#include "transfer/source.h"
 
 static shore_status get_rows(const struct window *stored, json_t *options, uint64_t rows, shore_cells *cells)
 {

@@ -1,9 +1,9 @@
 /* What a column or an object was in its file, where it does not say so itself: kept in an attribute, for export. */
-#ifndef SHORE_COMMAND_ORIGIN_H
-#define SHORE_COMMAND_ORIGIN_H
+#ifndef SHORE_COMMAND_RECORDS_ORIGIN_H
+#define SHORE_COMMAND_RECORDS_ORIGIN_H
 
+#include "array/window.h"
 #include "record.h"
-#include "window.h"
 
 #define ORIGIN_ATTRIBUTE "_shore_origin"
 

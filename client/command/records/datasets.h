@@ -1,8 +1,8 @@
 /* Works out which datasets the columns of an object make in a file. */
-#ifndef SHORE_COMMAND_DATASETS_H
-#define SHORE_COMMAND_DATASETS_H
+#ifndef SHORE_COMMAND_RECORDS_DATASETS_H
+#define SHORE_COMMAND_RECORDS_DATASETS_H
 
-#include "window.h"
+#include "array/window.h"
 
 struct datasets {
     shore_dataset *all; /* in the order of their first columns */

@@ -1,6 +1,6 @@
 /* Flattens the type of a dataset's records into fields, each of which is one column. */
-#ifndef SHORE_COMMAND_RECORD_H
-#define SHORE_COMMAND_RECORD_H
+#ifndef SHORE_COMMAND_RECORDS_RECORD_H
+#define SHORE_COMMAND_RECORDS_RECORD_H
 
 #include "strided.h"
 

@@ -1,8 +1,8 @@
 /* Turns the elements of a column into a field of a file's records. */
-#ifndef SHORE_COMMAND_ENCODE_H
-#define SHORE_COMMAND_ENCODE_H
+#ifndef SHORE_COMMAND_RECORDS_ENCODE_H
+#define SHORE_COMMAND_RECORDS_ENCODE_H
 
-#include "elements.h"
+#include "array/elements.h"
 #include "record.h"
 
 /* The records may point into `elements`, which this may rearrange, and which are good for nothing else afterwards. A

@@ -1,7 +1,7 @@
 /* Moves a dataset's records, box by box, between a format plugin and one window for each of their fields. */
 #include "pump.h"
 
-#include "boxes.h"
+#include "array/boxes.h"
 #include "core/pool.h"
 #include "decode.h"
 #include "encode.h"

@@ -1,9 +1,9 @@
 /* What the numbers of a column stand for, by the attributes of the CF conventions. */
-#ifndef SHORE_COMMAND_PACKING_H
-#define SHORE_COMMAND_PACKING_H
+#ifndef SHORE_COMMAND_RECORDS_PACKING_H
+#define SHORE_COMMAND_RECORDS_PACKING_H
 
+#include "array/elements.h"
 #include "core/error.h"
-#include "elements.h"
 
 /* The descriptions are those of a query of a column. */
 

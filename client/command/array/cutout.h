@@ -1,6 +1,6 @@
 /* Copies a box out of cells that are in memory. */
-#ifndef SHORE_COMMAND_CUTOUT_H
-#define SHORE_COMMAND_CUTOUT_H
+#ifndef SHORE_COMMAND_ARRAY_CUTOUT_H
+#define SHORE_COMMAND_ARRAY_CUTOUT_H
 
 #include <shore/format.h>
 

@@ -1,6 +1,7 @@
 /* Prints the result of a query for people. */
 #include "description.h"
 
+#include "json_keys.h"
 #include "output.h"
 
 enum {
@@ -35,8 +36,6 @@ static shore_status print_keys(json_t *object, const char *const *keys)
     return status;
 }
 
-#define PRINT_KEYS(object, ...) print_keys(object, (const char *const[]){__VA_ARGS__, NULL})
-
 static double number_at(json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
@@ -58,7 +57,7 @@ static shore_status print_column(const char *name, json_t *column)
     json_t *encodings = json_object_get(column, "encodings");
 
     output_line(stdout, "%s", name);
-    shore_status status = PRINT_KEYS(column, "datatype", "shape", "dimensions", "rows", "on_put", "on_get");
+    shore_status status = print_keys(column, KEYS("datatype", "shape", "dimensions", "rows", "on_put", "on_get"));
     output_line(stdout, LABEL "%s", "stored", output_size(number_at(column, "stored_bytes")).text);
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(encodings); i++)
         status = print_encoding(json_array_get(encodings, i));
@@ -92,7 +91,7 @@ static shore_status print_findings(json_t *report)
         print_chosen(report);
     if (statistics)
         output_line(stdout, "statistics");
-    shore_status status = PRINT_KEYS(statistics, "count", "missing", "min", "max", "mean", "std");
+    shore_status status = print_keys(statistics, KEYS("count", "missing", "min", "max", "mean", "std"));
     if (json_object_get(report, "bytes_read"))
         output_line(stdout, "read %s", output_size(number_at(report, "bytes_read")).text);
     if (json_is_string(json_object_get(report, "digest")))

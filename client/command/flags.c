@@ -139,12 +139,7 @@ json_t *flags_pick(const struct invocation *invocation, const char *const *keys)
 {
     json_auto_t *picked = json_object();
 
-    for (; *keys; keys++) {
-        json_t *value = flag_value(invocation, *keys);
-        if (value && json_object_set(picked, *keys, value) != 0)
-            return NULL;
-    }
-    return json_incref(picked);
+    return copy_keys(picked, invocation->flags, keys) == 0 ? json_incref(picked) : NULL;
 }
 
 static shore_status add_recipe(struct invocation *invocation, json_t *name)

@@ -3,6 +3,7 @@
 #define SHORE_COMMAND_FLAGS_H
 
 #include "command.h"
+#include "json_keys.h"
 
 json_t *parse_text(const char *text);
 json_t *parse_count(const char *text);
@@ -26,7 +27,7 @@ json_t *parse_names(const char *text);
 json_t *parse_counts(const char *text);
 
 /* A new object with those of the flags named that were given. NULL if memory ran out. */
-#define PICK_FLAGS(invocation, ...) flags_pick(invocation, (const char *const[]){__VA_ARGS__, NULL})
+#define PICK_FLAGS(invocation, ...) flags_pick(invocation, KEYS(__VA_ARGS__))
 #define PICK_STEPS(invocation) PICK_FLAGS(invocation, "process", "on_put", "on_get")
 json_t *flags_pick(const struct invocation *invocation, const char *const *keys);
 

@@ -53,8 +53,7 @@ static shore_status rewrite_box(void *context, const shore_box *box)
     AUTO_ELEMENTS stored = {0};
     AUTO_ELEMENTS values = {rewriting->target.datatype};
 
-    shore_status status =
-        window_get(&rewriting->part->window, box, NULL, box_records(box) > 1 ? BOX_BYTES : 0, &stored);
+    shore_status status = window_get(&rewriting->part->window, box, NULL, box_text_limit(box), &stored);
     if (status == SHORE_OK && rewriting->unpacks)
         status = packing_unpack(rewriting->part->description, &stored, &values);
     if (status == SHORE_OK && rewriting->unpacks)

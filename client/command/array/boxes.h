@@ -9,6 +9,11 @@ enum {
     BOX_BYTES = 16 << 20
 };
 
+/* The memory for a string: an offset, and a guess at the length. A box whose strings are longer is cut further. */
+enum {
+    TEXT_COST = 32
+};
+
 struct boxes {
     const char *name; /* for the progress line; NULL for none */
     shore_box whole;
@@ -32,6 +37,12 @@ shore_box box_of_dataset(const shore_dataset *dataset);
 static inline uint64_t box_records(const shore_box *box)
 {
     return shore_product(box->count, box->rank);
+}
+
+/* The most that its strings or bytes may take before it is cut further; 0, for no limit, if it cannot be. */
+static inline size_t box_text_limit(const shore_box *box)
+{
+    return box_records(box) > 1 ? BOX_BYTES : 0;
 }
 
 #endif

@@ -35,6 +35,17 @@ static inline bool is_variable(shore_datatype datatype)
     return shore_datatype_size(datatype) == 0;
 }
 
+static inline bool is_float(shore_datatype datatype)
+{
+    return datatype == SHORE_FLOAT32 || datatype == SHORE_FLOAT64;
+}
+
+/* Of single precision. */
+static inline bool is_single(shore_datatype datatype)
+{
+    return datatype == SHORE_FLOAT32 || datatype == SHORE_COMPLEX64;
+}
+
 static inline bool is_complex(shore_datatype datatype)
 {
     return datatype == SHORE_COMPLEX64 || datatype == SHORE_COMPLEX128;

@@ -7,7 +7,6 @@
 
 #include "boxes.h"
 #include "output.h"
-#include "records/record.h"
 #include "values.h"
 
 struct printer {
@@ -34,9 +33,9 @@ static void print_real(double real, bool single, const char *format)
 
 static bool print_plain_number(const struct elements *elements, uint64_t index)
 {
-    bool single = elements->datatype == SHORE_FLOAT32 || elements->datatype == SHORE_COMPLEX64;
+    bool single = is_single(elements->datatype);
 
-    if (!is_complex(elements->datatype) && !single && elements->datatype != SHORE_FLOAT64)
+    if (!is_complex(elements->datatype) && !is_float(elements->datatype))
         return false;
     print_real(value_real(elements, index, 0), single, "%.*g");
     if (is_complex(elements->datatype))
@@ -99,8 +98,7 @@ static shore_status print_box(void *context, const shore_box *box)
     uint64_t count = box_records(box);
     AUTO_ELEMENTS elements = {0};
 
-    shore_status status =
-        hollow ? SHORE_OK : window_get(printer->window, box, NULL, count > 1 ? BOX_BYTES : 0, &elements);
+    shore_status status = hollow ? SHORE_OK : window_get(printer->window, box, NULL, box_text_limit(box), &elements);
     for (uint64_t i = 0; status == SHORE_OK && i < count && !ferror(stdout); i++) {
         begin_item(printer);
         if (hollow)

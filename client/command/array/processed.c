@@ -7,7 +7,7 @@
 
 #include "bindings/casacore/directory/files.h"
 #include "boxes.h"
-#include "transfer/source.h"
+#include "files/temporary.h"
 
 static shore_status get_rows(const struct window *stored, json_t *options, uint64_t rows, shore_cells *cells)
 {
@@ -29,7 +29,7 @@ bool processed_by_default(const struct window *stored)
     shore_cells none = {0};
 
     shore_status status = get_rows(stored, options, 0, &none);
-    json_auto_t *reply = json_loads(shore_reply(), 0, NULL);
+    json_auto_t *reply = library_reply();
     shore_free(none.data);
     shore_free(none.offsets);
     return status != SHORE_OK || !reply || json_object_get(reply, "processed");
@@ -40,15 +40,14 @@ static shore_status map_file(struct processed *processed, size_t size)
 {
     AUTO_DESCRIPTOR file = -1;
 
-    shore_status status = source_temporary_file(&file);
+    shore_status status = temporary_file(&file);
     if (status != SHORE_OK)
         return status;
 
     int number = posix_fallocate(file, 0, (off_t)size);
     void *memory = number ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (memory == MAP_FAILED)
-        return fail_errno(number ? number : errno, "cannot hold the result in %s ($TMPDIR)",
-                          source_temporary_directory());
+        return fail_errno(number ? number : errno, "cannot hold the result in %s ($TMPDIR)", temporary_directory());
     processed->memory = memory;
     processed->mapped = size;
     return SHORE_OK;

@@ -11,11 +11,6 @@
 
 #include "core/error.h"
 
-static bool is_single(shore_datatype datatype)
-{
-    return datatype == SHORE_FLOAT32 || datatype == SHORE_COMPLEX64;
-}
-
 static bool is_signed(shore_datatype datatype)
 {
     return datatype == SHORE_INT8 || datatype == SHORE_INT16 || datatype == SHORE_INT32 || datatype == SHORE_INT64;
@@ -259,11 +254,6 @@ shore_status value_parse(json_t *value, shore_datatype datatype, const shore_box
         status = fail_memory();
     elements->memory = elements->data;
     return status;
-}
-
-json_t *shape_to_json(const uint64_t *lengths, uint32_t rank)
-{
-    return value_of_elements(&(struct elements){SHORE_UINT64, rank, (char *)lengths}, &(uint64_t){rank}, 1);
 }
 
 shore_box shape_from_json(json_t *lengths)

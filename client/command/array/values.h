@@ -2,6 +2,7 @@
 #ifndef SHORE_COMMAND_ARRAY_VALUES_H
 #define SHORE_COMMAND_ARRAY_VALUES_H
 
+#include <shore/extent.h>
 #include <shore/format.h>
 
 #include "elements.h"
@@ -22,8 +23,7 @@ shore_box value_shape(json_t *value, shore_datatype datatype);
 /* Reads nested lists of this shape, or fails. `elements` needs clearing either way. */
 shore_status value_parse(json_t *value, shore_datatype datatype, const shore_box *shape, struct elements *elements);
 
-/* A shape as a new JSON array, and back. */
-json_t *shape_to_json(const uint64_t *lengths, uint32_t rank);
+/* The reverse of shore_shape_to_json. */
 shore_box shape_from_json(json_t *lengths);
 
 #endif

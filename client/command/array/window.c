@@ -1,12 +1,11 @@
 /* Presents some rows of a column, and a slice of their cells, as an array whose boxes can be put and got. */
 #include "window.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
 #include "boxes.h"
 #include "cutout.h"
-#include "library.h"
+#include "json_keys.h"
 #include "values.h"
 
 void window_cover(struct window *window, json_t *column)
@@ -17,95 +16,6 @@ void window_cover(struct window *window, json_t *column)
     window->box = (shore_box){.rank = MIN(cell.rank, SHORE_MAX_DIMS) + 1};
     window->box.count[0] = (uint64_t)json_integer_value(json_object_get(column, "rows"));
     memcpy(window->box.count + 1, cell.count, SHORE_MAX_DIMS * sizeof *cell.count);
-}
-
-shore_status window_narrow_rows(struct window *window, const struct invocation *invocation)
-{
-    uint64_t present = window->box.count[0];
-    uint64_t row = flag_count(invocation, "row", 0);
-    uint64_t rows = flag_count(invocation, "rows", present - MIN(row, present));
-
-    if (row + rows > present && !window->fill)
-        return fail(SHORE_UNWRITTEN, "%s/%s has only %" PRIu64 " rows", window->doid, window->column, present);
-    window->box.start[0] = row;
-    window->box.count[0] = rows;
-    return SHORE_OK;
-}
-
-/* An empty number leaves *number as it is. A negative one counts from `end`. */
-static bool parse_number(const char *text, int64_t end, int64_t *number)
-{
-    char *rest;
-
-    if (!text || !text[strspn(text, " ")])
-        return true;
-    *number = strtoll(text, &rest, 10);
-    if (*number < 0)
-        *number += end;
-    return !rest[strspn(rest, " ")];
-}
-
-static bool narrow_axis(struct window *window, uint32_t axis, char *text)
-{
-    int64_t length = (int64_t)window->box.count[axis];
-    bool is_index = !strchr(text, ':') && text[strspn(text, " ")];
-    int64_t start = 0;
-    int64_t stop = length;
-    int64_t step = 1;
-
-    if (!parse_number(strsep(&text, ":"), length, &start) || !parse_number(strsep(&text, ":"), length, &stop) ||
-        !parse_number(strsep(&text, ":"), 0, &step) || text || start < 0 || start > length - is_index)
-        return false;
-    if (is_index)
-        stop = start + 1;
-    if (stop < start || stop > length || step < 1)
-        return false;
-
-    window->box.start[axis] = (uint64_t)start;
-    window->box.count[axis] = howmany((uint64_t)(stop - start), (uint64_t)step);
-    window->step[axis] = (uint64_t)step;
-    return true;
-}
-
-shore_status window_narrow_cells(struct window *window, const char *slice)
-{
-    if (!slice)
-        return SHORE_OK;
-
-    SHORE_AUTO_FREE char *copy = strdup(slice);
-    if (!copy)
-        return fail_memory();
-
-    window->sliced = true;
-    char *rest = copy;
-    for (uint32_t axis = 1; rest; axis++) {
-        if (axis == window->box.rank)
-            return fail(SHORE_INVALID, "the slice %s has more axes than the %" PRIu32 " of a cell of %s/%s", slice,
-                        axis - 1, window->doid, window->column);
-        if (!narrow_axis(window, axis, strsep(&rest, ",")))
-            return fail(SHORE_INVALID,
-                        "part %" PRIu32 " of the slice %s is not INDEX or START:STOP:STEP within a length of %" PRIu64,
-                        axis, slice, window->box.count[axis]);
-    }
-    return SHORE_OK;
-}
-
-shore_status window_select(struct window *window, const struct invocation *invocation, json_t *options,
-                           json_t **description)
-{
-    json_auto_t *column = NULL;
-
-    *window = (struct window){invocation->store, operand(invocation, 0), operand(invocation, 1), options,
-                              .fill = flag_value(invocation, "fill")};
-    shore_status status = library_query(window->store, window->doid, window->column, &column, json_incref(options));
-    if (status != SHORE_OK)
-        return status;
-    if (description)
-        *description = json_incref(column);
-
-    window_cover(window, column);
-    status = window_narrow_rows(window, invocation);
-    return status == SHORE_OK ? window_narrow_cells(window, flag_text(invocation, "slice")) : status;
 }
 
 shore_box window_whole(const struct window *window)
@@ -130,7 +40,8 @@ json_t *window_report(const struct window *window)
 
     return json_pack("{ss ss sI sI ss so}", "doid", window->doid, "column", window->column, "row",
                      (json_int_t)box->start[0], "rows", (json_int_t)box->count[0], "datatype",
-                     shore_datatype_name(window->datatype), "shape", shape_to_json(box->count + 1, box->rank - 1));
+                     shore_datatype_name(window->datatype), "shape",
+                     shore_shape_to_json(box->count + 1, box->rank - 1));
 }
 
 json_t *window_slice(const struct window *window, const shore_box *box)
@@ -143,7 +54,7 @@ json_t *window_slice(const struct window *window, const shore_box *box)
         uint64_t step = MAX(window->step[axis], 1);
         uint64_t start = window->box.start[axis] + box->start[axis] * step;
         uint64_t stop = box->count[axis] ? start + (box->count[axis] - 1) * step + 1 : start;
-        if (json_array_append_new(slice, shape_to_json((uint64_t[]){start, stop, step}, step > 1 ? 3 : 2)) != 0)
+        if (json_array_append_new(slice, shore_shape_to_json((uint64_t[]){start, stop, step}, step > 1 ? 3 : 2)) != 0)
             return NULL;
     }
     return json_incref(slice);
@@ -192,17 +103,13 @@ shore_status window_create(struct window *window)
 
 shore_status window_create_like(const struct window *window, json_t *column)
 {
-    static const char *const keys[] = {"attributes", "attribute_types", "dimensions", "on_put", "on_get"};
     json_auto_t *options = json_pack("{sb}", "draft", true);
     struct window draft = *window;
 
-    for (size_t i = 0; i < SHORE_COUNT(keys); i++) {
-        json_t *value = json_object_get(column, keys[i]);
-        if (value && json_object_set(options, keys[i], value) != 0)
-            return fail_memory();
-    }
+    if (copy_keys(options, column, KEYS("attributes", "attribute_types", "dimensions", "on_put", "on_get")) != 0)
+        return fail_memory();
     draft.options = options;
-    return options ? window_create(&draft) : fail_memory();
+    return window_create(&draft);
 }
 
 /* A new value. 0 suits every datatype, so that an object with gaps in columns of several can be exported. */

@@ -4,7 +4,6 @@
 
 #include <shore/format.h>
 
-#include "command.h"
 #include "elements.h"
 #include "sink.h"
 
@@ -25,14 +24,6 @@ struct window {
 
 /* Makes it show all of the column that a query has described. */
 void window_cover(struct window *window, json_t *column);
-
-/* Narrows a window that covers its column, by --row, --rows and --slice. */
-shore_status window_narrow_rows(struct window *window, const struct invocation *invocation);
-shore_status window_narrow_cells(struct window *window, const char *slice);
-
-/* Shows what the operands DOID and COLUMN and those flags select. The caller owns *description, if it asks for it. */
-shore_status window_select(struct window *window, const struct invocation *invocation, json_t *options,
-                           json_t **description);
 
 /* The box that is all of the window. */
 shore_box window_whole(const struct window *window);

@@ -16,7 +16,8 @@ struct writeback {
     uint64_t unsynced;
 };
 
-/* Counts bytes that were put. Both return the failure of an earlier flush. */
+/* One counts bytes that were put, and the other waits for a flush under way. Both return the failure of an earlier one.
+ */
 shore_status writeback_add(struct writeback *writeback, size_t size);
 shore_status writeback_finish(struct writeback *writeback);
 

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "bindings/casacore/directory/files.h"
+#include "files/paths.h"
 #include "files/store_copy.h"
-#include "files/target.h"
 #include "files/workspace.h"
 #include "flags.h"
 #include "join.h"
@@ -44,7 +44,7 @@ static shore_status make_copy(struct invocation *invocation, const char *store, 
         status = workspace_sync(made);
     if (status == SHORE_OK)
         status = files_rename_new(made, path);
-    return status == SHORE_OK ? target_sync_name(path) : status;
+    return status == SHORE_OK ? path_sync_name(path) : status;
 }
 
 /* That also tells of cells which are not in the store's directory. */
@@ -72,7 +72,7 @@ static shore_status run(struct invocation *invocation)
         return status == SHORE_OK ? output_report(invocation, json_object()) : status;
     }
 
-    SHORE_AUTO_FREE char *path = target_trim_slashes(given);
+    SHORE_AUTO_FREE char *path = path_trim_slashes(given);
     shore_status status = path ? restoring_find_store(invocation, &store) : fail_memory();
     if (status == SHORE_OK)
         status = restoring_require_portable(invocation, store);

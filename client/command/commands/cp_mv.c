@@ -1,5 +1,5 @@
 /* `shore cp` and `shore mv`: copy and move within a store, or to another. */
-#include "array/window.h"
+#include "array/selection.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
@@ -23,7 +23,7 @@ static shore_status add_slice(const struct invocation *invocation, const shore_r
         return status;
 
     window_cover(&window, column);
-    status = window_narrow_cells(&window, flag_text(invocation, "slice"));
+    status = selection_slice(&window, flag_text(invocation, "slice"));
     if (status != SHORE_OK)
         return status;
 

@@ -6,11 +6,11 @@
 #include "array/frozen.h"
 #include "array/printer.h"
 #include "array/processed.h"
+#include "array/selection.h"
 #include "core/clock.h"
 #include "flags.h"
 #include "library.h"
 #include "output.h"
-#include "records/record.h"
 #include "tables.h"
 #include "transfer/exporter.h"
 
@@ -115,7 +115,7 @@ static shore_status get(struct invocation *invocation)
     if (status == SHORE_OK && waits)
         status = await_rows(invocation, given);
     if (status == SHORE_OK)
-        status = window_select(&window, invocation, given, NULL);
+        status = selection_open(&window, invocation, given, NULL);
     if (status == SHORE_UNWRITTEN && waits)
         return fail(status, "the wait ran out: %s", error_message());
 
@@ -124,7 +124,7 @@ static shore_status get(struct invocation *invocation)
     if (status == SHORE_OK && !waits && takes_several_gets(invocation, &window, is_processed)) {
         status = frozen_options(invocation, window.doid, &frozen);
         if (status == SHORE_OK)
-            status = window_select(&window, invocation, frozen, NULL);
+            status = selection_open(&window, invocation, frozen, NULL);
     }
     if (status != SHORE_OK)
         return tables_explain(status, operand(invocation, 0));

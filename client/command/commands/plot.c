@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "array/boxes.h"
+#include "array/selection.h"
 #include "bindings/casacore/directory/files.h"
 #include "core/loader.h"
 #include "files/target.h"
@@ -233,7 +234,7 @@ static shore_status run(struct invocation *invocation)
 
     shore_status status = library_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
-        status = window_select(&window, invocation, options, &description);
+        status = selection_open(&window, invocation, options, &description);
     if (status != SHORE_OK)
         return tables_explain(status, operand(invocation, 0));
     if (is_variable(window.datatype) || box_records(&window.box) == 0)

@@ -1,5 +1,6 @@
 /* `shore put`: writes rows of a column from a file or the command line, and sets attributes. */
 #include "array/boxes.h"
+#include "array/selection.h"
 #include "array/values.h"
 #include "flags.h"
 #include "library.h"
@@ -42,14 +43,14 @@ static shore_status place_in_slice(struct window *window, const struct invocatio
         return fail(status, "%s%s", error_message(), status == SHORE_NOT_FOUND ? "; --cell-shape creates it" : "");
 
     window_cover(window, column);
-    status = window_narrow_cells(window, flag_text(invocation, "slice"));
+    status = selection_slice(window, flag_text(invocation, "slice"));
     window->box.count[0] = given->count[0];
     if (status != SHORE_OK || (window->box.rank == given->rank &&
                                memcmp(window->box.count, given->count, given->rank * sizeof *given->count) == 0))
         return status;
 
-    json_auto_t *shapes = json_pack("{so so}", "cells", shape_to_json(given->count + 1, given->rank - 1), "slice",
-                                    shape_to_json(window->box.count + 1, window->box.rank - 1));
+    json_auto_t *shapes = json_pack("{so so}", "cells", shore_shape_to_json(given->count + 1, given->rank - 1), "slice",
+                                    shore_shape_to_json(window->box.count + 1, window->box.rank - 1));
     SHORE_AUTO_FREE char *text = shore_json_text(shapes, JSON_EMBED);
     return fail(SHORE_MISMATCH, "the shapes differ: %s", text ? text : "");
 }
@@ -90,7 +91,7 @@ static shore_status put_through_draft(struct put *put, const struct pump *pump)
     struct window draft = {window->store, window->doid, window->column, options, .box = window_whole(window)};
 
     if (json_object_set(options, "draft", json_true()) != 0 ||
-        json_object_set_new(options, "cell_shape", shape_to_json(draft.box.count + 1, draft.box.rank - 1)) != 0)
+        json_object_set_new(options, "cell_shape", shore_shape_to_json(draft.box.count + 1, draft.box.rank - 1)) != 0)
         return fail_memory();
 
     struct pump drafting = *pump;
@@ -107,7 +108,9 @@ static shore_status put_through_draft(struct put *put, const struct pump *pump)
     if (status != SHORE_OK)
         return status;
 
-    json_auto_t *reply = json_loads(shore_reply(), 0, NULL);
+    json_auto_t *reply = library_reply();
+    if (!reply)
+        return fail_memory();
     window->box.start[0] = (uint64_t)json_integer_value(json_object_get(reply, "row"));
 
     json_auto_t *metadata = metadata_options(put->invocation);
@@ -129,13 +132,11 @@ static shore_status put_into_fragments(struct window *window, struct pump *pump)
 {
     json_auto_t *options = json_pack("{sI}", "extend", (json_int_t)window->box.count[0]);
     struct window taker = *window;
-    shore_box none = window_whole(window);
 
     if (json_object_update(options, window->options) != 0)
         return fail_memory();
     taker.options = options;
-    none.count[0] = 0;
-    shore_status status = window_put(&taker, &none, &(struct elements){window->datatype, .offsets = &(uint64_t){0}});
+    shore_status status = window_create(&taker);
     window->box.start[0] = taker.box.start[0];
     return status == SHORE_OK ? pump_in(pump) : status;
 }

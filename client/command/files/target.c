@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "paths.h"
 #include "signals.h"
 
 static shore_status refuse_existing(void)
@@ -82,28 +83,6 @@ static int rename_into_place(const struct target *target)
     return errno == EINVAL ? link(target->temporary, target->path) : -1;
 }
 
-char *target_trim_slashes(const char *path)
-{
-    size_t length = strlen(path);
-
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    return strndup(path, length);
-}
-
-/* A directory that may be written but not read cannot be synced, which is no reason to fail. */
-shore_status target_sync_name(const char *path)
-{
-    SHORE_AUTO_FREE char *copy = strdup(path);
-    int directory = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (directory < 0)
-        return SHORE_OK;
-
-    shore_status status = fsync(directory) == 0 ? SHORE_OK : fail_errno(errno, "cannot sync its directory");
-    close(directory);
-    return status;
-}
-
 shore_status target_publish(struct target *target)
 {
     if (!target->path)
@@ -118,7 +97,7 @@ shore_status target_publish(struct target *target)
 
     if (rename_into_place(target) != 0)
         return errno == EEXIST ? refuse_existing() : fail_errno(errno, "cannot name it");
-    return target_sync_name(target->path);
+    return path_sync_name(target->path);
 }
 
 void target_close(struct target *target)

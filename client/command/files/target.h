@@ -19,12 +19,6 @@ struct target {
 shore_status target_open(struct target *target, const char *path, bool overwrite, bool named);
 shore_status target_publish(struct target *target);
 
-/* A shell completes the name of a directory with a slash. Returns a copy without, or NULL. */
-char *target_trim_slashes(const char *path);
-
-/* Syncs the directory that holds `path`. */
-shore_status target_sync_name(const char *path);
-
 /* Removes the file unless it was published. */
 void target_close(struct target *target);
 

@@ -7,7 +7,9 @@
 
 #include "bindings/casacore/directory/files.h"
 #include "core/error.h"
+#include "join.h"
 #include "signals.h"
+#include "temporary.h"
 
 enum {
     OPEN_DIRECTORIES = 16 /* the most that nftw keeps open */
@@ -33,6 +35,18 @@ shore_status workspace_beside(const char *path, char **workspace)
     }
     signals_remove_on_interrupt(*workspace);
     return status;
+}
+
+shore_status workspace_temporary(char **workspace)
+{
+    const char *parent = temporary_directory();
+    SHORE_AUTO_FREE char *name = join(parent, "/", "shore-XXXXXX");
+
+    signals_hold_interrupts();
+    bool made = name && mkdtemp(name) && (*workspace = realpath(name, NULL));
+    int number = errno;
+    signals_remove_on_interrupt(*workspace);
+    return made ? SHORE_OK : fail_errno(number, "cannot create a directory in %s ($TMPDIR)", parent);
 }
 
 /* Returns an errno. */

@@ -12,6 +12,9 @@ void workspace_remove(char **workspace);
 /* Makes a hidden one in the same directory as `path`, which has no trailing slash, and gives its absolute path. */
 shore_status workspace_beside(const char *path, char **workspace);
 
+/* The same in the temporary directory. */
+shore_status workspace_temporary(char **workspace);
+
 /* Puts a directory, and all in it, on the disk. */
 shore_status workspace_sync(const char *path);
 

@@ -41,7 +41,7 @@ static shore_status add_field(json_t *metadata, const shore_dataset *attribute, 
     bool plain = field->encoding == ENCODING_POINTER && elements.datatype == SHORE_STRING && elements.count > 0;
     json_t *type = plain ? NULL
                          : json_pack("{ss so}", "datatype", shore_datatype_name(elements.datatype), "shape",
-                                     shape_to_json(shape, rank));
+                                     shore_shape_to_json(shape, rank));
     return set(metadata, field->name, value_of_elements(&elements, shape, rank), type);
 }
 

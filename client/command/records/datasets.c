@@ -19,7 +19,7 @@ static shore_status measure_box(void *context, const shore_box *box)
     struct origin *origin = measurement->origin;
     AUTO_ELEMENTS elements = {0};
 
-    shore_status status = window_get(measurement->window, box, NULL, box_records(box) > 1 ? BOX_BYTES : 0, &elements);
+    shore_status status = window_get(measurement->window, box, NULL, box_text_limit(box), &elements);
     if (status == SHORE_OK) {
         size_t width = encode_width(origin->encoding, &elements);
         origin->width = MAX(origin->width, width);
@@ -40,7 +40,7 @@ static shore_status make_leaf(const struct window *window, struct origin *origin
     uint32_t axes = window->box.rank - origin->rank;
     *leaf = encode_type(window->datatype, origin->encoding, origin->width);
     json_t *more = json_pack("{ss so sO*}", "column", window->column, "shape",
-                             shape_to_json(window->box.count + origin->rank, axes), "details", origin->details);
+                             shore_shape_to_json(window->box.count + origin->rank, axes), "details", origin->details);
     return json_object_update_new(*leaf, more) == 0 ? SHORE_OK : fail_memory();
 }
 

@@ -33,11 +33,6 @@ static shore_datatype datatype_of(json_t *description)
     return shore_datatype_named(shore_type_text(description, "datatype"));
 }
 
-static bool is_float(shore_datatype datatype)
-{
-    return datatype == SHORE_FLOAT32 || datatype == SHORE_FLOAT64;
-}
-
 /* A typed attribute spells out NaN and the infinities. */
 static double number_of(json_t *value, double otherwise)
 {

@@ -88,7 +88,7 @@ static shore_status get_field(const struct pump *pump, size_t index, const shore
     struct strided target = field_elements(pump->record, field, box, records);
     shore_box cells = field_box(field, box);
     bool in_place = field->encoding == ENCODING_NATIVE && strided_is_packed(&target);
-    size_t limit = box_records(box) > 1 ? BOX_BYTES / pump->record->count : 0;
+    size_t limit = box_text_limit(box) / pump->record->count;
 
     shore_status status = window_get(&pump->windows[index], &cells, in_place ? target.first : NULL, limit, elements);
     return status == SHORE_OK ? encode(field, elements, &target) : status;

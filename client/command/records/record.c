@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "array/boxes.h"
 #include "join.h"
 #include "output.h"
 

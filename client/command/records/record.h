@@ -4,11 +4,6 @@
 
 #include "strided.h"
 
-/* The memory for a string: an offset, and a guess at the length. A box whose strings are longer is cut further. */
-enum {
-    TEXT_COST = 32
-};
-
 /* As in <shore/format.h>. */
 enum encoding {
     ENCODING_NATIVE,

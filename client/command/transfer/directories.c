@@ -7,30 +7,17 @@
 #include <sys/stat.h>
 
 #include "bindings/casacore/directory/files.h"
-#include "files/target.h"
+#include "files/paths.h"
 #include "files/workspace.h"
 #include "join.h"
 #include "library.h"
-#include "signals.h"
-
-static shore_status make_scratch(char **scratch)
-{
-    const char *parent = source_temporary_directory();
-    SHORE_AUTO_FREE char *name = join(parent, "/", "shore-XXXXXX");
-
-    signals_hold_interrupts();
-    bool made = name && mkdtemp(name) && (*scratch = realpath(name, NULL));
-    int number = errno;
-    signals_remove_on_interrupt(*scratch);
-    return made ? SHORE_OK : fail_errno(number, "cannot create a directory in %s ($TMPDIR)", parent);
-}
 
 shore_status directories_import(const struct source *source, shore_t *store, const char *doid, size_t *columns)
 {
     SHORE_AUTO_FREE char *directory = realpath(source->file.path, NULL);
     AUTO_WORKSPACE scratch = NULL;
 
-    shore_status status = directory ? make_scratch(&scratch) : fail_errno(errno, "cannot resolve it");
+    shore_status status = directory ? workspace_temporary(&scratch) : fail_errno(errno, "cannot resolve it");
     if (status != SHORE_OK)
         return status;
 
@@ -144,5 +131,5 @@ shore_status directories_export(const struct format *format, const struct window
         status = workspace_sync(made);
     if (status == SHORE_OK)
         status = publish(format, made, path, workspace, overwrite);
-    return status == SHORE_OK ? target_sync_name(path) : status;
+    return status == SHORE_OK ? path_sync_name(path) : status;
 }

@@ -2,6 +2,7 @@
 #include "exporter.h"
 
 #include "directories.h"
+#include "files/paths.h"
 #include "files/target.h"
 #include "formats.h"
 #include "join.h"
@@ -131,7 +132,7 @@ shore_status exporter_run(const struct invocation *invocation, const struct wind
     const char *file = strcmp(path, "-") == 0 ? NULL : path;
     const char *name = file ? file : "standard output";
     bool overwrite = flag_value(invocation, "overwrite");
-    SHORE_AUTO_FREE char *trimmed = target_trim_slashes(path);
+    SHORE_AUTO_FREE char *trimmed = path_trim_slashes(path);
     const struct format *format = NULL;
     AUTO_FORMATS formats = {0};
 

@@ -3,6 +3,7 @@
 #define SHORE_COMMAND_TRANSFER_EXPORTER_H
 
 #include "array/window.h"
+#include "command.h"
 
 /* Writes the object that the window names or, if it names a column, just what it shows. The file is standard output if
  * `path` is "-". Follows --format and --overwrite. */

@@ -25,7 +25,7 @@ SHORE_PRINTF(3) static void host_log(const shore_host *host, shore_log_level lev
 
 static shore_host host;
 
-/* The command has one thread, which keeps every thread model. */
+/* Only the main thread calls a format, which keeps every thread model. */
 static shore_status open_format(struct format *format, json_t *path, json_t *config)
 {
     shore_format *descriptor = &format->descriptor;

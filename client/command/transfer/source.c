@@ -8,7 +8,7 @@
 #include <zlib.h>
 
 #include "bindings/casacore/directory/files.h"
-#include "join.h"
+#include "files/temporary.h"
 #include "output.h"
 #include "signals.h"
 
@@ -24,7 +24,7 @@ static bool is_gzipped(int descriptor)
 }
 
 /* zlib passes on unchanged what is not compressed. */
-static shore_status copy_to_end(gzFile from, int to, const char *directory)
+static shore_status copy_to_end(gzFile from, int to)
 {
     char buffer[SPOOL_BUFFER_SIZE];
     int size;
@@ -32,7 +32,7 @@ static shore_status copy_to_end(gzFile from, int to, const char *directory)
 
     while ((size = gzread(from, buffer, sizeof buffer)) > 0) {
         if (!files_write_all(to, buffer, (size_t)size))
-            return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", directory);
+            return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", temporary_directory());
     }
 
     gzerror(from, &error);
@@ -43,37 +43,21 @@ static shore_status copy_to_end(gzFile from, int to, const char *directory)
     return SHORE_OK;
 }
 
-/* Unlike /tmp, /var/tmp is never in memory. */
-const char *source_temporary_directory(void)
-{
-    const char *directory = getenv("TMPDIR");
-
-    return directory && *directory ? directory : "/var/tmp";
-}
-
-shore_status source_temporary_file(int *descriptor)
-{
-    SHORE_AUTO_FREE char *path = join(source_temporary_directory(), "/", "shore-XXXXXX");
-
-    *descriptor = path ? mkostemp(path, O_CLOEXEC) : -1;
-    if (*descriptor < 0)
-        return fail_errno(errno, "cannot hold it in %s ($TMPDIR)", source_temporary_directory());
-    unlink(path);
-    return SHORE_OK;
-}
-
 /* Formats seek, and a stream that breaks off must not have put anything, so it goes to an unnamed file first. */
 static shore_status spool(struct source *source)
 {
     int copy = -1;
 
-    shore_status status = source_temporary_file(&copy);
+    shore_status status = temporary_file(&copy);
     if (status != SHORE_OK)
         return status;
 
     gzFile stream = gzdopen(source->file.descriptor, "rb");
-    status = stream ? copy_to_end(stream, copy, source_temporary_directory()) : fail_memory();
-    gzclose(stream);
+    status = stream ? copy_to_end(stream, copy) : fail_memory();
+    if (stream)
+        gzclose(stream);
+    else
+        close(source->file.descriptor);
     source->file.descriptor = copy;
     return status;
 }

@@ -18,10 +18,4 @@ struct source {
 shore_status source_open(struct source *source, const char *path, const char *format_name);
 void source_close(struct source *source);
 
-/* Where a command keeps what it needs only while it runs. */
-const char *source_temporary_directory(void);
-
-/* Opens a new file there, which has no name. */
-shore_status source_temporary_file(int *descriptor);
-
 #endif

@@ -341,3 +341,7 @@ def test_moved_installation_works_without_a_plugin_that_cannot_load(prefix, url,
     assert store.get("a", "data").tolist() == [1, 2]
     assert run("export", "a", tmp_path / "a.h5").returncode == 1
     assert "FAILED format hdf5" in run("doctor").stdout
+
+
+def test_help_has_no_heading_over_an_empty_list_of_options(run_shore):
+    assert "\nOptions:\n" not in run_shore("backup", "--help").stdout

@@ -1,4 +1,4 @@
-/* Finds and opens the store that the command line names. */
+/* Finds, opens and closes the store that the command line names. */
 #include "library.h"
 
 #include <errno.h>
@@ -17,6 +17,21 @@ shore_status library_open(struct invocation *invocation, enum store_mode mode)
         return status;
     return library_connect(&invocation->store, url,
                            PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend", "local"));
+}
+
+shore_status library_close(struct invocation *invocation)
+{
+    shore_status status = library_checked(shore_close(invocation->store));
+
+    invocation->store = NULL;
+    return status;
+}
+
+shore_status library_redirect(struct invocation *invocation, const char *url)
+{
+    if (json_object_set_new(invocation->flags, "url", json_string_nocheck(url)) != 0)
+        return fail_memory();
+    return library_close(invocation);
 }
 
 const char *library_config_file(const struct invocation *invocation)

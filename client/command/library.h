@@ -1,4 +1,4 @@
-/* Finds and opens the store that the command line names. */
+/* Finds, opens and closes the store that the command line names. */
 #ifndef SHORE_COMMAND_LIBRARY_H
 #define SHORE_COMMAND_LIBRARY_H
 
@@ -12,6 +12,12 @@ enum store_mode {
 
 /* Opens invocation->store. --timeout, --ack, --backend and --local become the handle's defaults. */
 shore_status library_open(struct invocation *invocation, enum store_mode mode);
+
+/* Closes it, if it is open. */
+shore_status library_close(struct invocation *invocation);
+
+/* Closes it, and goes on as if --url had named another. */
+shore_status library_redirect(struct invocation *invocation, const char *url);
 
 /* For commands that need a configuration, but open no store: the file that is named, or NULL; and the absolute path of
  * the store, which the caller frees, or NULL if there is no such directory. */

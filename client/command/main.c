@@ -74,7 +74,7 @@ static int run(const struct command *command, struct invocation *invocation)
         print_help(command);
     else
         failure_keep(&failure, command->run(invocation));
-    failure_keep(&failure, library_checked(shore_close(invocation->store)));
+    failure_keep(&failure, library_close(invocation));
     failure_keep(&failure, output_finish());
 
     if (failure.status == SHORE_OK)

@@ -2,6 +2,7 @@ shore_program = executable(
   'shore',
   'aligned.c',
   'arguments.c',
+  'checks.c',
   'description.c',
   'flags.c',
   'gc_tables.c',

@@ -5,15 +5,21 @@
 #include <shore/catalog.h>
 
 #include "command.h"
+#include "core/site.h"
 
-/* The absolute path of the store that the command line names. It fails for a daemon's URL. */
-shore_status restoring_find_store(const struct invocation *invocation, char **directory);
+/* Starts zeroed, and must not move. */
+struct restoring {
+    char *store; /* its absolute path */
+    struct site site;
+};
 
-/* Fails if the store's configuration would have a copy share cells with it. */
-shore_status restoring_require_portable(const struct invocation *invocation, const char *directory);
+#define AUTO_RESTORING __attribute__((cleanup(restoring_close))) struct restoring
 
-/* Gives the Unix time of the backup. */
-shore_status restoring_run(const struct invocation *invocation, const char *directory, shore_restoration manner,
-                           double *made);
+/* Reads the configuration of the store that the command line names, which stays closed. It fails for a daemon's URL. */
+shore_status restoring_open(struct restoring *restoring, const struct invocation *invocation);
+void restoring_close(struct restoring *restoring);
+
+/* `directory` is the store, or a copy of it. Gives the Unix time of the backup. */
+shore_status restoring_run(struct restoring *restoring, const char *directory, shore_restoration manner, double *made);
 
 #endif

@@ -30,15 +30,10 @@ shore_status tables_open_store(struct invocation *invocation, json_t *pointer)
 {
     SHORE_AUTO_FREE char *url = NULL;
 
-    shore_status status = library_checked(shore_close(invocation->store));
-    invocation->store = NULL;
+    shore_status status = pointer_url(pointer, &url);
     if (status == SHORE_OK)
-        status = pointer_url(pointer, &url);
-    if (status != SHORE_OK)
-        return status;
-    if (json_object_set_new(invocation->flags, "url", json_string_nocheck(url)) != 0)
-        return fail_memory();
-    return library_open(invocation, STORE_EXISTING);
+        status = library_redirect(invocation, url);
+    return status == SHORE_OK ? library_open(invocation, STORE_EXISTING) : status;
 }
 
 shore_status tables_open(struct invocation *invocation, const char *directory, json_t **pointer)

@@ -42,10 +42,8 @@ static shore_status open_at_owner(struct invocation *invocation, const char *doi
     status = library_query(invocation->store, doid, NULL, &description, json_pack("{ss}", "omit", "columns"));
     if (status != SHORE_OK)
         return status == SHORE_NOT_FOUND ? SHORE_OK : status;
-    shore_close(invocation->store);
-    invocation->store = NULL;
-    json_object_set(invocation->flags, "url", json_object_get(description, "location"));
-    return library_open(invocation, STORE_EXISTING);
+    status = library_redirect(invocation, shore_type_text(description, "location"));
+    return status == SHORE_OK ? library_open(invocation, STORE_EXISTING) : status;
 }
 
 /* Makes part 0 of the object, and sets *revision. That stays NULL if there is no object. */

@@ -6,7 +6,6 @@
 #include "files/paths.h"
 #include "files/store_copy.h"
 #include "files/workspace.h"
-#include "flags.h"
 #include "join.h"
 #include "library.h"
 #include "output.h"
@@ -19,8 +18,9 @@ static shore_status renew(struct invocation *invocation)
     return status == SHORE_OK ? library_manage(invocation->store, "backup", NULL, NULL, json_object()) : status;
 }
 
-static shore_status make_copy(struct invocation *invocation, const char *store, const char *path)
+static shore_status make_copy(struct invocation *invocation, struct restoring *restoring, const char *path)
 {
+    const char *store = restoring->store;
     AUTO_WORKSPACE workspace = NULL;
 
     if (lstat(path, &(struct stat){0}) == 0)
@@ -39,7 +39,7 @@ static shore_status make_copy(struct invocation *invocation, const char *store, 
     if (status == SHORE_OK)
         status = store_copy(store, made);
     if (status == SHORE_OK)
-        status = restoring_run(invocation, made, SHORE_RESTORE_COPY, &(double){0});
+        status = restoring_run(restoring, made, SHORE_RESTORE_COPY, &(double){0});
     if (status == SHORE_OK)
         status = workspace_sync(made);
     if (status == SHORE_OK)
@@ -52,11 +52,10 @@ static shore_status check_copy(struct invocation *invocation, const char *path)
 {
     SHORE_AUTO_FREE char *absolute = realpath(path, NULL);
 
-    shore_status status = library_checked(shore_close(invocation->store));
-    invocation->store = NULL;
-    if (status == SHORE_OK &&
-        (!absolute || json_object_set_new(invocation->flags, "url", json_string_nocheck(absolute))))
+    if (!absolute)
         return fail_errno(errno, "cannot resolve %s", path);
+
+    shore_status status = library_redirect(invocation, absolute);
     if (status == SHORE_OK)
         status = check_command.run(invocation);
     return status == SHORE_OK ? SHORE_OK : fail(status, "the copy in %s: %s", path, error_message());
@@ -65,7 +64,7 @@ static shore_status check_copy(struct invocation *invocation, const char *path)
 static shore_status run(struct invocation *invocation)
 {
     const char *given = operand(invocation, 0);
-    SHORE_AUTO_FREE char *store = NULL;
+    AUTO_RESTORING restoring = {0};
 
     if (!given) {
         shore_status status = renew(invocation);
@@ -73,11 +72,11 @@ static shore_status run(struct invocation *invocation)
     }
 
     SHORE_AUTO_FREE char *path = path_trim_slashes(given);
-    shore_status status = path ? restoring_find_store(invocation, &store) : fail_memory();
+    shore_status status = path ? restoring_open(&restoring, invocation) : fail_memory();
     if (status == SHORE_OK)
-        status = restoring_require_portable(invocation, store);
+        status = store_copy_check(restoring.site.config.values);
     if (status == SHORE_OK)
-        status = make_copy(invocation, store, path);
+        status = make_copy(invocation, &restoring, path);
     return status == SHORE_OK ? check_copy(invocation, path) : status;
 }
 
@@ -89,6 +88,5 @@ const struct command backup_command = {
     .description =
         "Copies the store to a new DIRECTORY, which is a store too, and verifies every byte there. Others may\n"
         "use the store meanwhile. Without DIRECTORY it only renews the catalogue's backup in the store.",
-    .flags = (const struct flag[]){{0}},
     .run = run,
 };

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "files/store_copy.h"
-#include "flags.h"
 #include "library.h"
 #include "output.h"
 #include "restoring.h"
@@ -47,15 +46,15 @@ static shore_status report(const struct invocation *invocation, double made)
 
 static shore_status run(struct invocation *invocation)
 {
-    SHORE_AUTO_FREE char *directory = NULL;
+    AUTO_RESTORING restoring = {0};
     double made = 0;
 
-    shore_status status = restoring_find_store(invocation, &directory);
+    shore_status status = restoring_open(&restoring, invocation);
     if (status == SHORE_OK)
-        status = restoring_run(invocation, directory,
+        status = restoring_run(&restoring, restoring.store,
                                flag_value(invocation, "overwrite") ? SHORE_RESTORE_OVER : SHORE_RESTORE_LOST, &made);
     if (status == SHORE_OK)
-        status = withdraw_published(directory);
+        status = withdraw_published(restoring.store);
     if (status == SHORE_OK)
         status = library_open(invocation, STORE_EXISTING);
     return status == SHORE_OK ? report(invocation, made) : status;

@@ -133,12 +133,8 @@ static shore_status export_address(const struct invocation *invocation)
 static shore_status try_store(struct invocation *invocation)
 {
     shore_status status = library_open(invocation, STORE_CREATED);
-    if (status != SHORE_OK)
-        return status;
 
-    status = library_checked(shore_close(invocation->store));
-    invocation->store = NULL;
-    return status;
+    return status == SHORE_OK ? library_close(invocation) : status;
 }
 
 static shore_status run(struct invocation *invocation)

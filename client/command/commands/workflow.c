@@ -1,11 +1,11 @@
 /* `shore workflow`: checks workflows as a store would load them, and draws them. */
 #include <limits.h>
 
+#include "checks.h"
 #include "core/loader.h"
 #include "core/site.h"
 #include "core/workflow.h"
 #include "library.h"
-#include "output.h"
 
 #define OPERANDS "check [WORKFLOW]... | draw WORKFLOW [OPERATION]"
 
@@ -16,19 +16,15 @@ static shore_status load(struct stages *stages, const char *given, struct workfl
                                 : workflow_load(stages, given, workflow);
 }
 
-static shore_status check_one(const struct invocation *invocation, struct stages *stages, const char *given,
-                              bool on_path, json_t *checks)
+/* Nonzero if memory ran out. */
+static int check_one(struct stages *stages, const char *given, bool on_path, json_t *checks)
 {
     struct workflow *workflow;
 
     shore_status status = (on_path ? workflow_load : load)(stages, given, &workflow);
-    const char *detail = status == SHORE_OK ? "loads" : error_message();
-    if (!flag_value(invocation, "json"))
-        output_line(stdout, "%-6s %-24s %s", status == SHORE_OK ? "ok" : "FAILED", given, detail);
-    json_array_append_new(checks, json_pack("{so sb so}", "name", error_to_json(given), "ok", status == SHORE_OK,
-                                            "detail", error_to_json(detail)));
+    int failed = checks_add(checks, given, status, status == SHORE_OK ? "loads" : error_message());
     workflow_release(workflow);
-    return status;
+    return failed;
 }
 
 static shore_status check(const struct invocation *invocation, struct stages *stages)
@@ -37,14 +33,15 @@ static shore_status check(const struct invocation *invocation, struct stages *st
     json_auto_t *names = all ? loader_list_files(stages->config->workflow_path, "", ".json") : NULL;
     json_auto_t *checks = json_array();
     size_t count = all ? json_array_size(names) : (size_t)invocation->operand_count - 1;
-    size_t failures = 0;
 
     for (size_t i = 0; i < count; i++) {
         const char *given = all ? json_string_value(json_array_get(names, i)) : invocation->operands[1 + i];
-        failures += check_one(invocation, stages, given, all, checks) != SHORE_OK;
+        if (check_one(stages, given, all, checks) != 0)
+            return fail_memory();
     }
 
-    shore_status status = output_report(invocation, json_pack("{sO}", "checks", checks));
+    size_t failures = checks_count_failures(checks);
+    shore_status status = checks_print(invocation, checks);
     return failures ? fail(SHORE_BAD_CONFIG, "%zu of %zu workflows would be refused", failures, count) : status;
 }
 

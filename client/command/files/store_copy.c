@@ -13,9 +13,36 @@
 
 #include "bindings/casacore/directory/files.h"
 #include "core/error.h"
+#include "core/options.h"
 #include "join.h"
 
 #define LONGEST_STRETCH SHORE_MIB(256)
+
+/* That of `memory` is only where each store makes a directory of its own. */
+static bool leaves_store(json_t *backend)
+{
+    const char *path = json_string_value(json_object_get(backend, "path"));
+
+    return path && (*path == '/' || strstr(path, "..")) && !options_say(backend, "plugin", "memory");
+}
+
+shore_status store_copy_check(json_t *config)
+{
+    const char *name;
+    json_t *backend;
+
+    if (json_object_get(json_object_get(config, "catalog"), "moved_from"))
+        return fail(SHORE_BAD_CONFIG,
+                    "with \"moved_from\" a copy would take over this store's cells on servers; remove it");
+    json_object_foreach(json_object_get(config, "backends"), name, backend) {
+        if (leaves_store(backend))
+            return fail(SHORE_BAD_CONFIG,
+                        "a copy would share the directory of the backend \"%s\"; make its \"path\" a name in the "
+                        "store, which may be a link",
+                        name);
+    }
+    return SHORE_OK;
+}
 
 /* What only open handles need, or what they change in place. */
 static bool is_left_out(const FTSENT *entry)

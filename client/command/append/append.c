@@ -84,8 +84,7 @@ static shore_status attempt(const struct invocation *invocation, struct parts *p
     shore_status status = replaces ? SHORE_OK : draft_object(invocation, parts, &revision);
     parts->first = revision ? 0 : 1;
     if (status == SHORE_OK)
-        status = steps ? assembly_run(invocation->store, parts, flag_text(invocation, "along"), steps, report)
-                       : fail_memory();
+        status = steps ? assembly_run(parts, flag_text(invocation, "along"), steps, report) : fail_memory();
     if (status != SHORE_OK)
         return status;
     return importer_publish(invocation->store, whole, parts->doid,
@@ -129,8 +128,9 @@ shore_status append_run(struct invocation *invocation)
     shore_status status = readers_start(&readers, count_jobs(invocation, files));
     if (status == SHORE_OK)
         status = open_at_owner(invocation, parts.doid);
+    parts.store = invocation->store;
     if (status == SHORE_OK)
-        status = readers_collect(&readers, invocation->store);
+        status = readers_collect(&readers);
     if (status != SHORE_OK)
         return status;
     status = publish(invocation, &parts, &report);

@@ -1,102 +1,17 @@
 /* Joins the parts of an append, with their sub-objects, into the whole. */
 #include "assembly.h"
 
+#include "dimension.h"
 #include "join.h"
+#include "json_keys.h"
 #include "library.h"
 #include "output.h"
-#include "records/origin.h"
 #include "survey.h"
-
-#define USUAL_DIMENSION "time"
-#define ROWS "row"
 
 struct assembly {
     struct series series;
     size_t columns;
 };
-
-static shore_status describe(const struct series *series, size_t part, const char *object, json_t **description)
-{
-    SHORE_AUTO_FREE char *doid = parts_doid(series->parts, part, object);
-
-    return doid ? library_query(series->store, doid, NULL, description,
-                                json_pack("{sb ss}", "draft", true, "omit", "storage"))
-                : fail_memory();
-}
-
-/* Adds the names of all dimensions in and below an object of the first part to `names`, as keys. The value tells
- * whether netCDF had it as unlimited. Sets *names_rows if one is a first axis. */
-static shore_status list_dimensions(const struct series *series, const char *object, json_t *names, bool *names_rows)
-{
-    json_auto_t *description = NULL;
-    const char *name;
-    json_t *column;
-    json_t *entry;
-    size_t index;
-
-    shore_status status = describe(series, series->parts->first, object, &description);
-    json_auto_t *metadata = origin_fetch_details(description);
-    json_object_foreach(json_object_get(description, "columns"), name, column) {
-        json_array_foreach(json_object_get(column, "dimensions"), index, entry) {
-            *names_rows |= index == 0 && json_is_string(entry);
-            if (json_is_string(entry) && !json_object_get(names, json_string_value(entry)))
-                json_object_set(names, json_string_value(entry), json_false());
-        }
-    }
-    json_array_foreach(shore_type_detail(metadata, "unlimited"), index, entry)
-        json_object_set(names, json_string_value(entry), json_true());
-
-    json_t *children = json_object_get(description, "objects");
-    for (size_t i = 0; status == SHORE_OK && i < json_array_size(children); i++) {
-        SHORE_AUTO_FREE char *child = join(object, "/", json_string_value(json_array_get(children, i)));
-        status = child ? list_dimensions(series, child, names, names_rows) : fail_memory();
-    }
-    return status;
-}
-
-/* The caller frees the text. */
-static char *list_keys(json_t *object)
-{
-    char *text = strdup("");
-
-    for (void *next = json_object_iter(object); text && next; next = json_object_iter_next(object, next)) {
-        SHORE_AUTO_FREE char *earlier = text;
-        text = join(earlier, *earlier ? ", " : "", json_object_iter_key(next));
-    }
-    return text;
-}
-
-/* The choice is borrowed from `names`. */
-static shore_status choose_dimension(struct series *series, json_t *names, bool names_rows)
-{
-    SHORE_AUTO_FREE char *all = list_keys(names);
-    const char *file = parts_name(series->parts, series->parts->first);
-    const char *name;
-    json_t *is_unlimited;
-
-    if (!all)
-        return fail_memory();
-    if (series->dimension && strcmp(series->dimension, ROWS) == 0 && !json_object_get(names, ROWS)) {
-        series->dimension = NULL;
-        return SHORE_OK;
-    }
-    if (series->dimension && !json_object_get(names, series->dimension))
-        return fail(SHORE_NOT_FOUND, "%s has no dimension %s; it has %s", file, series->dimension, *all ? all : "none");
-    if (series->dimension)
-        return SHORE_OK;
-
-    json_object_foreach(names, name, is_unlimited) {
-        if (json_is_true(is_unlimited) && series->dimension)
-            return fail(SHORE_INVALID, "%s has several unlimited dimensions; give --along with one of %s", file, all);
-        series->dimension = json_is_true(is_unlimited) ? name : series->dimension;
-    }
-    if (!series->dimension && json_object_get(names, USUAL_DIMENSION))
-        series->dimension = USUAL_DIMENSION;
-    if (!series->dimension && names_rows)
-        return fail(SHORE_INVALID, "%s has neither time nor an unlimited dimension; give --along with one of %s", file,
-                    all);
-    return SHORE_OK;
-}
 
 /* The name of a column or a sub-object that `one` has and `other` lacks, or NULL. Sub-objects are sorted. */
 static const char *find_surplus(json_t *one, json_t *other)
@@ -129,7 +44,7 @@ static shore_status require_one_length(const struct series *series, size_t part,
     json_t *column;
 
     json_object_foreach(series->dimension ? json_object_get(description, "columns") : NULL, name, column) {
-        int axis = survey_axis(column, series->dimension);
+        int axis = dimension_axis(column, series->dimension);
         if (axis < 0)
             continue;
         json_t *own =
@@ -147,7 +62,7 @@ static shore_status compare(const struct series *series, size_t part, json_t *fi
 {
     json_auto_t *description = NULL;
 
-    shore_status status = describe(series, part, series->object, &description);
+    shore_status status = parts_describe(series->parts, part, series->object, &description);
     if (status != SHORE_OK)
         return status;
 
@@ -165,7 +80,7 @@ static shore_status create_object(const struct series *series, json_t *first)
 {
     SHORE_AUTO_FREE char *doid = parts_whole(series->parts, series->object);
 
-    return doid ? library_put(series->store, &(shore_ref){doid}, NULL, NULL,
+    return doid ? library_put(series->parts->store, &(shore_ref){doid}, NULL, NULL,
                               json_pack("{sb sO* sO*}", "draft", true, "attributes",
                                         json_object_get(first, "attributes"), "attribute_types",
                                         json_object_get(first, "attribute_types")))
@@ -195,7 +110,7 @@ static shore_status join_object(struct assembly *assembly, const char *object)
     json_auto_t *first = NULL;
 
     series.object = object;
-    shore_status status = describe(&series, series.parts->first, object, &first);
+    shore_status status = parts_describe(series.parts, series.parts->first, object, &first);
     for (size_t part = series.parts->first; status == SHORE_OK && part <= series.parts->last; part++)
         status = compare(&series, part, first);
     if (status == SHORE_OK)
@@ -219,17 +134,13 @@ static shore_status join_object(struct assembly *assembly, const char *object)
     return status;
 }
 
-shore_status assembly_run(shore_t *store, const struct parts *parts, const char *dimension, json_t *steps,
-                          json_t **report)
+shore_status assembly_run(const struct parts *parts, const char *dimension, json_t *steps, json_t **report)
 {
     json_auto_t *differing = json_object();
     json_auto_t *dimensions = json_object();
-    struct assembly assembly = {{store, parts, dimension, steps, differing}};
-    bool names_rows = false;
+    struct assembly assembly = {{parts, dimension, steps, differing}};
 
-    shore_status status = list_dimensions(&assembly.series, "", dimensions, &names_rows);
-    if (status == SHORE_OK)
-        status = choose_dimension(&assembly.series, dimensions, names_rows);
+    shore_status status = dimension_choose(parts, dimensions, &assembly.series.dimension);
     if (status == SHORE_OK)
         status = join_object(&assembly, "");
     if (status != SHORE_OK)

@@ -8,7 +8,7 @@
 static shore_status describe(const struct series *series, const char *doid, const char *column, bool with_digest,
                              json_t **description)
 {
-    return library_query(series->store, doid, column, description,
+    return library_query(series->parts->store, doid, column, description,
                          json_pack("{sb sb ss}", "draft", true, "digest", with_digest, "omit", "storage"));
 }
 
@@ -35,7 +35,8 @@ static shore_status retime(struct piece *piece, const struct series *series)
 shore_status piece_open(struct piece *piece, const struct series *series, size_t part, bool with_digest)
 {
     piece->doid = parts_doid(series->parts, part, series->object);
-    piece->window = (struct window){series->store, piece->doid, series->column, json_pack("{sb}", "draft", true)};
+    piece->window =
+        (struct window){series->parts->store, piece->doid, series->column, json_pack("{sb}", "draft", true)};
     if (!piece->doid)
         return fail_memory();
 

@@ -170,11 +170,11 @@ static shore_status receive(struct collection *collection, struct reader *reader
     return SHORE_OK;
 }
 
-shore_status readers_collect(struct readers *readers, shore_t *store)
+shore_status readers_collect(struct readers *readers)
 {
     SHORE_AUTO_FREE struct pollfd *relays = calloc(readers->count, sizeof *relays);
     json_auto_t *warned = json_object();
-    AUTO_SINK sink = {{store}};
+    AUTO_SINK sink = {{readers->parts->store}};
     struct collection collection = {readers->parts, &sink, warned};
     shore_status status = SHORE_OK;
     size_t running = readers->count;

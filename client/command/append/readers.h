@@ -5,9 +5,6 @@
 #ifndef SHORE_COMMAND_APPEND_READERS_H
 #define SHORE_COMMAND_APPEND_READERS_H
 
-#include <shore.h>
-
-#include "core/error.h"
 #include "parts.h"
 
 struct readers {
@@ -22,8 +19,8 @@ struct readers {
 /* Forks, so it comes before the store is opened. */
 shore_status readers_start(struct readers *readers, size_t count);
 
-/* Returns when all files are in the store, or one has failed. */
-shore_status readers_collect(struct readers *readers, shore_t *store);
+/* For parts whose store is open. Returns when all files are in the store, or one has failed. */
+shore_status readers_collect(struct readers *readers);
 
 void readers_stop(struct readers *readers);
 

@@ -68,24 +68,24 @@ static bool is_processed(const struct series *series, size_t part)
 }
 
 /* Moves *offset past the part. */
-static shore_status add_part(const struct plan *plan, size_t number, const struct piece *whole, uint64_t *offset)
+static shore_status add_part(const struct survey *survey, size_t number, const struct piece *whole, uint64_t *offset)
 {
     AUTO_PIECE part = {0};
 
-    shore_status status = piece_open(&part, plan->series, number, false);
+    shore_status status = piece_open(&part, survey->series, number, false);
     if (status != SHORE_OK)
         return status;
 
     struct rewriting rewriting = {&part, whole->window, !packing_is_same(whole->description, part.description)};
     rewriting.target.box = part.window.box;
-    rewriting.target.box.start[plan->axis] = *offset;
-    rewriting.target.sliced = plan->axis > 0;
-    *offset += part.window.box.count[plan->axis];
-    if (plan->axis == 0 && !rewriting.unpacks && !is_processed(plan->series, number))
+    rewriting.target.box.start[survey->axis] = *offset;
+    rewriting.target.sliced = survey->axis > 0;
+    *offset += part.window.box.count[survey->axis];
+    if (survey->axis == 0 && !rewriting.unpacks && !is_processed(survey->series, number))
         return share(&part, whole->doid, rewriting.target.box.start[0], false);
 
     json_auto_t *options = json_pack("{sb sb}", "draft", true, "verbatim", number == 0);
-    if (json_object_update(options, plan->series->steps) != 0)
+    if (json_object_update(options, survey->series->steps) != 0)
         return fail_memory();
     rewriting.target.options = options;
     return window_visit(&part.window, rewrite_box, &rewriting);
@@ -111,19 +111,19 @@ static shore_status check_order(void *context, const shore_box *box)
     return status;
 }
 
-static shore_status build(const struct plan *plan, struct piece *whole)
+static shore_status build(const struct survey *survey, struct piece *whole)
 {
-    const struct series *series = plan->series;
-    bool extends_first = plan->axis == 0 && packing_is_same(whole->description, plan->first.description) &&
+    const struct series *series = survey->series;
+    bool extends_first = survey->axis == 0 && packing_is_same(whole->description, survey->first.description) &&
                          !is_processed(series, series->parts->first);
-    uint64_t offset = extends_first ? plan->first.window.box.count[0] : 0;
+    uint64_t offset = extends_first ? survey->first.window.box.count[0] : 0;
 
     window_cover(&whole->window, whole->description);
-    whole->window.box.count[plan->axis] = plan->length;
-    shore_status status = extends_first ? share(&plan->first, whole->doid, 0, true)
+    whole->window.box.count[survey->axis] = survey->length;
+    shore_status status = extends_first ? share(&survey->first, whole->doid, 0, true)
                                         : window_create_like(&whole->window, whole->description);
     for (size_t part = series->parts->first + extends_first; status == SHORE_OK && part <= series->parts->last; part++)
-        status = add_part(plan, part, whole, &offset);
+        status = add_part(survey, part, whole, &offset);
 
     bool is_coordinate = series->dimension && strcmp(series->dimension, series->column) == 0 &&
                          whole->window.box.rank == 1 && !is_variable(whole->window.datatype);
@@ -133,25 +133,25 @@ static shore_status build(const struct plan *plan, struct piece *whole)
 }
 
 /* The first part's range would have readers mask the values of others, and its width cut their strings. */
-static shore_status amend(const struct plan *plan, const struct piece *whole)
+static shore_status amend(const struct survey *survey, const struct piece *whole)
 {
     json_auto_t *origin = shore_json_copy(origin_in(whole->description));
     json_t *width = json_object_get(origin, "width");
-    bool is_wider = width && plan->width > json_integer_value(width);
+    bool is_wider = width && survey->width > json_integer_value(width);
     json_auto_t *stale = json_array();
 
-    for (const char *const *key = packing_range_keys; plan->ranges_differ && *key; key++) {
+    for (const char *const *key = packing_range_keys; survey->ranges_differ && *key; key++) {
         if (!json_object_get(piece_attributes(whole), *key))
             continue;
-        output_warning("dropped %s of %s/%s, since it differs between the files", *key, plan->series->object,
-                       plan->series->column);
+        output_warning("dropped %s of %s/%s, since it differs between the files", *key, survey->series->object,
+                       survey->series->column);
         json_array_append_new(stale, json_string(*key));
     }
     if (!is_wider && json_array_size(stale) == 0)
         return SHORE_OK;
 
     if (is_wider)
-        json_object_set_new(origin, "width", json_integer(plan->width));
+        json_object_set_new(origin, "width", json_integer(survey->width));
     return library_put(
         whole->window.store, &(shore_ref){whole->doid, whole->window.column}, NULL, NULL,
         json_pack("{sb sO s{sO*}}", "draft", true, "remove_attributes", stale, "attributes", ORIGIN_ATTRIBUTE, origin));
@@ -159,25 +159,25 @@ static shore_status amend(const struct plan *plan, const struct piece *whole)
 
 shore_status series_join(const struct series *series)
 {
-    AUTO_PLAN plan = {series};
+    AUTO_SURVEY survey = {series};
 
-    shore_status status = survey_run(&plan);
+    shore_status status = survey_run(&survey);
     if (status != SHORE_OK)
         return status;
 
-    AUTO_PIECE whole = {parts_whole(series->parts, series->object), .window = plan.first.window};
-    whole.description =
-        plan.is_mixed ? packing_unpacked(plan.first.description, plan.datatype) : json_incref(plan.first.description);
+    AUTO_PIECE whole = {parts_whole(series->parts, series->object), .window = survey.first.window};
+    whole.description = survey.is_mixed ? packing_unpacked(survey.first.description, survey.datatype)
+                                        : json_incref(survey.first.description);
     whole.window.doid = whole.doid;
     json_incref(whole.window.options);
     if (!whole.doid || !whole.description)
         return fail_memory();
 
-    if (plan.is_retimed)
+    if (survey.is_retimed)
         output_warning("converted %s/%s to %s, as float64", series->object, series->column, series->units);
-    else if (plan.is_mixed)
+    else if (survey.is_mixed)
         output_warning("unpacked %s/%s to %s, since its packing or datatype differs between the files", series->object,
-                       series->column, shore_datatype_name(plan.datatype));
-    status = plan.axis < 0 ? share(&plan.first, whole.doid, 0, true) : build(&plan, &whole);
-    return status == SHORE_OK ? amend(&plan, &whole) : status;
+                       series->column, shore_datatype_name(survey.datatype));
+    status = survey.axis < 0 ? share(&survey.first, whole.doid, 0, true) : build(&survey, &whole);
+    return status == SHORE_OK ? amend(&survey, &whole) : status;
 }

@@ -2,13 +2,9 @@
 #ifndef SHORE_COMMAND_APPEND_SERIES_H
 #define SHORE_COMMAND_APPEND_SERIES_H
 
-#include <shore.h>
-
-#include "core/error.h"
 #include "parts.h"
 
 struct series {
-    shore_t *store;
     const struct parts *parts;
     const char *dimension; /* NULL for rows */
     json_t *steps;         /* the options `process`, `on_put` and `on_get`, for the columns that are joined */

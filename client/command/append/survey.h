@@ -4,7 +4,7 @@
 
 #include "piece.h"
 
-struct plan {
+struct survey {
     const struct series *series;
     struct piece first;
     int axis; /* -1 if it lacks the dimension */
@@ -16,18 +16,15 @@ struct plan {
     json_int_t width; /* of the widest strings, if the files had them padded */
 };
 
-#define AUTO_PLAN __attribute__((cleanup(plan_clear))) struct plan
+#define AUTO_SURVEY __attribute__((cleanup(survey_clear))) struct survey
 
-/* The plan starts zeroed but for the series. */
-shore_status survey_run(struct plan *plan);
+/* The survey starts zeroed but for the series. */
+shore_status survey_run(struct survey *survey);
 
-static inline void plan_clear(struct plan *plan)
+static inline void survey_clear(struct survey *survey)
 {
-    piece_clear(&plan->first);
+    piece_clear(&survey->first);
 }
-
-/* The axis of a described column that is the dimension, or for NULL its rows; -1 if it has none. */
-int survey_axis(json_t *description, const char *dimension);
 
 /* Adds the names of the attributes in which `other` differs to `differing`, as keys. */
 void survey_attributes(json_t *differing, json_t *first, json_t *other);

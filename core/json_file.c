@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "error.h"
 
@@ -22,8 +23,7 @@ struct text {
 static shore_status read_text(const char *file, FILE *stream, struct text *text)
 {
     for (size_t room = BUFSIZ; !text->bytes || !feof(stream); room *= 2) {
-        if (room > MAX_FILE_SIZE)
-            return fail(SHORE_BAD_CONFIG, "%s is larger than %d MiB", file, MAX_FILE_SIZE >> 20);
+        room = MIN(room, MAX_FILE_SIZE + 1);
         char *grown = realloc(text->bytes, room);
         if (!grown)
             return fail_memory();
@@ -31,6 +31,8 @@ static shore_status read_text(const char *file, FILE *stream, struct text *text)
         text->size += fread(grown + text->size, 1, room - text->size, stream);
         if (ferror(stream))
             return fail_errno(errno, "cannot read %s", file);
+        if (text->size > MAX_FILE_SIZE)
+            return fail(SHORE_BAD_CONFIG, "%s is larger than %d MiB", file, MAX_FILE_SIZE >> 20);
     }
     return SHORE_OK;
 }

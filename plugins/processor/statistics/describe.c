@@ -197,6 +197,10 @@ shore_status describe_view(void *instance, shore_task *task, const shore_view *v
         status = find_marks(task, view, &marks, &mark_count);
     if (status != SHORE_OK)
         return status;
+    if (mark_count > MOST_MARKS)
+        return task->host->fail(SHORE_TOO_LARGE,
+                                "the column names more than %d missing values; the step reduce takes any number",
+                                MOST_MARKS);
 
     struct survey survey = {task, census_new(layout->datatype, marks, mark_count)};
     shore_whole_box(layout, survey.cell);

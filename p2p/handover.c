@@ -84,6 +84,9 @@ static shore_status send_copy(struct handover *handover, json_t *revision, bool 
                      json_pack("{s:s, s:b, s:f, s:O*}", "ack", "durable", "overwrite", true, "timeout",
                                handover->timeout, "backend", json_object_get(handover->options, "backend")),
                      NULL);
+    if (status == SHORE_TOO_LARGE)
+        return cluster->host->fail(status, "an object has a longer doid on its way to another owner: %s",
+                                   cluster->host->error());
     if (status == SHORE_OK)
         status = has_revision(cluster, handover->unit, revision, current);
     if (status != SHORE_OK || !*current)

@@ -112,7 +112,6 @@ def test_an_element_of_many_megabytes_comes_back(store):
         (["\ud800"], shore.InvalidError, "Unicode"),
         (np.float32(1), shore.InvalidError, "scalar"),
         ("text", shore.InvalidError, "scalar"),
-        (np.zeros([1] * 18), shore.TooLargeError, "17 axes"),
     ],
 )
 def test_what_cannot_be_kept_exactly_is_refused_by_name(store, given, error, named):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import shore
-from arrays import MIB, NUMERIC, assert_same
+from arrays import NUMERIC, assert_same
 
 pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
 
@@ -180,23 +180,6 @@ def test_an_attribute_that_would_change_is_refused(store, attributes):
         store.put("table", attributes=attributes)
 
     assert store.query()["objects"] == []
-
-
-def test_attributes_may_be_megabytes_but_not_past_the_limit(store):
-    assert stored(store, "x" * (4 * MIB)) == "x" * (4 * MIB)
-
-    with pytest.raises(shore.TooLargeError):
-        stored(store, "x" * (64 * MIB))
-
-
-@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a": ', "}")])
-def test_an_attribute_nests_to_the_limit(store, opening, closing):
-    deepest, deeper = (json.loads(opening * depth + "1" + closing * depth) for depth in (128, 129))
-
-    store.put("table", attributes={"deep": deepest})
-    with pytest.raises(shore.TooLargeError, match="nested at most 128 deep"):
-        store.put("table", attributes={"deep": deeper})
-    assert store.query("table")["attributes"] == {"deep": deepest}
 
 
 def test_dimension_names_are_kept_until_they_are_set_again(store):

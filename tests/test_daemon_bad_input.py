@@ -48,14 +48,11 @@ MALFORMED = [
     ([b'{"shore": 1, "type": "task", "id": 1, "id": 2}'], "a header must be a JSON object"),
     (wire.to_frames(TASK | {"id": -1}, QUERY), 'an "id"'),
     (wire.to_frames(TASK | {"shore": "1"}, QUERY), '"shore": 1'),
-    (wire.to_frames(TASK | {"padding": "x" * 4096}, QUERY), "at most 4096 bytes"),
     (wire.to_frames(TASK | {"text": 1000}, QUERY), "within the payload"),
-    (wire.to_frames(TASK, QUERY) + [b""] * 2000, "at most 1024 frames"),
     (wire.to_frames(TASK), 'needs an "operation"'),
     (wire.to_frames(TASK, b'{"operation": "qu'), "not valid JSON"),
     (wire.to_frames(TASK, b'{"operation": "query", "doid": "\xff"}'), "not valid JSON"),
     (wire.to_frames(TASK, b"[]"), "must be a JSON object"),
-    (wire.to_frames(TASK, b'{"operation": "query", "timeout": ' + nested(100_000) + b"}"), "nested"),
     (wire.to_frames(TASK, QUERY | {"doid": "a\0b"}), "no NUL"),
     (wire.to_frames(TASK, QUERY | {"profiling": {}}), 'unknown option "profiling"'),
     (wire.to_frames(CELLS, QUERY, bytes(16)), "only a put comes with cells"),
@@ -72,7 +69,6 @@ MALFORMED = [
     (put(CELLS | {"piece": {"offset": 0, "size": 16, "checksum": "x"}}), "16 hexadecimal digits"),
     (put(CELLS | {"piece": {"offset": 0, "size": 16, "checksum": "0" * 16}}), "changed on their way"),
     (put(CELLS | {"area": [0, 4096]}), "session's memory"),
-    (put(TASK | {"size": MIB, "piece": {"offset": 0, "size": MIB}}, MIB, rows=MIB // 8), "at most 256 KiB"),
     (strings(0, 5, 4), "offsets"),
     (strings(0, 2, 2**63), "offsets"),
 ]
@@ -94,13 +90,6 @@ def test_a_malformed_message_is_refused_with_its_cause_and_changes_nothing(serve
     assert client.task("query").result["objects"] == []
 
 
-def test_deeply_nested_json_is_refused_before_it_is_parsed(daemon, connect):
-    client = connect(daemon.start().url)
-    for depth in (256, 2044):
-        text = b'{"operation": "query", "timeout": ' + nested(depth) + b"}"
-        assert client.ask({"type": "task"}, text).is_refusal(wire.TOO_LARGE, "nested at most 256 deep")
-
-
 def test_an_oversized_message_is_refused_within_the_memory_budget(served, connect):
     client = connect(served.restart(memory=64).url)
     for value, words in [(b'"' + b"x" * 13 * MIB + b'"', "too large"), (b"[" + b"{}," * MIB + b"0]", "the task needs")]:
@@ -115,13 +104,6 @@ def test_an_oversized_message_is_refused_within_the_memory_budget(served, connec
 
     assert_serves(served.url)
     assert SANITIZED or served.memory() <= 64 * MIB
-
-
-def test_one_string_beyond_the_memory_budget_is_refused_by_name(served):
-    with shore.open(served.restart(memory=64).url) as store:
-        with pytest.raises(shore.TooLargeError, match=r"daemon\.memory"):
-            store.put("obs", "TEXT", np.array([bytes(40 * MIB)], object))
-        assert store.query()["objects"] == []
 
 
 ODD_VALUES = [

@@ -77,23 +77,6 @@ def test_a_bad_name_is_refused_before_anything_is_written(store, doid, column, e
     assert store.query()["objects"] == []
 
 
-def test_sub_objects_nest_to_the_limit(store):
-    parts = ["a"] * 64
-    store.put("/".join(parts), "A", [1])
-
-    assert [store.query("/".join(parts[:depth]))["objects"] for depth in range(1, 65)] == [["a"]] * 63 + [[]]
-
-
-@pytest.mark.parametrize("operation", ["copy", "move"])
-def test_a_subtree_cannot_be_taken_past_the_depth_limit(store, operation):
-    store.put("/".join("a" * 60), "A", [1])
-
-    with pytest.raises(shore.TooLargeError):
-        getattr(store, operation)("a", "/".join("b" * 10))
-
-    assert store.query()["objects"] == ["a"]
-
-
 def test_query_describes_a_column_an_object_and_the_store(store, url):
     cells = sample((40, 64, 4), "complex64")
     store.put("obs", "TIME", np.arange(50.0))

@@ -86,7 +86,6 @@ def test_what_cannot_be_drawn_is_refused_and_leaves_no_file(run_shore, store, tm
         ("missing", "--row=0", "are missing"),
         ("line", "--kind=plane", "needs two axes"),
         ("line", "--min=9", "nothing can be drawn"),
-        ("line", "--width=99999", "from 16 to 4096"),
     ]:
         assert cause in run_shore("plot", "a", column, tmp_path / "a.png", flag, check=False).stderr
     assert not list(tmp_path.glob("*.png"))

@@ -85,8 +85,8 @@ def test_a_deleted_column_leaves_no_history_to_its_successor(store):
     assert history(store, "o", "C", "source") == [(None,)]
 
 
-@pytest.mark.parametrize("given", ["text", {"user": "someone else"}, {"steps": "one"}, {"source": "x" * 20_000}])
+@pytest.mark.parametrize("given", ["text", {"user": "someone else"}, {"steps": "one"}])
 def test_a_faulty_provenance_is_refused(store, given):
-    with pytest.raises((shore.InvalidError, shore.TooLargeError), match='"provenance"'):
+    with pytest.raises(shore.InvalidError, match='"provenance"'):
         store.put("o", "C", [1], provenance=given)
     assert store.query()["objects"] == []

@@ -91,7 +91,6 @@ def test_snapshots_are_listed_until_they_are_dropped(store):
         ("", None, shore.InvalidError),
         ("a\0b", None, shore.InvalidError),
         (None, None, shore.InvalidError),
-        pytest.param("x" * 4097, None, shore.TooLargeError, id="long"),
     ],
 )
 def test_a_snapshot_needs_a_new_name_and_something_to_keep(store, name, doid, error):

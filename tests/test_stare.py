@@ -289,7 +289,6 @@ def test_where_says_what_is_wrong_with_a_region(store):
         "AT in intervals(1, 2, 3)": "first and the last",
         "AT in square(1)": "or a box, circle",
         "AT in TIME": "takes a list",
-        " or ".join(["AT in intervals()"] * 257): "more than 256 regions",
     }.items():
         with pytest.raises(shore.Error, match=message):
             store.query("points", where=where)

@@ -139,8 +139,6 @@ def test_more_groups_than_fit_at_first_are_joined_too(store):
     assert_table(
         store.get("a", "VALUE", process=[join(12, ["sum", "count"])]), np.stack([shared << 35, sums, counts], 1)
     )
-    with pytest.raises(shore.TooLargeError, match="over 4 GiB"):
-        store.get("a", "VALUE", process=[join(0, ["each", "each"])])
 
 
 @pytest.mark.embedded

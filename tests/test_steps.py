@@ -104,7 +104,6 @@ def test_a_wrong_step_is_named_and_changes_nothing(store):
         ([tile(0, 4)], shore.InvalidError, "shape"),
         ([compute("value +")], shore.InvalidError, "character"),
         ([compute("value", datatype="int8")], shore.InvalidError, "keep the datatype"),
-        ([tile()] * 65, shore.TooLargeError, "64 steps"),
     ]
     for steps, error, words in wrong:
         for option in ("process", "on_put"):

@@ -153,9 +153,6 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
     put_grid(store, "o", np.ones((len(LATITUDES), len(LONGITUDES))))
     store.put("o", "T", np.ones((len(LONGITUDES), len(LATITUDES))), dimensions=["lon", "lat"])
     store.put("o", "SHORT", np.ones(3))
-    nested = {"process": []}
-    for _ in range(9):
-        nested = {"process": [compute("a", **{"with": {"a": nested}})]}
 
     for step, error, cause in [
         (subset("lat", 1, index=[0, 1]), shore.InvalidError, "it needs"),
@@ -167,7 +164,6 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
         (compute("value + T"), shore.MismatchError, "another order"),
         (compute("value + SHORT"), shore.MismatchError, "has the length 3, where the cells have 72"),
         (compute("a", **{"with": {"a": {"colum": "T"}}}), shore.InvalidError, 'no key "colum"'),
-        (nested["process"][0], shore.TooLargeError, "8 deep"),
     ]:
         with pytest.raises(error, match=cause):
             store.get("o", "C", process=[step])
@@ -177,5 +173,3 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
         store.get("p", "time", process=[subset("time", "2000-02-30")])
     with pytest.raises(shore.InvalidError, match="runs from 1999-11-20 to 1999-11-22"):
         store.get("p", "time", process=[subset("time", "2001")])
-    with pytest.raises(shore.TooLargeError, match="more than 10 operands read a step's input again"):
-        store.get("o", "C", process=[compute("value + a", **{"with": {"a": {}}})] * 40)

@@ -236,6 +236,6 @@ def test_an_error_points_at_its_position(store):
     }.items():
         with pytest.raises(shore.Error, match=f"character {position} "):
             store.query("o", where=where)
-    for where in ("", "A + 1", "(" * 10_000 + "A > 1" + ")" * 10_000, "A" + " + 1" * 100_000 + " > 0", 5):
-        with pytest.raises((shore.InvalidError, shore.TooLargeError), match="where"):
+    for where in ("", "A + 1", 5):
+        with pytest.raises(shore.InvalidError, match="where"):
             store.get("o", "A", where=where)

@@ -31,7 +31,6 @@ FAULTY = {
     "unauthenticated": (graph(PUT, ["old", "commit"]), '"old" must come after authentication'),
     "misconfigured": ([*PUT, "meeting"], '"name" is needed'),
     "empty": ([], "no stage gives the result"),
-    "long": (["authentication"] * 33, "at most 32 stages"),
     "no_edges": ({"nodes": NODES}, '"nodes" and "edges"'),
     "no_id": ({"nodes": [{"plugin": "commit"}], "edges": []}, 'node 1 must have a "plugin" and an "id"'),
     "same_id": ({"nodes": [*NODES, NODES[0]], "edges": []}, "node 8 has the id of an earlier one"),

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include <shore/builtin/json.h>
+
 #include "join.h"
 
 shore_status library_checked(shore_status status)

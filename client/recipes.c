@@ -1,6 +1,8 @@
 /* Finds and reads recipes, and puts the values of their parameters into their steps. */
 #include "recipes.h"
 
+#include <shore/builtin/json.h>
+
 #include "core/error.h"
 #include "core/json_file.h"
 #include "core/loader.h"

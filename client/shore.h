@@ -71,8 +71,8 @@ shore_status shore_move(shore_t *store, const shore_ref *from, const shore_ref *
 
 /* Runs an operation that looks after the store: "remove_rows", "snapshot", "drop_snapshot", "publish", "unpublish",
  * "check", "gc", "backup", "doctor", "profile" or "explain"; or a daemon: "status", "reload" or "stop"; or its cluster:
- * "peers", "locate", "forget" or "leave". `at` and `json` may be NULL. The caller frees *json, the report, with
- * shore_free. */
+ * "peers", "locate", "forget" or "leave"; or, with a NULL store, "recipes". `at` and `json` may be NULL. The caller
+ * frees *json, the report, with shore_free. */
 shore_status shore_manage(shore_t *store, const char *operation, const shore_ref *at, char **json, const char *options);
 
 /* This thread's last failure: what, where, and what to do. Valid until the thread's next call. */

@@ -4,6 +4,8 @@
 
 #include <stdatomic.h>
 
+#include <shore/builtin/catalog.h>
+
 #include "core/clock.h"
 #include "core/pool.h"
 #include "link.h"

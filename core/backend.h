@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_BACKEND_H
 #define SHORE_CORE_BACKEND_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 #include "error.h"
 #include "instance.h"

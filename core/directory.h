@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_DIRECTORY_H
 #define SHORE_CORE_DIRECTORY_H
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 /* Creates the directory and its parents if they are missing, and refuses a store of a later format. The caller frees
  * *absolute. *is_new says that the directory is not marked as a store yet. */

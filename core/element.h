@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_ELEMENT_H
 #define SHORE_CORE_ELEMENT_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `parse_element`. */
 shore_status element_parse(shore_arena *arena, json_t *value, shore_datatype datatype, shore_element *element);

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_EXAMINE_H
 #define SHORE_CORE_EXAMINE_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 shore_status examine_store(const shore_core *core, json_t *checks);
 

@@ -2,6 +2,7 @@
 #ifndef SHORE_CORE_JOB_H
 #define SHORE_CORE_JOB_H
 
+#include <shore/builtin/catalog.h>
 #include <shore/client.h>
 
 struct job {

@@ -9,6 +9,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include <shore/builtin/json.h>
+
 #include "error.h"
 
 #define PLUGIN_SUFFIX ".so"

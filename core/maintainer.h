@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 /* Does a bounded amount of work, and returns how soon it wants to be called again. An urgent round is on a writer's
  * time, and waits a moment for another process's round to end. */

@@ -1,5 +1,5 @@
 plugin_api = declare_dependency(include_directories: 'include', dependencies: jansson)
-install_subdir('include/shore', install_dir: get_option('includedir'))
+install_subdir('include/shore', install_dir: get_option('includedir'), exclude_directories: 'builtin')
 
 xxhash = dependency('libxxhash', version: '>= 0.8')
 has_dispatch = compiler.has_function(

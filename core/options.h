@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_OPTIONS_H
 #define SHORE_CORE_OPTIONS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Parses the `options` argument of a call into a new object, or into NULL if there is none. */
 shore_status options_parse(const char *text, json_t **options);

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_STAGES_H
 #define SHORE_CORE_STAGES_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 #include "config.h"
 #include "instance.h"

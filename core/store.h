@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_STORE_H
 #define SHORE_CORE_STORE_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 #include "backends.h"
 #include "config.h"

@@ -5,7 +5,7 @@
 #ifndef SHORE_P2P_CLUSTER_H
 #define SHORE_P2P_CLUSTER_H
 
-#include <shore/router.h>
+#include <shore/builtin/router.h>
 
 /* Inner doids. A fragment is FRAGMENTS/ID/NUMBER, and a unit on its way lies below TRANSIT/SOURCE.TICKET. */
 #define FRAGMENTS "/fragment"

@@ -2,7 +2,7 @@
 #ifndef SHORE_P2P_DISTANT_H
 #define SHORE_P2P_DISTANT_H
 
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 
 #include "cluster.h"
 

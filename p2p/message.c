@@ -1,6 +1,8 @@
 /* The messages that daemons exchange. */
 #include "message.h"
 
+#include <shore/builtin/json.h>
+
 enum {
     WIRE_VERSION = 1
 };

@@ -1,6 +1,8 @@
 /* Prints the result of a query for people. */
 #include "description.h"
 
+#include <shore/builtin/json.h>
+
 #include "json_keys.h"
 #include "output.h"
 

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include <shore/builtin/json.h>
+
 #include "core/clock.h"
 
 #define PROGRESS_SECONDS 0.2

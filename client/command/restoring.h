@@ -2,7 +2,7 @@
 #ifndef SHORE_COMMAND_RESTORING_H
 #define SHORE_COMMAND_RESTORING_H
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 #include "command.h"
 #include "core/site.h"

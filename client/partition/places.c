@@ -2,7 +2,7 @@
 #include "places.h"
 
 #include <inttypes.h>
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 #include <sys/param.h>
 #include <xxhash.h>
 

@@ -1,6 +1,8 @@
 /* What a daemon grants a handle in answer to its hello. */
 #include "admission.h"
 
+#include <shore/builtin/json.h>
+
 #include "core/error.h"
 #include "core/network/keys.h"
 #include "core/sender.h"

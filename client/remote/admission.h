@@ -2,6 +2,8 @@
 #ifndef SHORE_CLIENT_REMOTE_ADMISSION_H
 #define SHORE_CLIENT_REMOTE_ADMISSION_H
 
+#include <stdatomic.h>
+
 #include "conversation.h"
 #include "region.h"
 

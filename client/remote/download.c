@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/stream.h>
 #include <shore/client.h>
 
 #include "core/cells.h"

@@ -5,7 +5,7 @@
 #ifndef SHORE_CLIENT_REMOTE_LOCATIONS_H
 #define SHORE_CLIENT_REMOTE_LOCATIONS_H
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 struct locations;
 

@@ -2,6 +2,8 @@
 #ifndef SHORE_CLIENT_REMOTE_NODE_H
 #define SHORE_CLIENT_REMOTE_NODE_H
 
+#include <shore/builtin/catalog.h>
+
 #include "admission.h"
 
 struct remote;

@@ -2,7 +2,7 @@
 #ifndef SHORE_DAEMON_MONITORING_H
 #define SHORE_DAEMON_MONITORING_H
 
-#include <shore/monitor.h>
+#include <shore/builtin/monitor.h>
 
 #include "daemon.h"
 

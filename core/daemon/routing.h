@@ -2,7 +2,7 @@
 #ifndef SHORE_DAEMON_ROUTING_H
 #define SHORE_DAEMON_ROUTING_H
 
-#include <shore/router.h>
+#include <shore/builtin/router.h>
 
 #include "../instance.h"
 #include "../network/wire.h"

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 #include "../error.h"
 #include "../json_file.h"

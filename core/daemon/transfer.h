@@ -2,6 +2,7 @@
 #ifndef SHORE_DAEMON_TRANSFER_H
 #define SHORE_DAEMON_TRANSFER_H
 
+#include <shore/builtin/stream.h>
 #include <shore/client.h>
 
 #include "../network/piece.h"

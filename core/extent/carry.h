@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_EXTENT_CARRY_H
 #define SHORE_CORE_EXTENT_CARRY_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `carry` and `sync_carried`. */
 shore_status carry_extent(const shore_core *core, shore_writing *writing, const shore_extent *extent,

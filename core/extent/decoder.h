@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_EXTENT_DECODER_H
 #define SHORE_CORE_EXTENT_DECODER_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "reader.h"
 #include "tiling.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_EXTENT_NARROW_H
 #define SHORE_CORE_EXTENT_NARROW_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Visits the run in windows, in each of which about `most` placements start. */
 shore_status narrow_each_window(const shore_view *view, shore_run run, size_t most, shore_view_visitor *visit,

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_EXTENT_VERIFY_H
 #define SHORE_CORE_EXTENT_VERIFY_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `verify`. */
 shore_status verify_extent(const shore_core *core, shore_arena *arena, const shore_extent *extent,

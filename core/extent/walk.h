@@ -3,7 +3,7 @@
 #ifndef SHORE_CORE_EXTENT_WALK_H
 #define SHORE_CORE_EXTENT_WALK_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* All positions and lengths count elements. */
 struct walk {

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include <shore/builtin/json.h>
+
 #include "../error.h"
 #include "../extent/checksum.h"
 

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_PROCESS_MARKS_H
 #define SHORE_CORE_PROCESS_MARKS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `describe_missing` and `find_marks`. */
 shore_status marks_describe(const shore_core *core, const shore_writing *writing, json_t *attributes);

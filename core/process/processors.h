@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_PROCESS_PROCESSORS_H
 #define SHORE_CORE_PROCESS_PROCESSORS_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "../config.h"
 

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_PROCESS_RECIPE_H
 #define SHORE_CORE_PROCESS_RECIPE_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 struct recipe_step {
     shore_worker worker; /* has no processor if there is no such step */

@@ -1,8 +1,8 @@
 /* Nests the steps that transform cells. */
 #include "transform.h"
 
-#include <shore/processor.h>
-#include <shore/spread.h>
+#include <shore/builtin/services.h>
+#include <shore/builtin/spread.h>
 
 #include "../arena.h"
 #include "../error.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_SOURCE_COLUMN_H
 #define SHORE_CORE_SOURCE_COLUMN_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* `request` has the options that a get of it would have, and may be NULL. The column's steps for gets are not run.
  * `on_get`, unless it is NULL, is set to them, or to NULL. */

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_SOURCE_EXCERPT_H
 #define SHORE_CORE_SOURCE_EXCERPT_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `open_excerpt`. */
 shore_status excerpt_open(const shore_core *core, shore_arena *arena, const shore_excerpt *of,

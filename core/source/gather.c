@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 
 #include "../arena.h"
 #include "../error.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_SOURCE_PICK_H
 #define SHORE_CORE_SOURCE_PICK_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `pick`. */
 shore_status pick_indices(shore_task *task, uint32_t axis, shore_pick pick, const shore_source **source);

@@ -1,7 +1,7 @@
 /* The cells with which the steps of a get or a copy begin. */
 #include "subject.h"
 
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 
 #include "../arena.h"
 #include "../error.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_SOURCE_WRITE_SOURCE_H
 #define SHORE_CORE_SOURCE_WRITE_SOURCE_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `write_source`. */
 shore_status write_source(const shore_core *core, shore_writing *writing, const shore_source *source,

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORE_SOURCE_WRITE_STREAM_H
 #define SHORE_CORE_SOURCE_WRITE_STREAM_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* As shore_core's `write_stream`. */
 shore_status write_stream(const shore_core *core, shore_writing *writing, const shore_cells *cells,

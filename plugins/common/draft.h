@@ -2,7 +2,7 @@
 #ifndef SHORE_COMMON_DRAFT_H
 #define SHORE_COMMON_DRAFT_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* A draft has a session of its own, in which all that it holds lies within this object. */
 #define DRAFT "copy"

@@ -2,7 +2,7 @@
 #ifndef SHORE_COMMON_FLAGS_H
 #define SHORE_COMMON_FLAGS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static inline shore_status check_flag(const shore_task *task, const char *key)
 {

@@ -2,7 +2,7 @@
 #ifndef SHORE_COMMON_NAMES_H
 #define SHORE_COMMON_NAMES_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Sets *exists, to false after a failure. */
 static inline shore_status name_exists(const shore_task *task, const shore_name *name, bool *exists)

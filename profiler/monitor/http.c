@@ -1,7 +1,8 @@
 /* The http monitor: a live page, /metrics and /health. Nothing that it serves changes the store. */
 #include <microhttpd.h>
 
-#include <shore/monitor.h>
+#include <shore/builtin/json.h>
+#include <shore/builtin/monitor.h>
 
 #include "address.h"
 #include "metrics.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_PLACER_SETTINGS_H
 #define SHORE_PLACER_SETTINGS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 enum {
     MOST_BACKENDS = 16

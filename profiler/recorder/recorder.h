@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 #include "../profile/profile.h"
 

@@ -2,7 +2,7 @@
 #ifndef SHORE_FUZZ_HARNESS_H
 #define SHORE_FUZZ_HARNESS_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "core/engine.h"
 

@@ -13,7 +13,7 @@
 #define SHORE_CASACORE_DIRECTORY_H
 
 #include <shore.h>
-#include <shore/json.h>
+#include <shore/builtin/json.h>
 #include <stdbool.h>
 
 #ifdef __cplusplus

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include <shore/builtin/json.h>
+
 #include "array/boxes.h"
 #include "library.h"
 #include "output.h"

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include <shore/builtin/json.h>
+
 #include "boxes.h"
 #include "output.h"
 #include "values.h"

@@ -2,6 +2,7 @@
 #include "sink.h"
 
 #include <errno.h>
+#include <shore/builtin/json.h>
 #include <shore/format.h>
 #include <unistd.h>
 

@@ -9,6 +9,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <shore/builtin/json.h>
+
 #include "core/error.h"
 
 static bool is_signed(shore_datatype datatype)

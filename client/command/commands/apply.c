@@ -1,4 +1,6 @@
 /* `shore apply`: runs steps on a column of every object that matches a pattern, and stores each result. */
+#include <shore/builtin/json.h>
+
 #include "flags.h"
 #include "join.h"
 #include "library.h"

@@ -1,4 +1,6 @@
 /* `shore put`: writes rows of a column from a file or the command line, and sets attributes. */
+#include <shore/builtin/json.h>
+
 #include "array/boxes.h"
 #include "array/selection.h"
 #include "array/values.h"

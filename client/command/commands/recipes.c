@@ -1,4 +1,6 @@
 /* `shore recipes`: lists the recipes, or prints the steps of one. */
+#include <shore/builtin/json.h>
+
 #include "flags.h"
 #include "library.h"
 #include "output.h"

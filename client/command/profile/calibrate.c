@@ -7,6 +7,8 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/json.h>
+
 #include "client/json_calls.h"
 #include "output.h"
 

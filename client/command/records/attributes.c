@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/json.h>
+
 #include "array/boxes.h"
 #include "array/values.h"
 #include "decode.h"

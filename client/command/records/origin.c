@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/json.h>
+
 static enum encoding usual_encoding(shore_datatype datatype, bool fixed_width)
 {
     if (datatype == SHORE_STRING)

@@ -1,6 +1,8 @@
 /* Runs a format plugin's import into a draft object. */
 #include "importer.h"
 
+#include <shore/builtin/json.h>
+
 #include "array/boxes.h"
 #include "directories.h"
 #include "join.h"

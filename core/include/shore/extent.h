@@ -17,6 +17,27 @@
 /* Rows, and the axes of a cell. */
 #define SHORE_COLUMN_AXES (1 + SHORE_MAX_DIMS)
 
+/* The bytes in a name, and the parts in a doid. */
+enum {
+    SHORE_MAX_NAME = 4096,
+    SHORE_MAX_DEPTH = 64
+};
+
+typedef struct {
+    const char *doid;     /* NULL: the store */
+    const char *column;   /* NULL: the object */
+    const char *snapshot; /* NULL: the present */
+    uint64_t session;     /* whose drafts it is among; 0: it is public */
+} shore_name;
+
+/* A store's counters of changes, which tell whether what was read ahead is fresh. They start a file, which other
+ * processes may map. */
+typedef struct {
+    const _Atomic uint64_t *first;
+    size_t count; /* 0 if there are none */
+    int file;     /* read-only */
+} shore_counters;
+
 /* The datatype and shape of a cell. */
 typedef struct {
     shore_datatype datatype;

@@ -6,7 +6,7 @@
 #ifndef SHORE_NETWORK_H
 #define SHORE_NETWORK_H
 
-#include <shore/catalog.h>
+#include <shore/extent.h>
 
 enum {
     SHORE_KEY_DIGITS = 64,

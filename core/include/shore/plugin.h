@@ -3,19 +3,21 @@
  * A plugin is a shared object named KIND_NAME.so that exports one descriptor, `shore_plugin_descriptor`. The header of
  * its kind (<shore/stage.h>, <shore/backend.h> and so on) defines the descriptor, which begins with a shore_plugin.
  * Descriptors and the host table only ever grow at the end; the core treats callbacks past a descriptor's `size` as
- * absent.
+ * absent. The headers in shore/builtin are not installed: they are for the plugins that ship, and may change at any
+ * time.
  *
  * A callback that fails returns what host->fail returns. It never exits, and never writes to standard output.
  */
 #ifndef SHORE_PLUGIN_H
 #define SHORE_PLUGIN_H
 
+#include <jansson.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include <shore/json.h>
 #include <shore/types.h>
 
 #define SHORE_PLUGIN_ABI 1

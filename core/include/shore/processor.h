@@ -8,10 +8,11 @@
 #ifndef SHORE_PROCESSOR_H
 #define SHORE_PROCESSOR_H
 
+#include <shore/source.h>
 #include <shore/stage.h>
 
 /* Has a function compiled for wider vectors too, among which the loader chooses. */
-#if defined(__x86_64__) && !defined(__clang__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define SHORE_VECTORIZED __attribute__((target_clones("avx2", "default")))
 #else
 #define SHORE_VECTORIZED
@@ -73,14 +74,16 @@ typedef struct shore_processor {
     shore_status (*derive)(void *instance, shore_task *task, json_t *step, const shore_source *input,
                            const shore_source **output);
 
-    /* Answering. Both add to the reply's `bytes_read`, and the caller has pinned the catalogue. */
+    /* Answering, which only processors that ship do. Both add to the reply's `bytes_read`, and the caller has pinned
+     * the catalogue. */
 
     /* Chooses the rows of a run, which may be SHORE_ALL_ROWS, that meet the task's `where`. If the name has a column,
      * `view` becomes one of that column in the state from which they were chosen. The caller closes the set. */
-    shore_status (*choose)(void *instance, shore_task *task, const shore_name *name, shore_run run, shore_view *view,
-                           shore_row_set **chosen);
+    shore_status (*choose)(void *instance, shore_task *task, const shore_name *name, shore_run run,
+                           struct shore_view *view, shore_row_set **chosen);
     /* Adds the statistics of a view, or of those of its rows that are `chosen`, to the reply. */
-    shore_status (*describe)(void *instance, shore_task *task, const shore_view *view, const shore_row_set *chosen);
+    shore_status (*describe)(void *instance, shore_task *task, const struct shore_view *view,
+                             const shore_row_set *chosen);
 } shore_processor;
 
 /* A block with the shape of a region. */
@@ -92,27 +95,6 @@ static inline shore_block shore_block_of(shore_datatype datatype, const shore_ra
         block.shape[axis] = region[axis].count;
     block.size = block.count * shore_datatype_size(datatype);
     return block;
-}
-
-/* Has the processor `where` choose rows. */
-static inline shore_status shore_choose_rows(shore_task *task, const shore_name *name, shore_run run, shore_view *view,
-                                             shore_row_set **chosen)
-{
-    shore_worker where;
-
-    shore_status status = task->core->find_processor(task->core, "where", &where);
-    if (status == SHORE_OK && !where.processor->choose)
-        return task->host->fail(SHORE_BAD_CONFIG, "the processor \"where\" chooses no rows");
-    return status == SHORE_OK ? where.processor->choose(where.instance, task, name, run, view, chosen) : status;
-}
-
-/* Declares a row set that is closed when it goes out of scope. */
-#define SHORE_ROW_SET __attribute__((cleanup(shore_close_row_set))) shore_row_set
-
-static inline void shore_close_row_set(shore_row_set **set)
-{
-    if (*set)
-        (*set)->close(*set);
 }
 
 #endif

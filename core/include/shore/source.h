@@ -4,7 +4,7 @@
 #ifndef SHORE_SOURCE_H
 #define SHORE_SOURCE_H
 
-#include <shore/catalog.h>
+#include <shore/extent.h>
 
 typedef struct shore_source shore_source;
 
@@ -66,10 +66,13 @@ struct shore_source {
 
     shore_labels labels;
 
-    /* Not NULL if its rows are those of a partitioned object, as <shore/spread.h> has it. A step keeps this if each of
+    /* Not NULL if its rows are those of a partitioned object. A step keeps this if each of
      * its rows is best made where the same row of its input lies. */
     const struct shore_spread *spread;
     json_t *steps; /* with `spread`, from the core: those that made it, or NULL */
+
+    uint64_t
+        reserved[8]; /* a step builds its source in a struct of its own, so this one cannot grow. Keep the input's */
 };
 
 static inline uint64_t shore_axis_length(const shore_source *source, uint32_t axis)

@@ -1,8 +1,8 @@
-/* The callbacks of <shore/catalog.h>, which states their contracts, by the file that has them. */
+/* The callbacks of <shore/builtin/catalog.h>, which states their contracts, by the file that has them. */
 #ifndef SHORE_SQLITE_CALLBACKS_H
 #define SHORE_SQLITE_CALLBACKS_H
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 /* instance.c */
 void catalog_close(void *instance);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include <shore/catalog.h>
+#include <shore/builtin/catalog.h>
 
 #include "journal.h"
 #include "locks.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_ADOPTION_ADOPTION_H
 #define SHORE_ADOPTION_ADOPTION_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Gives the `labels` of a shore_transfer between these columns, in the task's arena. The columns that `from` names
  * come with it, unless the target's object has their equals. If it has another of the name, they get a free one. */

@@ -2,7 +2,7 @@
 #ifndef SHORE_ADOPTION_LIKENESS_H
 #define SHORE_ADOPTION_LIKENESS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* They are equal if they have the same cells with the same meaning, and `present` has these `dimensions` wherever it
  * has any. One with cells that were never written equals nothing. */

@@ -2,7 +2,7 @@
 #ifndef SHORE_ROUND_ROUND_H
 #define SHORE_ROUND_ROUND_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 struct round {
     shore_task *task;
@@ -28,7 +28,7 @@ static inline struct round round_new(shore_task *task, bool thorough, double sec
     return (struct round){task, task->core, task->core->catalog, task->core->catalog_instance, thorough, seconds};
 }
 
-/* Takes the maintenance lock, as in <shore/catalog.h>, and starts the round's time. */
+/* Takes the maintenance lock, as in <shore/builtin/catalog.h>, and starts the round's time. */
 static inline shore_status round_lock(struct round *round, bool wait)
 {
     shore_status status = round->catalog->lock_maintenance(round->instance, wait);

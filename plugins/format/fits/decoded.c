@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include <shore/builtin/json.h>
+
 #include "keywords.h"
 
 static int type_of(const struct code *code)

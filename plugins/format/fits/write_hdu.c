@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/json.h>
+
 #include "header.h"
 #include "keywords.h"
 #include "rows.h"

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <shore/builtin/json.h>
+
 #include "dtype.h"
 #include "literal.h"
 #include "npy.h"

@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_DIMENSION_H
 #define SHORE_PROCESSOR_DIMENSION_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* `dim` is a name, or a number that counts from the last axis if it is negative. A source with one axis needs none.
  * SHORE_MISMATCH if there is no such axis. */

@@ -3,7 +3,7 @@
 #ifndef SHORE_PROCESSOR_FRAGMENT_H
 #define SHORE_PROCESSOR_FRAGMENT_H
 
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 
 /* A new step that does a fragment's part of this one. NULL if memory ran out. */
 json_t *fragment_step(json_t *step, uint32_t fragment);

@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_NUMBERS_H
 #define SHORE_PROCESSOR_NUMBERS_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* Bools, and unsigned integers of up to 32 bits, are signed. The last two take two numbers each: the real and the
  * imaginary part, or the text and its length. */

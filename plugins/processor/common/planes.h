@@ -3,7 +3,7 @@
 #ifndef SHORE_PROCESSOR_PLANES_H
 #define SHORE_PROCESSOR_PLANES_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 struct packer {
     const shore_host *host;

@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_SHUFFLE_H
 #define SHORE_PROCESSOR_SHUFFLE_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 enum {
     MOST_PLANES = 8

@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_STEP_H
 #define SHORE_PROCESSOR_STEP_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* Reads a key of a step, and leaves *value as it is if that is absent. */
 static inline shore_status step_read_whole(const shore_host *host, json_t *step, const char *key, int least, int most,

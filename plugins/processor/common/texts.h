@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_TEXTS_H
 #define SHORE_PROCESSOR_TEXTS_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* The list and the names outlive it. NULL if memory ran out. */
 const shore_source *texts_open(shore_task *task, const char *name, const char *dimension, json_t *list);

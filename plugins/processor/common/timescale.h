@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_TIMESCALE_H
 #define SHORE_PROCESSOR_TIMESCALE_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "calendar.h"
 

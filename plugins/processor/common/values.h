@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_VALUES_H
 #define SHORE_PROCESSOR_VALUES_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* Replaces a source of real numbers or bools by their values: unpacked, and NaN where they are missing. Those of
  * float32 that are not packed stay so, and all others are float64. SHORE_MISMATCH for any other source. */

@@ -3,7 +3,7 @@
 #ifndef SHORE_JOIN_H
 #define SHORE_JOIN_H
 
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 
 #include "buckets.h"
 

@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_REDUCE_GROUPS_H
 #define SHORE_PROCESSOR_REDUCE_GROUPS_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* Indices that follow each other, and are of one group. */
 struct stretch {

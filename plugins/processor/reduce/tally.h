@@ -2,10 +2,10 @@
 #ifndef SHORE_PROCESSOR_REDUCE_TALLY_H
 #define SHORE_PROCESSOR_REDUCE_TALLY_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* As SHORE_VECTORIZED, and for AVX-512 too, whose masks make missing values cheap. A sanitizer leaves no vectors. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define WIDELY_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define WIDELY_VECTORIZED

@@ -2,7 +2,7 @@
 #ifndef SHORE_STARE_INDICES_H
 #define SHORE_STARE_INDICES_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* Makes a source one of indices. It has no `_FillValue`, for which readers would turn them into floats. */
 static inline shore_status label_indices(shore_task *task, const char *name, shore_source *source)

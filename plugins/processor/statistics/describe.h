@@ -2,7 +2,7 @@
 #ifndef SHORE_PROCESSOR_DESCRIBE_H
 #define SHORE_PROCESSOR_DESCRIBE_H
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* SHORE_MISMATCH for strings and bytes. */
 shore_status require_numbers(const shore_host *host, const shore_layout *layout);

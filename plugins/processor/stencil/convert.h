@@ -2,7 +2,7 @@
 #ifndef SHORE_STENCIL_CONVERT_H
 #define SHORE_STENCIL_CONVERT_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Floats are made of the values of any real numbers, as values.h has them. Integers are made of narrower ones as they
  * are stored. With a datatype of 0, only what is coded changes. Anything else is SHORE_MISMATCH. */

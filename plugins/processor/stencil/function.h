@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 #include "../../common/child/child.h"
 #include "settings.h"

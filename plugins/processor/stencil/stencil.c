@@ -1,5 +1,5 @@
 /* The step `stencil`: applies a user's function, which runs in worker processes. */
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "../../common/settings.h"
 #include "../common/fragment.h"

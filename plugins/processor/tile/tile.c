@@ -1,7 +1,7 @@
 /* The step `tile`: cells are stored in tiles of a `shape`, rows first, along Hilbert's curve. */
 #include <sys/param.h>
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "hilbert.h"
 

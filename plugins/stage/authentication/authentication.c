@@ -2,7 +2,7 @@
  *
  * A program that opens a store as a directory has what rights the file system gives it.
  */
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static const char *operation_of(const shore_task *task)
 {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Completes the request's box, now that the shape of the cell is known. */
 static shore_status fit_box(shore_task *task, const shore_layout *layout)

@@ -1,5 +1,5 @@
 /* The control stage: lets a client ask a daemon for its status, and have it reload or stop. */
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static shore_status control(void *instance, shore_task *task)
 {

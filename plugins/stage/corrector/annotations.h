@@ -2,7 +2,7 @@
 #ifndef SHORE_CORRECTOR_ANNOTATIONS_H
 #define SHORE_CORRECTOR_ANNOTATIONS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 shore_status check_annotations(shore_task *task);
 shore_status check_provenance(shore_task *task);

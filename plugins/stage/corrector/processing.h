@@ -2,7 +2,7 @@
 #ifndef SHORE_CORRECTOR_PROCESSING_H
 #define SHORE_CORRECTOR_PROCESSING_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Sets the request's `level` and `reworked`. Its name has been read. */
 shore_status read_processing(shore_task *task, shore_request *request);

@@ -2,7 +2,7 @@
 #ifndef SHORE_CORRECTOR_RANGES_H
 #define SHORE_CORRECTOR_RANGES_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Sets the request's `ranges` and `range_count`. */
 shore_status read_ranges(shore_task *task, shore_request *request);

@@ -1,5 +1,5 @@
 /* The doctor stage: reports whether each part of the installation works with this store. */
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static shore_status examine(void *instance, shore_task *task)
 {

@@ -1,5 +1,5 @@
 /* The go-ahead stage: tells a daemon's client its task's id early. This is no acknowledgement. */
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static shore_status go_ahead(void *instance, shore_task *task)
 {

@@ -5,7 +5,7 @@
 #define XXH_STATIC_LINKING_ONLY /* for states on the stack */
 #include <xxhash.h>
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 typedef struct {
     char text[33];

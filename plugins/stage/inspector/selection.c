@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* As JSON, a range takes some 200 bytes of memory. */
 enum {

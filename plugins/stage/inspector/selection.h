@@ -2,7 +2,7 @@
 #ifndef SHORE_INSPECTOR_SELECTION_H
 #define SHORE_INSPECTOR_SELECTION_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* For shore_while_pinned. The reply has the `rows` of the column or the object. */
 shore_status selection_describe(shore_task *task, void *unused);

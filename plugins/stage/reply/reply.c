@@ -1,5 +1,5 @@
 /* The reply stage: acknowledges a task to a daemon's client, which then need not wait for the stages that are left. */
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static shore_status reply(void *instance, shore_task *task)
 {

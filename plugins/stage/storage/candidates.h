@@ -2,7 +2,7 @@
 #ifndef SHORE_STORAGE_CANDIDATES_H
 #define SHORE_STORAGE_CANDIDATES_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Writes all the cells into task->writing. */
 typedef shore_status cell_writer(void *context);

@@ -1,5 +1,5 @@
 /* Chooses how a copy is made: by the commit alone, as one column, with coordinates, row by row, or as an object. */
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "../../common/names.h"
 #include "copy_column.h"

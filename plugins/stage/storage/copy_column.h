@@ -2,7 +2,7 @@
 #ifndef SHORE_STORAGE_COPY_COLUMN_H
 #define SHORE_STORAGE_COPY_COLUMN_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Writes the task's view anew into task->writing, unless the copy can share its extents. `chosen` may be NULL. *result
  * is what the transforming steps made, or NULL if none of them suited. */

@@ -8,7 +8,7 @@
  */
 #include "copy_object.h"
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "../../common/adoption/adoption.h"
 #include "../../common/draft.h"

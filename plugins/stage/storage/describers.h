@@ -2,7 +2,7 @@
 #ifndef SHORE_STORAGE_DESCRIBERS_H
 #define SHORE_STORAGE_DESCRIBERS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* `columns` is from the query of an object. Each adds names to `found` as keys, and fails if memory runs out. */
 

@@ -1,5 +1,5 @@
 /* Reads the cells of a get. */
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 #include "excerpt.h"
 #include "roles.h"

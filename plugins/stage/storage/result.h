@@ -2,7 +2,7 @@
 #ifndef SHORE_STORAGE_RESULT_H
 #define SHORE_STORAGE_RESULT_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* The column's name there, which no coordinate has. */
 #define RESULT_COLUMN "shore:result"

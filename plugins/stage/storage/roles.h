@@ -2,7 +2,7 @@
 #ifndef SHORE_STORAGE_ROLES_H
 #define SHORE_STORAGE_ROLES_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 shore_status storage_put(void *instance, shore_task *task);
 shore_status storage_get(void *instance, shore_task *task);

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include <shore/spread.h>
+#include <shore/builtin/spread.h>
 
 const char *row_by_row_target(const shore_task *task)
 {

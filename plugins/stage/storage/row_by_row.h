@@ -4,7 +4,7 @@
 #ifndef SHORE_STORAGE_ROW_BY_ROW_H
 #define SHORE_STORAGE_ROW_BY_ROW_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Where the rows of a source go, in turn. */
 struct own_rows {

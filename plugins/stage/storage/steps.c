@@ -1,7 +1,7 @@
 /* Gathers the steps of a task, and nests those that transform cells. */
 #include "steps.h"
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* A get may have any rows, so the steps of `on_get` may take some by their numbers. */
 #define TRIAL_ROWS (UINT64_C(1) << 30)

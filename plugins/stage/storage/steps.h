@@ -2,7 +2,7 @@
 #ifndef SHORE_STORAGE_STEPS_H
 #define SHORE_STORAGE_STEPS_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* Starts zeroed. Its lists are NULL while it has no steps. */
 #define SCOPED_STEPS __attribute__((cleanup(steps_clear))) shore_steps

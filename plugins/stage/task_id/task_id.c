@@ -1,7 +1,7 @@
 /* The task id stage: gives each task a random id, by which its reply and its lines in the log can be matched. */
 #include <inttypes.h>
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static shore_status identify(void *instance, shore_task *task)
 {

@@ -1,5 +1,5 @@
 /* The task manager: joins a client's request to the transfer of its cells. In an embedded store they are at hand. */
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 static shore_status join(shore_task *task, uint64_t size)
 {

@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-#include <shore/processor.h>
+#include <shore/builtin/services.h>
 
 /* The octahedron is turned, so that no pole is a corner of a trixel. */
 #define TURN (M_PI / 4 - 12e-9)

@@ -3,8 +3,13 @@
 #define SHORE_JSON_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    SHORE_JSON_FIRST_ROOM = 512
+};
 
 /* As json_copy, which would leave members out. */
 static inline json_t *shore_json_copy(json_t *value)
@@ -19,21 +24,40 @@ static inline json_t *shore_json_copy(json_t *value)
     return NULL;
 }
 
+typedef struct {
+    char *text;
+    size_t size;
+    size_t room;
+    bool failed;
+} shore_json_dump;
+
+static inline int shore_json_append(const char *bytes, size_t size, void *context)
+{
+    shore_json_dump *dump = (shore_json_dump *)context;
+
+    if (!dump->failed && dump->size + size >= dump->room) {
+        dump->room = 2 * (dump->size + size) + SHORE_JSON_FIRST_ROOM;
+        char *larger = (char *)realloc(dump->text, dump->room);
+        dump->failed = !larger;
+        dump->text = larger ? larger : dump->text;
+    }
+    if (dump->failed)
+        return -1;
+
+    memcpy(dump->text + dump->size, bytes, size);
+    dump->size += size;
+    dump->text[dump->size] = '\0';
+    return 0;
+}
+
 /* As json_dumps, which would leave parts of keys out. */
 static inline char *shore_json_text(const json_t *value, size_t flags)
 {
-    char first[4096];
-    size_t size = json_dumpb(value, first, sizeof first, flags);
-    char *text = size > 0 ? (char *)malloc(size + 1) : NULL;
+    shore_json_dump dump = {NULL, 0, 0, false};
 
-    if (!text)
-        return NULL;
-    text[size] = '\0';
-    if (size <= sizeof first)
-        return (char *)memcpy(text, first, size);
-    if (json_dumpb(value, text, size, flags) == size)
-        return text;
-    free(text);
+    if (json_dump_callback(value, shore_json_append, &dump, flags) == 0 && !dump.failed)
+        return dump.text;
+    free(dump.text);
     return NULL;
 }
 

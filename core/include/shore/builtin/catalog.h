@@ -1,7 +1,7 @@
 /* A catalogue holds names, attributes, extents and placements, and is the store's only commit point.
  *
  * Each callback is one transaction. Its results live in the arena that it is given, or are new JSON references. A
- * catalogue has the thread model SHORE_THREADS_PARALLEL, and every callback is required.
+ * catalogue has the thread model SHORE_THREADS_PARALLEL, and every callback but `back_up` and `restore` is required.
  *
  * `expect` is NULL, or the values that attributes of the named object must have, with null for those that it must lack.
  * Otherwise the transaction fails with SHORE_CHANGED, unless it repeats a change that was made.
@@ -12,24 +12,12 @@
 #include <stdatomic.h>
 
 #include <shore/backend.h>
-
-/* The bytes in a name, and the parts in a doid. */
-enum {
-    SHORE_MAX_NAME = 4096,
-    SHORE_MAX_DEPTH = 64
-};
+#include <shore/builtin/json.h>
 
 /* 16 random hexadecimal digits. */
 typedef struct {
     char text[17];
 } shore_identity;
-
-typedef struct {
-    const char *doid;     /* NULL: the store */
-    const char *column;   /* NULL: the object */
-    const char *snapshot; /* NULL: the present */
-    uint64_t session;     /* whose drafts it is among; 0: it is public */
-} shore_name;
 
 typedef struct {
     int64_t id;
@@ -95,15 +83,8 @@ typedef struct {
     bool only_a_hint;                /* another host may take over and commit unseen, so nothing is to be read ahead */
 } shore_stamp;
 
-/* The counters that stamps point into. They start a file, which other processes may map. */
-typedef struct {
-    const _Atomic uint64_t *first;
-    size_t count; /* 0 if there are none */
-    int file;     /* read-only */
-} shore_counters;
-
 /* Rows of a column as one transaction saw them. */
-typedef struct {
+typedef struct shore_view {
     shore_column column;
     shore_run run;
     shore_placement *placements; /* all that reach into the run, in any order */

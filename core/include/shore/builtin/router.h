@@ -6,8 +6,8 @@
 #ifndef SHORE_ROUTER_H
 #define SHORE_ROUTER_H
 
+#include <shore/builtin/services.h>
 #include <shore/network.h>
-#include <shore/stage.h>
 
 /* An open message network. */
 typedef struct {

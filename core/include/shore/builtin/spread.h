@@ -11,7 +11,7 @@
 #ifndef SHORE_SPREAD_H
 #define SHORE_SPREAD_H
 
-#include <shore/stage.h>
+#include <shore/builtin/services.h>
 
 /* A get at a fragment's daemon, of the same column, rows and slice as the spread source began with. */
 typedef struct {

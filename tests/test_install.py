@@ -92,7 +92,7 @@ def test_storage_and_network_libraries_are_left_to_plugins(prefix, file):
     assert not re.search("hdf5|sqlite|zmq", output_of("readelf", "--dynamic", prefix / file))
 
 
-@pytest.mark.parametrize("header", sorted(path.name for path in (REPOSITORY / "core/include/shore").iterdir()))
+@pytest.mark.parametrize("header", sorted(path.name for path in (REPOSITORY / "core/include/shore").glob("*.h")))
 def test_each_plugin_header_is_installed_and_compiles_alone(prefix, tmp_path, header):
     (tmp_path / "plugin.c").write_text(f"#include <shore/{header}>\n")
     flags = output_of("pkg-config", "--cflags", "shore-plugin", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")

@@ -233,33 +233,27 @@ static shore_status renew_alone(struct catalog *catalog, shore_backup_time time)
     return is_held ? SHORE_OK : status;
 }
 
-shore_status catalog_back_up(void *instance, shore_backup_time time)
+/* A long job may be the store's last, so the end of one is backed up however young the backup is. */
+static shore_status renew_if_due(struct catalog *catalog, shore_backup_time time, bool closing)
 {
-    struct catalog *catalog = instance;
     struct transaction transaction;
-
-    if (!catalog->backs_up && time == SHORE_BACKUP_NOW)
-        return catalog->host->fail(SHORE_UNSUPPORTED, "the configuration has turned \"catalog.backup\" off");
-    if (!catalog->backs_up)
-        return give_up(catalog, "the configuration has turned it off");
 
     transaction_read(&transaction, catalog);
     struct standing standing = read_standing(&transaction);
-    bool due = is_time(&transaction, &standing, time);
+    bool due = closing ? standing.changed && catalog->host->now() - catalog->opened >= period_of(&standing)
+                       : is_time(&transaction, &standing, time);
     shore_status status = transaction_end(&transaction);
     return status == SHORE_OK && due ? renew_alone(catalog, time) : status;
 }
 
-/* A long job may be the store's last, so its end is backed up however young the backup is. */
-static shore_status back_up_at_end(struct catalog *catalog)
+shore_status catalog_back_up(void *instance, shore_backup_time time)
 {
-    struct transaction transaction;
+    struct catalog *catalog = instance;
 
-    transaction_read(&transaction, catalog);
-    struct standing standing = read_standing(&transaction);
-    shore_status status = transaction_end(&transaction);
-    bool due = standing.changed && catalog->host->now() - catalog->opened >= period_of(&standing);
-    return status == SHORE_OK && due ? renew_alone(catalog, SHORE_BACKUP_DUE) : status;
+    if (!catalog->backs_up && time == SHORE_BACKUP_NOW)
+        return catalog->host->fail(SHORE_UNSUPPORTED, "the configuration has turned \"catalog.backup\" off");
+    return catalog->backs_up ? renew_if_due(catalog, time, false)
+                             : give_up(catalog, "the configuration has turned it off");
 }
 
 void catalog_back_up_and_close(void *instance)
@@ -268,7 +262,8 @@ void catalog_back_up_and_close(void *instance)
     const shore_host *host = catalog->host;
     bool is_inherited = catalog->locks.file < 0;
 
-    if (catalog->backs_up && catalog->has_written && !is_inherited && back_up_at_end(catalog) != SHORE_OK)
+    if (catalog->backs_up && catalog->has_written && !is_inherited &&
+        renew_if_due(catalog, SHORE_BACKUP_DUE, true) != SHORE_OK)
         host->log(host, SHORE_LOG_WARNING, "%s", host->error());
     catalog_close(catalog);
 }

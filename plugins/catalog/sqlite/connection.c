@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "pages.h"
-#include "reach.h"
 
 enum {
     MAX_CONNECTIONS = 8,
@@ -113,6 +112,16 @@ static int wait_while_patient(void *context, int attempts)
     return true;
 }
 
+static void ask_reachable(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    struct catalog *catalog = sqlite3_user_data(context);
+    SHORE_LOCKED(&catalog->reach_mutex);
+
+    (void)count;
+    sqlite3_result_int(context,
+                       json_object_get(catalog->reachable, (const char *)sqlite3_value_text(arguments[0])) != NULL);
+}
+
 static void ask_covers(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     const char *prefix = (const char *)sqlite3_value_text(arguments[0]);
@@ -148,7 +157,8 @@ static shore_status connect(struct catalog *catalog, struct connection **out)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
     int code = sqlite3_open_v2(catalog->path, &connection->database, flags, pages_vfs());
     if (code == SQLITE_OK)
-        code = reach_define(catalog, connection->database);
+        code = sqlite3_create_function(connection->database, "reachable", 1, SQLITE_UTF8, catalog, ask_reachable, NULL,
+                                       NULL);
     if (code == SQLITE_OK)
         code = sqlite3_create_function(connection->database, "covers", 2, SQLITE_UTF8, NULL, ask_covers, NULL, NULL);
     if (code == SQLITE_OK) {

@@ -6,8 +6,9 @@
 
 #include "catalog.h"
 
+/* Well above the number of statements in the source. */
 enum {
-    CONNECTION_STATEMENTS = 224
+    CONNECTION_STATEMENTS = 512
 };
 
 struct connection {

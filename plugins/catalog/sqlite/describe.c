@@ -4,6 +4,7 @@
 #include "gaps.h"
 #include "provenance.h"
 #include "schema.h"
+#include "values.h"
 
 static json_t *number(uint64_t value)
 {

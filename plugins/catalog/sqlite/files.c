@@ -14,6 +14,15 @@ struct path path_in(const char *directory, const char *name)
     return path;
 }
 
+struct path path_with_suffix(const char *directory, const char *name, const char *suffix)
+{
+    struct path path = path_in(directory, name);
+    size_t length = strlen(path.text);
+
+    snprintf(path.text + length, sizeof path.text - length, "%s", suffix);
+    return path;
+}
+
 shore_status file_create(const shore_host *host, const char *path)
 {
     unlink(path);

@@ -11,6 +11,7 @@ struct path {
 };
 
 struct path path_in(const char *directory, const char *name);
+struct path path_with_suffix(const char *directory, const char *name, const char *suffix);
 
 /* An empty one, in the place of any that is there. Unlike SQLite, it leaves the permissions to the umask. */
 shore_status file_create(const shore_host *host, const char *path);

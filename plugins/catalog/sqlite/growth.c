@@ -7,8 +7,8 @@
 
 #include <sys/param.h>
 
-#include "attributes.h"
 #include "extents.h"
+#include "values.h"
 
 enum {
     LEAST_FRAGMENTS = 256,

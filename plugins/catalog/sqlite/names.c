@@ -6,6 +6,10 @@
 #include "records.h"
 #include "schema.h"
 
+enum {
+    NUMBER_SIZE = sizeof "18446744073709551615"
+};
+
 #define SELECT_COLUMN                                                                                                 \
     "SELECT id, object, datatype, shape, rows, backend, levels, overwritten, fragments, kept_placements, kept_bytes," \
     " due, on_put, on_get FROM columns "
@@ -28,11 +32,11 @@ int64_t names_child(struct transaction *transaction, int64_t parent, const char 
 
 static int64_t session_root(struct transaction *transaction, uint64_t session, const char *which, bool create)
 {
-    char *name = transaction_need(transaction, transaction->host->allocate(&transaction->scratch, 24));
+    char *name = transaction_need(transaction, transaction->host->allocate(&transaction->scratch, NUMBER_SIZE));
     if (!name)
         return 0;
 
-    snprintf(name, 24, "%" PRIu64, session);
+    snprintf(name, NUMBER_SIZE, "%" PRIu64, session);
     return names_child(transaction, names_child(transaction, ROOT_SESSIONS, name, create), which, create);
 }
 

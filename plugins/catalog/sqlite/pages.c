@@ -14,6 +14,8 @@
 #include <sys/resource.h>
 #include <xxhash.h>
 
+#include "frames.h"
+
 enum {
     CONTENT_BYTES = PAGE_BYTES - PAGE_CHECKSUM_BYTES
 };
@@ -75,6 +77,11 @@ static int write_checked(sqlite3_file *file, const void *buffer, int size, sqlit
     return write_within_limit(file, buffer, size, offset);
 }
 
+static int write_log(sqlite3_file *file, const void *buffer, int size, sqlite3_int64 offset)
+{
+    return frames_write(write_within_limit, file, buffer, size, offset);
+}
+
 static int open_checked(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *granted)
 {
     (void)vfs;
@@ -85,9 +92,11 @@ static int open_checked(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, 
     struct methods *methods = (struct methods *)((char *)file + plain_vfs->szOsFile);
     *methods = (struct methods){*file->pMethods, file->pMethods};
     methods->checked.iVersion = 2; /* without memory mapping, which would go round xRead */
-    methods->checked.xWrite = flags & SQLITE_OPEN_MAIN_DB ? write_checked : write_within_limit;
-    if (flags & SQLITE_OPEN_MAIN_DB)
+    methods->checked.xWrite = flags & SQLITE_OPEN_WAL ? write_log : write_within_limit;
+    if (flags & SQLITE_OPEN_MAIN_DB) {
+        methods->checked.xWrite = write_checked;
         methods->checked.xRead = read_checked;
+    }
     file->pMethods = &methods->checked;
     return SQLITE_OK;
 }

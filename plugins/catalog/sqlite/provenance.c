@@ -1,8 +1,8 @@
 /* Who wrote each column, and from what. */
 #include "provenance.h"
 
-#include "attributes.h"
 #include "callbacks.h"
+#include "values.h"
 
 /* Besides a column's first. */
 enum {

@@ -5,6 +5,7 @@
 #include "growth.h"
 #include "provenance.h"
 #include "receipts.h"
+#include "values.h"
 
 static void put_object(struct transaction *transaction, const shore_put_record *put, shore_outcome *outcome)
 {

@@ -8,25 +8,6 @@
 #include "callbacks.h"
 #include "tree.h"
 
-static bool is_reachable(struct catalog *catalog, const char *backend)
-{
-    pthread_mutex_lock(&catalog->reach_mutex);
-    bool found = json_object_get(catalog->reachable, backend);
-    pthread_mutex_unlock(&catalog->reach_mutex);
-    return found;
-}
-
-static void ask_reachable(sqlite3_context *context, int count, sqlite3_value **arguments)
-{
-    (void)count;
-    sqlite3_result_int(context, is_reachable(sqlite3_user_data(context), (const char *)sqlite3_value_text(*arguments)));
-}
-
-int reach_define(struct catalog *catalog, sqlite3 *database)
-{
-    return sqlite3_create_function(database, "reachable", 1, SQLITE_UTF8, catalog, ask_reachable, NULL, NULL);
-}
-
 shore_status catalog_reach_backend(void *instance, const char *backend, bool reachable)
 {
     struct catalog *catalog = instance;

@@ -4,9 +4,6 @@
 
 #include "transaction.h"
 
-/* Defines the function on a new connection, and returns an SQLite result code. */
-int reach_define(struct catalog *catalog, sqlite3 *database);
-
 /* Fails if a column, or an object with all below it, has cells that are neither synced nor within reach. */
 void reach_require_synced(struct transaction *transaction, int64_t id);
 

@@ -1,9 +1,9 @@
 /* What a store keeps as a node of a cluster, and the rules that then hold for its top-level objects. */
 #include "records.h"
 
-#include "attributes.h"
 #include "callbacks.h"
 #include "schema.h"
+#include "values.h"
 
 void catalog_represent(void *instance)
 {

@@ -1,8 +1,8 @@
 /* Keeps how hot extents are, and selects those that are to change tier. */
-#include "attributes.h"
 #include "callbacks.h"
 #include "extents.h"
 #include "schema.h"
+#include "values.h"
 
 enum {
     MOST_RESIDENTS = 4096,

@@ -74,19 +74,10 @@ static shore_status adapt(const shore_host *host, sqlite3 *database, shore_resto
                              : host->fail(SHORE_DAMAGED, "the backup is damaged: %s", sqlite3_errmsg(database));
 }
 
-static struct path with_suffix(const char *directory, const char *name, const char *suffix)
-{
-    struct path path = path_in(directory, name);
-    size_t length = strlen(path.text);
-
-    snprintf(path.text + length, sizeof path.text - length, "%s", suffix);
-    return path;
-}
-
 static void discard(const char *directory, const char *name)
 {
     for (size_t i = 0; i < SHORE_COUNT(suffixes); i++)
-        unlink(with_suffix(directory, name, suffixes[i]).text);
+        unlink(path_with_suffix(directory, name, suffixes[i]).text);
 }
 
 static shore_status prepare(const shore_host *host, const char *directory, const char *name, shore_restoration manner,
@@ -117,10 +108,10 @@ static shore_status set_aside(const shore_host *host, const char *directory)
 
     snprintf(name, sizeof name, "catalog.replaced-%08x", arc4random());
     for (size_t i = 0; status == SHORE_OK && i < SHORE_COUNT(suffixes); i++) {
-        struct path from = with_suffix(directory, CATALOG_FILE, suffixes[i]);
+        struct path from = path_with_suffix(directory, CATALOG_FILE, suffixes[i]);
 
         if (access(from.text, F_OK) == 0)
-            status = file_rename(host, from.text, with_suffix(directory, name, suffixes[i]).text);
+            status = file_rename(host, from.text, path_with_suffix(directory, name, suffixes[i]).text);
         if (status == SHORE_OK)
             status = file_sync(host, directory);
     }

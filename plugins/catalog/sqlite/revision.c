@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "attributes.h"
 #include "callbacks.h"
 #include "tree.h"
+#include "values.h"
 
 typedef struct {
     char text[17];

@@ -9,6 +9,8 @@
 #include "files.h"
 #include "pages.h"
 
+_Static_assert(PAGE_BYTES == 4096 && SCHEMA_VERSION == 1, "the text below has these numbers too");
+
 static const char schema[] =
     "PRAGMA page_size = 4096;"
     "PRAGMA journal_mode = WAL;"

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 
+#include "frames.h"
 #include "working_copy.h"
 
 void transaction_fail(struct transaction *transaction, shore_status status, const char *format, ...)
@@ -185,7 +186,9 @@ static void commit(struct transaction *transaction)
     }
 
     bool appended = transaction->writing && transaction->catalog->journal && working_copy_append(transaction);
-    sql_run(transaction, "COMMIT", NULL);
+    sqlite3_stmt *ending = sql_start(transaction, "COMMIT", NULL);
+    int code = transaction_ok(transaction) ? frames_commit(ending) : SQLITE_DONE;
+    transaction_check(transaction, code == SQLITE_DONE ? SQLITE_OK : code);
     if (appended && !transaction_ok(transaction))
         transaction->status = SHORE_IO; /* the next owner may find the change made */
     if (transaction_ok(transaction))

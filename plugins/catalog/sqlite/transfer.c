@@ -11,6 +11,7 @@
 #include "records.h"
 #include "revision.h"
 #include "tree.h"
+#include "values.h"
 
 /* Returns the source's id, once its target is free. */
 static int64_t make_way(struct transaction *transaction, const shore_transfer *transfer, shore_outcome *outcome)

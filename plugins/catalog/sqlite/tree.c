@@ -2,6 +2,7 @@
 #include "tree.h"
 
 #include "attributes.h"
+#include "callbacks.h"
 #include "extents.h"
 #include "loans.h"
 #include "provenance.h"
@@ -158,4 +159,33 @@ void tree_require_room(struct transaction *transaction, int64_t object, const ch
         transaction_fail(transaction, SHORE_TOO_LARGE,
                          "a sub-object would get a doid of more than %d parts or %d bytes", SHORE_MAX_DEPTH,
                          SHORE_MAX_NAME);
+}
+
+shore_status catalog_list_columns(void *instance, shore_arena *arena, const shore_name *name,
+                                  shore_named_column **columns, size_t *count)
+{
+    struct transaction transaction;
+
+    *columns = NULL;
+    *count = 0;
+    transaction_read(&transaction, instance);
+    sqlite3_stmt *row = tree_list_columns(&transaction, name);
+    while (sql_next(&transaction, row)) {
+        shore_named_column found = {*name,
+                                    names_column_by_id(&transaction, arena, sqlite3_column_int64(row, 0)).public};
+
+        found.name.doid = field_copy(&transaction, arena, row, 1);
+        found.name.column = field_copy(&transaction, arena, row, 2);
+        *columns = transaction_append(&transaction, arena, *columns, count, &found, sizeof found);
+    }
+    return transaction_end(&transaction);
+}
+
+shore_status catalog_assign_backend(void *instance, int64_t column, const char *backend)
+{
+    struct transaction transaction;
+
+    transaction_write(&transaction, instance);
+    tree_keep_backend(&transaction, column, backend);
+    return transaction_end(&transaction);
 }

@@ -6,7 +6,6 @@
 #include "growth.h"
 #include "loans.h"
 #include "schema.h"
-#include "tree.h"
 
 enum {
     WINDOW_PLACEMENTS = 4096
@@ -99,6 +98,8 @@ shore_status catalog_window(void *instance, shore_arena *arena, int64_t id, shor
 
     transaction_read(&transaction, instance);
     struct column column = names_column_by_id(&transaction, arena, id);
+    if (!column.public.id)
+        transaction_fail(&transaction, SHORE_NOT_FOUND, "the column has been deleted");
     if (is_published(&transaction, column.object))
         transaction_fail(&transaction, SHORE_NOT_FOUND, "a published file points into the column");
     if (window->rows == SHORE_ALL_ROWS)
@@ -128,34 +129,5 @@ shore_status catalog_replace(void *instance, int64_t id, const shore_written *ad
     sql_run(&transaction, "UPDATE columns SET levels = ?2 WHERE id = ?1", VALUES(INTEGER(id), INTEGER(column.levels)));
     for (size_t i = 0; i < count; i++)
         extents_unplace(&transaction, id, &dropped[i]);
-    return transaction_end(&transaction);
-}
-
-shore_status catalog_list_columns(void *instance, shore_arena *arena, const shore_name *name,
-                                  shore_named_column **columns, size_t *count)
-{
-    struct transaction transaction;
-
-    *columns = NULL;
-    *count = 0;
-    transaction_read(&transaction, instance);
-    sqlite3_stmt *row = tree_list_columns(&transaction, name);
-    while (sql_next(&transaction, row)) {
-        shore_named_column found = {*name,
-                                    names_column_by_id(&transaction, arena, sqlite3_column_int64(row, 0)).public};
-
-        found.name.doid = field_copy(&transaction, arena, row, 1);
-        found.name.column = field_copy(&transaction, arena, row, 2);
-        *columns = transaction_append(&transaction, arena, *columns, count, &found, sizeof found);
-    }
-    return transaction_end(&transaction);
-}
-
-shore_status catalog_assign_backend(void *instance, int64_t column, const char *backend)
-{
-    struct transaction transaction;
-
-    transaction_write(&transaction, instance);
-    tree_keep_backend(&transaction, column, backend);
     return transaction_end(&transaction);
 }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "files.h"
 #include "pages.h"
 
 #define IMAGE_SUFFIX "-image"
@@ -16,24 +17,12 @@ struct builder {
     sqlite3 *database; /* from then on */
 };
 
-typedef struct {
-    char text[PATH_MAX + 8];
-} companion;
-
-static companion name_companion(const struct catalog *catalog, const char *suffix)
-{
-    companion path;
-
-    snprintf(path.text, sizeof path.text, "%s%s", catalog->path, suffix);
-    return path;
-}
-
 void working_copy_remove(const struct catalog *catalog)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm", "-journal", IMAGE_SUFFIX};
 
     for (size_t i = 0; i < SHORE_COUNT(suffixes); i++)
-        unlink(name_companion(catalog, suffixes[i]).text);
+        unlink(path_with_suffix(catalog->directory, CATALOG_FILE, suffixes[i]).text);
 }
 
 static int open_alone(const struct catalog *catalog, sqlite3 **database)
@@ -158,7 +147,7 @@ static shore_status send_image(const struct catalog *catalog, uint64_t sequence,
 
 static shore_status renew_image(const struct catalog *catalog, uint64_t sequence)
 {
-    companion path = name_companion(catalog, IMAGE_SUFFIX);
+    struct path path = path_with_suffix(catalog->directory, CATALOG_FILE, IMAGE_SUFFIX);
 
     unlink(path.text);
     shore_status status = write_image(catalog, path.text);

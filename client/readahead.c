@@ -12,7 +12,7 @@
 #include "window.h"
 
 enum {
-    MOST_INPUTS = 256,
+    MOST_INPUTS = 16384,
     GROWTH = 4,
     STRING_ALLOWANCE = 4
 };
@@ -44,6 +44,7 @@ struct readahead {
     struct streams inputs;
     uint64_t granted; /* to all windows */
     uint64_t clock;
+    uint64_t evicted_at;
     uint64_t unused_before; /* an input that was last used before this is evicted */
 };
 
@@ -81,6 +82,7 @@ static bool evict_if_unused(struct stream *stream, void *context)
 /* Evicts the inputs that have not needed rows while all the others, several times over, might have. */
 static void evict_unused(struct readahead *readahead, uint64_t patience)
 {
+    readahead->evicted_at = readahead->clock;
     readahead->unused_before = MAX(readahead->clock, patience) - patience;
     streams_visit(&readahead->inputs, evict_if_unused, readahead);
 }
@@ -100,7 +102,9 @@ static uint64_t grow(struct readahead *readahead, struct input *input, uint64_t 
     uint64_t wanted =
         MIN(GROWTH * MAX(input->reach, rows) * input->row_size, MAX(LARGEST_WINDOW, rows * input->row_size));
 
-    if (wanted > input->granted && readahead->granted + 2 * (wanted - input->granted) > ALL_WINDOWS)
+    /* To look for unused inputs takes a visit to each, which as many refills must have paid for. */
+    if (wanted > input->granted && readahead->granted + 2 * (wanted - input->granted) > ALL_WINDOWS &&
+        readahead->clock - readahead->evicted_at >= readahead->inputs.count)
         evict_unused(readahead, GROWTH * readahead->inputs.count);
 
     /* The last of the memory goes in small shares, so that every column gets some. */
@@ -181,11 +185,9 @@ bool readahead_serve(struct readahead *readahead, const shore_ref *at, shore_cel
     return window_copy(input->current, &input->stream, at, cells);
 }
 
-static struct input *find_or_add(struct readahead *readahead, const shore_ref *at)
+static struct input *add_input(struct readahead *readahead, const shore_ref *at)
 {
-    struct input *input = (struct input *)streams_find(&readahead->inputs, at);
-    if (input)
-        return input;
+    struct input *input = NULL;
 
     if (readahead->inputs.count >= MOST_INPUTS)
         evict_unused(readahead, MOST_INPUTS / 2);
@@ -210,7 +212,9 @@ void readahead_observe(struct readahead *readahead, const shore_ref *at, const c
         return;
     SHORE_LOCKED(&readahead->mutex);
 
-    struct input *input = find_or_add(readahead, at);
+    struct input *input = (struct input *)streams_find(&readahead->inputs, at);
+    if (!input && at->row + cells->rows < job->column_rows)
+        input = add_input(readahead, at);
     if (!input || input->busy)
         return;
     if (!stream_has_options(&input->stream, options) || !stream_has_layout(&input->stream, cells)) {

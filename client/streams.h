@@ -7,7 +7,7 @@
 #include "shore.h"
 
 enum {
-    STREAM_BUCKETS = 256
+    STREAM_BUCKETS = 1024
 };
 
 /* The first member of whatever its owner keeps for a column. */

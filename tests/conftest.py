@@ -75,7 +75,7 @@ def pytest_generate_tests(metafunc):
 
 def pytest_addoption(parser):
     parser.addoption("--all-kinds", action="store_true", help="run every case on every kind of store")
-    parser.addoption("--thorough", action="store_true", help="run the long forms of the fault tests")
+    parser.addoption("--thorough", action="store_true", help="run the long forms of the fault tests and limits")
     parser.addoption("--model-minutes", type=float, default=0, help="go on with each concurrent model test for so long")
 
 

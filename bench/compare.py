@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import page
 import real_data
 from backends import Backends
 from report import report
@@ -21,6 +22,7 @@ from workloads import (
     Choice,
     DropIn,
     Engines,
+    Growth,
     Import,
     Interruption,
     Locations,
@@ -31,6 +33,7 @@ from workloads import (
     Opening,
     Processing,
     Race,
+    Soak,
     Switch,
     Workload,
 )
@@ -59,7 +62,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-r", "--runs", type=int, default=DEFAULT_RUNS, help="of each contender (%(default)s)")
     parser.add_argument("-d", "--directory", type=Path, required=True, help="on the file system to measure (build/)")
     parser.add_argument("--warm", type=int, default=DEFAULT_WARM_MB, metavar="MB", help="before each run (%(default)s)")
-    parser.add_argument("--trial", action="store_true", help="run everything once and small, to see that it works")
+    purpose = parser.add_mutually_exclusive_group()
+    purpose.add_argument("--trial", action="store_true", help="run everything once and small, to see that it works")
+    purpose.add_argument("--publish", action="store_true", help="put the figures in docs/benchmarks.md and its chart")
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
 
     arguments = parser.parse_args()
@@ -129,6 +134,16 @@ def run_round(runner: Runner, workloads: Collection[Workload], contenders: list[
         runner.run_processing(calls)
 
 
+def run_once(runner: Runner, workloads: Collection[Workload]) -> None:
+    """Runs those that are long enough by themselves."""
+    for cause in [workload.cause for workload in workloads if isinstance(workload, Interruption)]:
+        runner.run_interruptions(cause)
+    for job, count in {workload.job: workload.count for workload in workloads if isinstance(workload, Growth)}.items():
+        runner.run_growth(job, count)
+    for seconds in {workload.seconds for workload in workloads if isinstance(workload, Soak)}:
+        runner.run_soak(seconds)
+
+
 def main() -> None:
     arguments = parse_arguments()
     workloads = choose_workloads(arguments.workloads, arguments.contenders)
@@ -144,12 +159,12 @@ def main() -> None:
         for run in range(runs):
             print(f"== Run {run + 1} of {runs}", file=sys.stderr)
             run_round(runner, workloads.values(), arguments.contenders)
-        for workload in workloads.values():
-            if isinstance(workload, Interruption):
-                runner.run_interruptions(workload.cause)
+        run_once(runner, workloads.values())
 
-    results = report(workloads, runner)
-    print("Every contender read back what it put." if arguments.trial else results)
+    tables = report(workloads, runner)
+    print("Every contender read back what it put." if arguments.trial else "\n\n".join(map(page.markdown, tables)))
+    if arguments.publish:
+        page.publish(tables)
 
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ enum {
     SCRATCH_BLOCK_SIZE = 1 << 20
 };
 
-static double now(void)
+static double now(clockid_t clock)
 {
     struct timespec time;
 
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
@@ -44,12 +44,14 @@ static uint64_t status_bytes(const char *field)
 void measurement_start(struct measurement *measurement)
 {
     measurement->resident_at_start = status_bytes("VmRSS:");
-    measurement->start = now();
+    measurement->processor = now(CLOCK_PROCESS_CPUTIME_ID);
+    measurement->start = now(CLOCK_MONOTONIC);
 }
 
 void measurement_stop(struct measurement *measurement)
 {
-    measurement->end = now();
+    measurement->end = now(CLOCK_MONOTONIC);
+    measurement->processor = now(CLOCK_PROCESS_CPUTIME_ID) - measurement->processor;
 
     uint64_t peak = status_bytes("VmHWM:");
     measurement->memory = peak > measurement->resident_at_start ? peak - measurement->resident_at_start : 0;
@@ -57,8 +59,8 @@ void measurement_stop(struct measurement *measurement)
 
 void measurement_print(const struct measurement *measurement, uint64_t bytes)
 {
-    printf("{\"seconds\": %.9f, \"size\": %" PRIu64 ", \"memory\": %" PRIu64 "}\n",
-           measurement->end - measurement->start, bytes, measurement->memory);
+    printf("{\"seconds\": %.9f, \"processor\": %.9f, \"size\": %" PRIu64 ", \"memory\": %" PRIu64 "}\n",
+           measurement->end - measurement->start, measurement->processor, bytes, measurement->memory);
 }
 
 void warm_memory(const char *directory, uint64_t size)

@@ -8,6 +8,7 @@
 struct measurement {
     double start; /* seconds, on a clock that all processes share */
     double end;
+    double processor; /* seconds of all threads of this process */
     uint64_t resident_at_start;
     uint64_t memory; /* the most bytes that were resident beyond those at the start */
 };

@@ -67,7 +67,7 @@ executable(
   install_rpath: bench_rpath,
 )
 
-foreach name : ['extents', 'choice']
+foreach name : ['extents', 'choice', 'growth']
   executable(
     name,
     name + '.c',

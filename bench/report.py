@@ -1,10 +1,11 @@
 """Turns the samples into Markdown tables, with each workload's ratio and whether it met its target."""
 
 from collections.abc import Callable
-from statistics import median
+from statistics import mean, median
 
 from file_runner import ENGINES
 from interruptions import OUTCOMES
+from page import Table
 from runner import Runner, Sample
 from workloads import (
     CHOICES,
@@ -17,6 +18,7 @@ from workloads import (
     Datacube,
     DropIn,
     Engines,
+    Growth,
     Import,
     Interruption,
     Join,
@@ -31,6 +33,7 @@ from workloads import (
     Ranks,
     Redirected,
     RoundTrip,
+    Soak,
     Split,
     Stencil,
     Stream,
@@ -254,6 +257,24 @@ def join_row(join: Join, runner: Runner) -> list[str]:
     return [*cells, moved, f"{ratio:.2f}x", *at_least(ratio, join.target)]
 
 
+def growth_row(growth: Growth, runner: Runner) -> list[str]:
+    tenth, whole = runner.growths[growth.job, growth.phase]
+    ratios = (whole.processor / tenth.processor, whole.memory / tenth.memory)
+
+    cells = [f"{each.seconds:.2f} / {each.processor:.2f} / {each.memory / MEBIBYTE:.0f}" for each in (tenth, whole)]
+    met = max(ratios) <= growth.target
+    return [*cells, *(f"{ratio:.1f}x" for ratio in ratios), *verdict(f"{growth.target}x or less", met)]
+
+
+def soak_row(soak: Soak, runner: Runner) -> list[str]:
+    values = runner.figures["soak", soak.subject, soak.quantity]
+    thirds = [values[third * len(values) // 3 : (third + 1) * len(values) // 3] for third in range(3)]
+    ratio = mean(thirds[2]) / mean(thirds[1])
+
+    cells = [f"{mean(third):.0f} ({max(third):.0f})" for third in thirds]
+    return [*cells, f"{ratio:.2f}x", *verdict(f"{soak.target}x or less", ratio <= soak.target)]
+
+
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
     match workload:
         case Race():
@@ -310,17 +331,15 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
             return ("ms, best (median)", *ALIGNMENTS, "MiB moved", "ratio"), join_row(workload, runner)
         case Interruption():
             return ("rounds, shore / stock", *OUTCOMES), interruption_row(workload, runner)
+        case Growth():
+            return ("s / processor s / MiB", "a tenth", "all", "time", "memory"), growth_row(workload, runner)
+        case Soak():
+            return ("mean (most)", "first third", "middle", "last", "ratio"), soak_row(workload, runner)
 
 
-def markdown(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
-
-
-def report(workloads: dict[str, Workload], runner: Runner) -> str:
-    tables: dict[tuple[str, ...], list[list[str]]] = {}
+def report(workloads: dict[str, Workload], runner: Runner) -> list[Table]:
+    tables: dict[tuple[str, ...], Table] = {}
     for name, workload in workloads.items():
         heading, row = heading_and_row(workload, runner)
         tables.setdefault(heading, [[*heading, "target", "result"]]).append([name, *row])
-    return "\n\n".join(map(markdown, tables.values()))
+    return list(tables.values())

@@ -16,7 +16,7 @@ from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import Server, clustered, processor_seconds, serving
 from timing import run_script
-from workloads import CHOICES, Job, MeasurementSet, Table
+from workloads import CHOICES, PHASES, Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
 LOOKUPS = 2000
@@ -34,6 +34,7 @@ class Sample:
     seconds: float
     size: int
     memory: int
+    processor: float = 0
 
 
 class Runner:
@@ -58,6 +59,7 @@ class Runner:
         self.digests: dict[str, str] = {}
         self.files = FileRunner(self._shore(), directory, self.shrink, self.warm_size)
         self.figures: dict[tuple[str, str, str], list[float]] = defaultdict(list)
+        self.growths: dict[tuple[str, str], list[Sample]] = defaultdict(list)
         self.outcomes: dict[str, list[Counter[str]]] = {}
 
     def run_table(self, contender: str, table: Table, with_get: bool) -> None:
@@ -168,6 +170,22 @@ class Runner:
             json.loads, run_script(self._shore(), "processing.py", *arguments).splitlines()
         ):
             self.figures[call, contender, quantity].append(value)
+
+    def run_growth(self, job: str, count: int) -> None:
+        """Takes a store through its phases, at a tenth of the size and then at all of it."""
+        path = self.directory / "growth"
+        for size in (count // 10, count):
+            for phase in PHASES:
+                self.growths[job, phase].append(self._measure("growth", job, size // self.shrink**2 or 1, phase, path))
+            shutil.rmtree(path)
+
+    def run_soak(self, seconds: float) -> None:
+        with serving(self.programs, "shore", "ipc", self.directory / "served") as server:
+            url = server.options[0].removeprefix("--url=")
+            lines = run_script(self._shore(), "soak.py", self.directory, seconds / self.shrink**2, url, server.pid)
+        for subject, quantity, value in map(json.loads, lines.splitlines()):
+            self.figures["soak", subject, quantity].append(value)
+        shutil.rmtree(self.directory / "embedded")
 
     def run_locations(self, count: int) -> None:
         memory, kept = json.loads(self._call("lookups", count // self.shrink))

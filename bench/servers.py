@@ -20,6 +20,7 @@ class Server:
     options: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
     memory: int = 0
+    pid: int = 0
 
 
 def shored_command(commands: Path, route: str, directory: Path, server: Server) -> list[object]:
@@ -81,7 +82,7 @@ def serving(programs: Path, contender: str, route: str | None, path: Path) -> It
             subprocess.run([commands / "shore", "--url", url, "put", "table", "--attribute", "owned=true"], check=True)
             url, _ = stack.enter_context(started([*shored, "--store", path / "peer", "--peer", url]))
             subprocess.run([commands / "shore", "--url", url, "ls", "table"], check=True)
-        server.options = [f"--url={url}"]
+        server.options, server.pid = [f"--url={url}"], pid
         yield server
         server.memory = peak_memory(pid)
     shutil.rmtree(path)

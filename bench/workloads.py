@@ -7,6 +7,7 @@ RACERS = ("shore", *PEERS, "plain")
 BACKENDS = ("hdf5", "adios2", "mongodb", "gridfs", "rados")
 CONTENDERS = (*RACERS, "zeromq", *BACKENDS[2:])
 CHOICES = ("native", "hdf5", "adios2", "mongodb")
+PHASES = ("put", "get", "query", "check", "delete")
 SET_LAYOUTS = ("standard", "tiled-column", "tiled-shape")
 
 
@@ -41,6 +42,13 @@ class Job:
     contender: str
     action: str
     table: Table | MeasurementSet
+
+
+class Alone:
+    """A workload that shares no table with another."""
+
+    def jobs(self) -> list[Job]:
+        return []
 
 
 @dataclass(frozen=True)
@@ -81,15 +89,12 @@ class Memory:
 
 
 @dataclass(frozen=True)
-class Opening:
+class Opening(Alone):
     """Opening a store of many extents, and reading a row, against one of few. The target is the most, as a ratio."""
 
     few: int = 100
     many: int = 100_000
     target: float = 2
-
-    def jobs(self) -> list[Job]:
-        return []
 
 
 @dataclass(frozen=True)
@@ -156,13 +161,10 @@ class DropIn:
 
 
 @dataclass(frozen=True)
-class Interruption:
+class Interruption(Alone):
     """What is left of a table when `taql update` meets this `cause`. The target is that it is intact every time."""
 
     cause: str
-
-    def jobs(self) -> list[Job]:
-        return []
 
 
 @dataclass(frozen=True)
@@ -178,24 +180,18 @@ class Profiling:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Choice(Alone):
     """One size within a mix of puts: "auto" against each backend. The target is the least ratio to the fastest."""
 
     size: int  # 0 for the whole mix
     target: float = 0.95
 
-    def jobs(self) -> list[Job]:
-        return []
-
 
 @dataclass(frozen=True)
-class Switch:
+class Switch(Alone):
     """The puts until "auto" has left a favourite that was slowed tenfold. The target is the most."""
 
     target: int = 200
-
-    def jobs(self) -> list[Job]:
-        return []
 
 
 @dataclass(frozen=True)
@@ -223,57 +219,64 @@ class Ranks:
 
 
 @dataclass(frozen=True)
-class Lookups:
+class Lookups(Alone):
     """Creating and finding objects among so many daemons. The target is the most rounds for a cold lookup."""
 
     daemons: int
     target: float = 2
 
-    def jobs(self) -> list[Job]:
-        return []
-
 
 @dataclass(frozen=True)
-class Locations:
+class Locations(Alone):
     """The memory that a daemon's cache takes for so many locations. The target is the most, in MB."""
 
     count: int = 1_000_000
     target: float = 100
 
-    def jobs(self) -> list[Job]:
-        return []
-
 
 @dataclass(frozen=True)
-class Import:
+class Import(Alone):
     """Importing a file of 2 GB against copying it. The targets are the most: a ratio of their times, and MiB."""
 
     kind: str
     target: float = 1
     memory: float = 256
 
-    def jobs(self) -> list[Job]:
-        return []
-
 
 @dataclass(frozen=True)
-class Engines:
+class Engines(Alone):
     """Reading that file's variable through xarray. The target is the least ratio to the faster other engine."""
 
     target: float = 1
 
-    def jobs(self) -> list[Job]:
-        return []
+
+@dataclass(frozen=True)
+class Growth(Alone):
+    """A phase of a job of growth.c, against a tenth of it. The target is the most, as a ratio of processor time and of
+    memory. It leaves half as much again as the job's own growth to the catalogue's deeper trees, and to the caches."""
+
+    job: str
+    count: int
+    phase: str
+    target: float = 15
 
 
 @dataclass(frozen=True)
-class Processing:
+class Soak(Alone):
+    """What the daemon or the embedded store holds in the last third of a long run. The target is the most, as a ratio
+    to the middle third."""
+
+    subject: str
+    quantity: str
+    seconds: float = 1800
+    target: float = 1.1
+
+
+@dataclass(frozen=True)
+class Processing(Alone):
     """A workload that is measured by `call`, which names a function of processing.py and its arguments."""
 
     call: str
-
-    def jobs(self) -> list[Job]:
-        return []
 
 
 @dataclass(frozen=True)
@@ -356,6 +359,8 @@ Workload = (
     | Datacube
     | Stencil
     | Join
+    | Growth
+    | Soak
 )
 
 
@@ -365,6 +370,7 @@ def buffered(layout: str, route: str) -> Table:
 
 SYNCED_AT_END = Table("slices", sync="--sync-at-end")
 SYNCED_EACH_PUT = Table("slices", sync="--sync-each-put")
+SCALES = {"bytes": 20 * 10**9, "objects": 10**6, "columns": 10**4, "commits": 10**7}
 
 WORKLOADS: dict[str, Workload] = {
     "slices-put": Race("put", Table("slices"), 1.4),
@@ -447,4 +453,10 @@ WORKLOADS: dict[str, Workload] = {
     "local-ms-rows": DropIn("rows", route="ipc"),
     "ms-kill": Interruption("kill"),
     "ms-full-disk": Interruption("full-disk"),
+    **{f"scale-{job}-{phase}": Growth(job, count, phase) for job, count in SCALES.items() for phase in PHASES},
+    **{
+        f"soak-{subject}-{quantity}": Soak(subject, quantity)
+        for subject in ("embedded", "daemon")
+        for quantity in ("memory", "descriptors", "disk")
+    },
 }

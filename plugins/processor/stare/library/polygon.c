@@ -1,5 +1,6 @@
 /* A point lies in a polygon if it is on the inner side of the nearest edge or corner. Those are found in a tree of
- * balls around runs of edges, so that a coastline takes little longer than a triangle. */
+ * runs of edges, so that a coastline takes little longer than a triangle. Each run lies in a ball, which is tight
+ * around short edges, and in a band along a great circle, which is tight around long ones that lie side by side. */
 #include "polygon.h"
 
 #include <stdlib.h>
@@ -14,7 +15,9 @@
 #define ON_CIRCLE 1e-14
 
 enum {
-    MOST_CORNERS = 1 << 20
+    MOST_CORNERS = 1 << 20,
+    /* Of an edge with a run, in the search for crossings. Neither bound parts the turns of a spiral. */
+    MOST_COMPARISONS = 1 << 29
 };
 
 struct ball {
@@ -27,6 +30,7 @@ struct edge {
     struct point normal; /* to its left */
     struct ball own;
     struct ball run; /* around the run of edges whose second half starts with this one */
+    double band;     /* no point of that run is further from the plane of this edge */
 };
 
 struct polygon {
@@ -68,9 +72,29 @@ static bool is_single(struct run run)
 
 static double distance_to_ball(const struct polygon *polygon, struct run run, struct point point)
 {
-    const struct ball *ball = is_single(run) ? &polygon->edges[run.first].own : &polygon->edges[middle_of(run)].run;
+    const struct edge *middle = &polygon->edges[middle_of(run)];
+    const struct ball *ball = is_single(run) ? &middle->own : &middle->run;
 
     return chord_between(ball->center, point) - ball->radius;
+}
+
+/* How far a point is to the left of a run's band, or below 0 to the right. It is 0 within. */
+static double offset_from_band(const struct polygon *polygon, struct run run, struct point point)
+{
+    const struct edge *middle = &polygon->edges[middle_of(run)];
+    double band = ON_CIRCLE + (is_single(run) ? 0 : middle->band);
+    double height = dot(middle->normal, point);
+
+    return fabs(height) > band ? height - copysign(band, height) : 0;
+}
+
+/* No point of the run is nearer. */
+static double distance_to_run(const struct polygon *polygon, struct run run, struct point point)
+{
+    double to_ball = distance_to_ball(polygon, run, point);
+    double to_band = fabs(offset_from_band(polygon, run, point));
+
+    return to_band > 0 && to_band > to_ball ? to_band : to_ball;
 }
 
 static struct nearest nearest_on_edge(const struct polygon *polygon, const struct edge *edge, struct point point)
@@ -98,7 +122,7 @@ static void search(const struct polygon *polygon, struct run run, struct point p
     }
 
     struct run halves[] = {{run.first, middle_of(run)}, {middle_of(run), run.end}};
-    double distances[] = {distance_to_ball(polygon, halves[0], point), distance_to_ball(polygon, halves[1], point)};
+    double distances[] = {distance_to_run(polygon, halves[0], point), distance_to_run(polygon, halves[1], point)};
     for (int i = 0, half = distances[1] < distances[0]; i < 2; i++, half = !half) {
         if (distances[half] < nearest->distance)
             search(polygon, halves[half], point, nearest);
@@ -112,6 +136,19 @@ static double depth_in_polygon(const struct region *region, struct point point)
 
     search(polygon, (struct run){0, polygon->count}, point, &nearest);
     return copysign(nearest.distance, polygon->inner_side * dot(nearest.normal, point));
+}
+
+/* An arc is its chord pushed out to the sphere, by no more than the chord's middle is. */
+static double measure_band(const struct polygon *polygon, struct run run)
+{
+    struct point normal = polygon->edges[middle_of(run)].normal;
+    double band = 0;
+
+    for (const struct edge *edge = polygon->edges + run.first; edge < polygon->edges + run.end; edge++) {
+        double of_chord = fmax(fabs(dot(normal, edge->start)), fabs(dot(normal, edge_after(polygon, edge)->start)));
+        band = fmax(band, of_chord / length_of(edge->own.center));
+    }
+    return band;
 }
 
 static struct ball enclose(struct polygon *polygon, struct run run)
@@ -129,6 +166,7 @@ static struct ball enclose(struct polygon *polygon, struct run run)
         both.center =
             sum_of(one.center, scaled(difference_of(other.center, one.center), (both.radius - one.radius) / apart));
     }
+    polygon->edges[middle_of(run)].band = measure_band(polygon, run);
     return polygon->edges[middle_of(run)].run = both;
 }
 
@@ -141,13 +179,27 @@ static int side_crossed_from(const struct polygon *polygon, const struct edge *c
     return (start > ON_CIRCLE && end < -ON_CIRCLE) - (start < -ON_CIRCLE && end > ON_CIRCLE);
 }
 
-static bool crosses(const struct polygon *polygon, const struct edge *edge, struct run run)
+static bool is_clear_of(const struct polygon *polygon, const struct edge *edge, struct run run)
 {
     if (distance_to_ball(polygon, run, edge->own.center) > edge->own.radius)
+        return true;
+
+    double start = offset_from_band(polygon, run, edge->start);
+    double end = offset_from_band(polygon, run, edge_after(polygon, edge)->start);
+    return start * end > 0;
+}
+
+/* Whether it crosses a later edge that is in the run. */
+static bool crosses(const struct polygon *polygon, const struct edge *edge, struct run run, size_t *comparisons)
+{
+    if (polygon->edges + run.end <= edge + 1)
+        return false;
+    ++*comparisons;
+    if (is_clear_of(polygon, edge, run))
         return false;
     if (!is_single(run))
-        return crosses(polygon, edge, (struct run){run.first, middle_of(run)}) ||
-               crosses(polygon, edge, (struct run){middle_of(run), run.end});
+        return crosses(polygon, edge, (struct run){run.first, middle_of(run)}, comparisons) ||
+               crosses(polygon, edge, (struct run){middle_of(run), run.end}, comparisons);
 
     const struct edge *other = &polygon->edges[run.first];
     return side_crossed_from(polygon, edge, other) * side_crossed_from(polygon, other, edge) < 0;
@@ -192,6 +244,7 @@ static const char *join_corners(struct polygon *polygon)
 /* The area on the left is a hemisphere less the sum of the turns to the left. */
 static const char *find_inside(struct polygon *polygon)
 {
+    size_t comparisons = 0;
     double turns = 0;
 
     for (const struct edge *edge = polygon->edges; edge < polygon->edges + polygon->count; edge++) {
@@ -199,8 +252,10 @@ static const char *find_inside(struct polygon *polygon)
 
         if (length_of(sum_of(edge->normal, next->normal)) <= SAME_PLACE)
             return "an edge of the polygon runs back along the one before it";
-        if (crosses(polygon, edge, (struct run){0, polygon->count}))
+        if (crosses(polygon, edge, (struct run){0, polygon->count}, &comparisons))
             return "two edges of the polygon cross";
+        if (comparisons > MOST_COMPARISONS)
+            return "too many long edges of the polygon lie around each other; add corners along them, or divide it";
         turns += atan2(dot(cross(edge->normal, next->normal), next->start), dot(edge->normal, next->normal));
     }
     polygon->inner_side = turns > -SAME_PLACE ? 1 : -1;

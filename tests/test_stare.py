@@ -300,3 +300,53 @@ def test_the_manual_s_examples_run(tmp_path, monkeypatch):
     names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
     names["store"].close()
+
+
+def spikes(count):
+    turns, radii = np.arange(count) * 2 * np.pi / count, np.resize([30, 8], count)
+    return np.stack([radii * np.sin(turns), radii * np.cos(turns)], 1)
+
+
+def test_a_star_of_many_corners_is_searched_for_crossings_to_its_end():
+    """Comparing all pairs of its edges would pass the limit."""
+    corners = spikes(60_000)
+    assert stare.contains(stare.polygon(corners, 1), stare.index([0, 0], [0, 180])).tolist() == [True, False]
+    corners[[-2, -4]] = corners[[-4, -2]]
+    with pytest.raises(shore.InvalidError, match="cross"):
+        stare.polygon(corners, 1)
+
+
+def test_a_polygon_is_refused_if_and_only_if_two_edges_cross():
+    chance = np.random.default_rng(3)
+    refusals = 0
+    for _ in range(200):
+        corners = spikes(40) * chance.uniform(0.5, 2.5, (40, 1))
+        corners[chance.integers(40)] += chance.normal(0, 4, 2)
+        starts = vectors(*corners.T)
+        ends = np.roll(starts, -1, 0)
+        normals = np.cross(starts, ends)
+        from_side, to_side = (np.sign((normals @ points.T).round(12)) for points in (starts, ends))
+        passes = np.where(from_side * to_side < 0, from_side, 0)
+        if (passes * passes.T < 0).any():
+            refusals += 1
+            with pytest.raises(shore.InvalidError, match="cross"):
+                stare.polygon(corners, 0)
+        else:
+            assert stare.polygon(corners, 0).size
+    assert 20 < refusals < 180
+
+
+@pytest.mark.embedded
+def test_compute_takes_a_large_mask_and_provenance_abridges_it(store, tmp_path):
+    indices, circle = stare.index(*scatter(2000)), stare.circle(0, 0, 20, 12)
+    steps = [{"op": "compute", "expression": stare.where("value", circle)}]
+    assert len(steps[0]["expression"]) > 100_000
+    store.put("points", "AT", indices)
+    assert np.array_equal(store.get("points", "AT", process=steps), stare.contains(circle, indices))
+
+    store.copy("points", "mask", "AT", process=steps)
+    store.copy("points", "mask", "AT", process=steps, to_url=str(tmp_path / "other"))
+    with shore.open(tmp_path / "other") as other:
+        for target in (store, other):
+            assert np.array_equal(target.get("mask", "AT"), stare.contains(circle, indices))
+            assert target.query("mask", "AT")["provenance"][-1]["steps"] == [{"op": "compute", "expression": "..."}]

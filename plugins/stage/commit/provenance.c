@@ -1,9 +1,7 @@
 /* What a change adds to the provenance of the columns that it writes. */
 #include "provenance.h"
 
-enum {
-    LONGEST_WHERE = 4096
-};
+#include "../../common/abridge.h"
 
 /* Those that add to the entry or its steps return false if memory ran out. */
 
@@ -14,14 +12,6 @@ static bool add_source(const shore_task *task, json_t *entry)
                   json_object_get(task->dictionary, "column"), "as_of", json_object_get(task->dictionary, "as_of"));
 
     return json_object_set_new(entry, "source", source) == 0;
-}
-
-/* A list of thousands of values to look for would be kept with every copy. */
-static bool add_where(json_t *where, json_t *steps)
-{
-    json_t *abridged = json_string_length(where) > LONGEST_WHERE ? json_string("...") : json_incref(where);
-
-    return json_array_append_new(steps, json_pack("{s:s, s:o}", "op", "where", "where", abridged)) == 0;
 }
 
 static bool add_steps(const shore_task *task, bool copying, json_t *entry)
@@ -38,7 +28,7 @@ static bool add_steps(const shore_task *task, bool copying, json_t *entry)
         failed |=
             json_array_append_new(steps, json_pack("{s:s, s:i}", "op", "level", "level", (int)task->request->level));
     if (where)
-        failed |= !add_where(where, steps);
+        failed |= json_array_append_new(steps, json_pack("{s:s, s:O}", "op", "where", "where", where));
     if (json_array_size(process) > 0)
         failed |= json_array_extend(steps, process);
     return !failed && (json_array_size(steps) == 0 || json_object_set(entry, "steps", steps) == 0);
@@ -63,6 +53,6 @@ shore_status provenance_of(shore_task *task, json_t **entry)
     /* A draft is gone with its handle, so its name would tell nothing. */
     bool has_source = copying && !shore_flag(task, "draft");
     bool complete = *entry && (!has_source || add_source(task, *entry)) && add_steps(task, copying, *entry) &&
-                    (!given || json_object_update(*entry, given) == 0);
+                    (!given || json_object_update(*entry, given) == 0) && abridge_steps(*entry);
     return complete ? SHORE_OK : shore_out_of_memory(task);
 }

@@ -1,6 +1,7 @@
 /* Checks what a put says about its column or object besides the cells: attributes, dimension names, provenance. */
 #include "annotations.h"
 
+#include "../../common/abridge.h"
 #include "arguments.h"
 
 /* Far below what parsers take, since a query repeats an attribute a few levels further in. */
@@ -115,8 +116,12 @@ shore_status check_provenance(shore_task *task)
     if (!json_is_object(given) || json_object_size(given) != (size_t)(source != NULL) + json_is_array(steps))
         return task->host->fail(SHORE_INVALID, "the option \"provenance\" must be a JSON object that has only a "
                                                "\"source\" and a list of \"steps\"");
+
+    json_auto_t *recorded = shore_json_copy(given);
+    if (!recorded || !abridge_steps(recorded))
+        return shore_out_of_memory(task);
     if (nests_deeper(given, DEEPEST_ATTRIBUTE) ||
-        json_dumpb(given, NULL, 0, JSON_COMPACT) > SHORE_KIB(LARGEST_PROVENANCE_KIB))
+        json_dumpb(recorded, NULL, 0, JSON_COMPACT) > SHORE_KIB(LARGEST_PROVENANCE_KIB))
         return task->host->fail(SHORE_TOO_LARGE, "the option \"provenance\" may have %d KiB, nested at most %d deep",
                                 LARGEST_PROVENANCE_KIB, DEEPEST_ATTRIBUTE);
     return SHORE_OK;

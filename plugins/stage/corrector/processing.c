@@ -5,8 +5,10 @@
 
 enum {
     HIGHEST_LEVEL = 30,
-    LARGEST_STEPS_KIB = 64,
-    LONGEST_WHERE_MIB = 1
+    LONGEST_WHERE_MIB = 1,
+    LARGEST_STEPS_MIB = 1,
+    /* Of steps that are recorded with a column or with each extent, and so read again by later calls. */
+    LARGEST_RECORDED_KIB = 64
 };
 
 static shore_status check_where(shore_task *task, const shore_request *request)
@@ -46,6 +48,26 @@ static shore_status read_level(shore_task *task, shore_request *request)
     return SHORE_OK;
 }
 
+static size_t size_of_steps(json_t *steps)
+{
+    return json_dumpb(steps, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
+}
+
+static shore_status check_storing_size(shore_task *task, json_t *steps)
+{
+    json_auto_t *transforming = json_array();
+    json_auto_t *storing = json_array();
+
+    if (!transforming || !storing)
+        return shore_out_of_memory(task);
+    shore_status status =
+        task->core->sort_steps(task->core, steps, NULL, SHORE_STEPS_STRICT, &(shore_steps){transforming, storing});
+    if (status == SHORE_OK && size_of_steps(storing) > SHORE_KIB(LARGEST_RECORDED_KIB))
+        return task->host->fail(SHORE_TOO_LARGE, "the steps that say how to store cells are over %d KiB",
+                                LARGEST_RECORDED_KIB);
+    return status;
+}
+
 static shore_status check_steps(shore_task *task, const char *key, shore_request *request)
 {
     json_t *steps = json_object_get(task->dictionary, key);
@@ -55,11 +77,17 @@ static shore_status check_steps(shore_task *task, const char *key, shore_request
         return SHORE_OK;
     if (recorded && !request->name.column)
         return task->host->fail(SHORE_INVALID, "the option \"%s\" needs a column", key);
-    if (json_dumpb(steps, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY) > SHORE_KIB(LARGEST_STEPS_KIB))
-        return task->host->fail(SHORE_TOO_LARGE, "the option \"%s\" is over %d KiB", key, LARGEST_STEPS_KIB);
+
+    size_t size = size_of_steps(steps);
+    if (recorded && size > SHORE_KIB(LARGEST_RECORDED_KIB))
+        return task->host->fail(SHORE_TOO_LARGE, "the option \"%s\" is over %d KiB", key, LARGEST_RECORDED_KIB);
+    if (size > SHORE_MIB(LARGEST_STEPS_MIB))
+        return task->host->fail(SHORE_TOO_LARGE, "the option \"%s\" is over %d MiB", key, LARGEST_STEPS_MIB);
 
     request->reworked |= recorded || json_array_size(steps) > 0;
     shore_status status = task->core->sort_steps(task->core, steps, NULL, SHORE_STEPS_STRICT, NULL);
+    if (status == SHORE_OK && size > SHORE_KIB(LARGEST_RECORDED_KIB))
+        status = check_storing_size(task, steps);
     return status == SHORE_OK ? SHORE_OK : task->host->fail(status, "the option \"%s\": %s", key, task->host->error());
 }
 

@@ -238,3 +238,13 @@ def test_terminal_shows_a_bar(prefix, url, tmp_path):
     os.close(screen)
     assert command.returncode == 0
     assert re.search(rb"\[#+ *\] +\d+%", shown)
+
+
+def test_each_of_many_missing_values_is_unpacked_as_missing(run_shore, store, tmp_path):
+    files = [write_days(tmp_path / f"{day}.nc", day, dtype="i2", values=np.full((3, 2), 7)) for day in (0, 3)]
+    for scale, path in enumerate(files, 1):
+        with netCDF4.Dataset(path, "a") as file:
+            file["tas"][0] = [100, 139]
+            file["tas"].setncatts({"scale_factor": float(scale), "missing_value": np.arange(100, 140, dtype="i2")})
+    run_shore("import", "--append", *files, "all")
+    np.testing.assert_array_equal(store.get("all", "tas"), np.outer([np.nan, 7, 7, np.nan, 14, 14], [1, 1]))

@@ -173,3 +173,11 @@ def test_a_bad_subset_or_operand_is_refused_with_its_cause(store):
         store.get("p", "time", process=[subset("time", "2000-02-30")])
     with pytest.raises(shore.InvalidError, match="runs from 1999-11-20 to 1999-11-22"):
         store.get("p", "time", process=[subset("time", "2001")])
+
+
+def test_the_last_of_many_coordinates_serves(store):
+    names = [f"c{number}" for number in range(70)]
+    store.put("o", "C", np.arange(10), dimensions=["x"], attributes={"coordinates": " ".join(names)})
+    for number, name in enumerate(names):
+        store.put("o", name, np.arange(10) + number, dimensions=["x"])
+    assert store.get("o", "C", process=[subset("c69", 71, 72)]).tolist() == [2, 3]

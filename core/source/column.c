@@ -10,10 +10,6 @@
 #include "excerpt.h"
 #include "labels.h"
 
-enum {
-    MOST_COORDINATES = 64
-};
-
 static shore_status describe_here(shore_task *task, const shore_name *name, json_t *description)
 {
     return task->core->catalog->describe(task->core->catalog_instance, name, SHORE_OMIT_STORAGE, description);
@@ -82,7 +78,7 @@ static shore_status add_coordinate(shore_task *task, shore_source *subject, cons
     shore_source *opened = NULL;
     const shore_source *fitted = NULL;
 
-    if (!column || shore_coordinate_named(subject, column) || labels->coordinate_count == MOST_COORDINATES)
+    if (!column || shore_coordinate_named(subject, column))
         return SHORE_OK;
     name.column = column;
     shore_status status = open_bare(task, &name, NULL, &opened, NULL);

@@ -6,10 +6,6 @@
 
 #include "origin.h"
 
-enum {
-    MAX_MARKS = 16
-};
-
 static const char *const packing_keys[] = {"scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned"};
 const char *const packing_range_keys[] = {"valid_range", "valid_min", "valid_max", NULL};
 
@@ -19,8 +15,12 @@ struct packing {
     double wrap; /* is added to a negative number that stands for an unsigned one */
     double lowest;
     double highest;
-    double marks[MAX_MARKS]; /* of missing values */
-    size_t mark_count;
+};
+
+/* The stored numbers that stand for missing values. */
+struct marks {
+    double *all; /* or NULL, to count them only */
+    size_t count;
 };
 
 static json_t *attribute_of(json_t *description, const char *key)
@@ -57,15 +57,28 @@ static double unwrap(const struct packing *packing, double stored)
     return stored < 0 ? stored + packing->wrap : stored;
 }
 
-static void add_marks(struct packing *packing, json_t *marks, shore_datatype datatype)
+static void add_marks(struct marks *marks, json_t *given, const struct packing *packing, shore_datatype datatype)
 {
-    for (size_t i = 0; i < json_array_size(marks); i++)
-        add_marks(packing, json_array_get(marks, i), datatype);
-    if (!marks || json_is_array(marks) || packing->mark_count == MAX_MARKS)
+    for (size_t i = 0; i < json_array_size(given); i++)
+        add_marks(marks, json_array_get(given, i), packing, datatype);
+    if (!given || json_is_array(given))
         return;
 
-    double mark = unwrap(packing, number_of(marks, NAN));
-    packing->marks[packing->mark_count++] = datatype == SHORE_FLOAT32 ? (float)mark : mark;
+    double mark = unwrap(packing, number_of(given, NAN));
+    if (marks->all)
+        marks->all[marks->count] = datatype == SHORE_FLOAT32 ? (float)mark : mark;
+    marks->count++;
+}
+
+static struct marks list_marks(json_t *description, const struct packing *packing, double *room)
+{
+    shore_datatype datatype = datatype_of(description);
+    json_t *fill = attribute_of(description, "_FillValue");
+    struct marks marks = {.all = room};
+
+    add_marks(&marks, fill ? fill : shore_type_detail(origin_in(description), "default_fill"), packing, datatype);
+    add_marks(&marks, attribute_of(description, "missing_value"), packing, datatype);
+    return marks;
 }
 
 static struct packing packing_of(json_t *description)
@@ -77,13 +90,10 @@ static struct packing packing_of(json_t *description)
         number_of(attribute_of(description, "scale_factor"), 1), number_of(attribute_of(description, "add_offset"), 0),
         is_unsigned && !is_float(datatype) ? ldexp(1, 8 * (int)shore_datatype_size(datatype)) : 0};
     json_t *range = stored_range(description, "valid_range");
-    json_t *fill = attribute_of(description, "_FillValue");
 
     packing.lowest = unwrap(&packing, number_of(range ? range : stored_range(description, "valid_min"), -INFINITY));
     packing.highest = unwrap(
         &packing, number_of(range ? json_array_get(range, 1) : stored_range(description, "valid_max"), INFINITY));
-    add_marks(&packing, fill ? fill : shore_type_detail(origin_in(description), "default_fill"), datatype);
-    add_marks(&packing, attribute_of(description, "missing_value"), datatype);
     return packing;
 }
 
@@ -153,19 +163,24 @@ json_t *packing_unpacked(json_t *description, shore_datatype datatype)
     return json_object_update_recursive(unpacked, changes) == 0 ? json_incref(unpacked) : NULL;
 }
 
-static double value_of(const struct packing *packing, double number)
+static double value_of(const struct packing *packing, const struct marks *marks, double number)
 {
     double stored = unwrap(packing, number);
     bool is_missing = stored < packing->lowest || stored > packing->highest;
 
-    for (size_t i = 0; i < packing->mark_count; i++)
-        is_missing |= stored == packing->marks[i];
+    for (size_t i = 0; i < marks->count; i++)
+        is_missing |= stored == marks->all[i];
     return is_missing ? NAN : stored * packing->scale + packing->offset;
 }
 
 shore_status packing_unpack(json_t *description, const struct elements *stored, struct elements *values)
 {
     const struct packing packing = packing_of(description);
+    SHORE_AUTO_FREE double *room = calloc(list_marks(description, &packing, NULL).count + 1, sizeof *room);
+
+    if (!room)
+        return fail_memory();
+    const struct marks marks = list_marks(description, &packing, room);
 
     values->count = stored->count;
     values->size = stored->count * shore_datatype_size(values->datatype);
@@ -174,7 +189,7 @@ shore_status packing_unpack(json_t *description, const struct elements *stored, 
         return fail_memory();
 
     for (uint64_t i = 0; i < stored->count; i++) {
-        double value = value_of(&packing, element_number(stored, i));
+        double value = value_of(&packing, &marks, element_number(stored, i));
         if (values->datatype == SHORE_FLOAT32)
             ((float *)values->memory)[i] = (float)value;
         else

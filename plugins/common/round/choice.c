@@ -17,7 +17,7 @@ enum {
 /* A scalar extent of this size has statistics. */
 #define SUMMARIZED_SIZE SHORE_KIB(64)
 
-/* Of loose pieces or stunted rows, about so much is rewritten between two looks at the clock. */
+/* Of loose pieces or merged rows, about so much is rewritten between two looks at the clock. */
 #define LARGEST_GROUP SHORE_MIB(64)
 
 struct choice {
@@ -220,22 +220,36 @@ static shore_status add_loose(struct choice *choice, const struct loose *list, s
     return status;
 }
 
-/* In groups that are whole tiles. */
-static shore_status add_merged(struct choice *choice, shore_run run)
+/* The rows that are merged at a time, which are whole tiles. A slice tells the size of its cell by its share of it. */
+static uint64_t rows_in_group(const struct window *window)
 {
-    const shore_view *view = &choice->window->view;
-    uint64_t row_size = 1;
+    const shore_view *view = &window->view;
+    double cell_elements = (double)shore_box_elements(window->cell, view->column.layout.ndim);
+    double row_size = 1;
     uint64_t tile_rows = 1;
-    shore_status status = SHORE_OK;
 
-    for (size_t i = 0; choice->stunted_count > 0 && i < view->count; i++) {
-        row_size = MAX(row_size, size_of_rows(view->placements[i].extent, 1));
-        tile_rows = MAX(tile_rows, view->placements[i].extent->tile_rows);
+    for (size_t i = 0; i < view->count; i++) {
+        const shore_extent *extent = view->placements[i].extent;
+        double elements = (double)shore_box_elements(extent->box, extent->ndim);
+
+        row_size = MAX(row_size, (double)size_of_rows(extent, 1) * cell_elements / MAX(elements, 1));
+        tile_rows = MAX(tile_rows, extent->tile_rows);
     }
 
-    uint64_t group = roundup(howmany(LARGEST_GROUP, row_size), tile_rows);
-    for (uint64_t done = 0; status == SHORE_OK && done < run.rows; done += group)
-        status = add_rewrite(choice, (shore_run){run.row + done, MIN(group, run.rows - done)}, choice->window->cell);
+    uint64_t rows = (uint64_t)((double)LARGEST_GROUP / row_size);
+    return roundup(MAX(rows, 1), tile_rows);
+}
+
+static shore_status add_merged(struct choice *choice)
+{
+    uint64_t group = rows_in_group(choice->window);
+    shore_status status = SHORE_OK;
+
+    for (const shore_run *run = choice->merged; run < choice->merged + choice->merged_count; run++) {
+        for (uint64_t done = 0; status == SHORE_OK && done < run->rows; done += group)
+            status =
+                add_rewrite(choice, (shore_run){run->row + done, MIN(group, run->rows - done)}, choice->window->cell);
+    }
     return status;
 }
 
@@ -254,8 +268,8 @@ shore_status choose_rewrites(const struct window *window, struct rewrite **rewri
         status = list_merged(&choice, loose, loose_count);
     if (status == SHORE_OK)
         status = add_loose(&choice, loose, leave_out_merged(&choice, loose, loose_count));
-    for (size_t i = 0; status == SHORE_OK && i < choice.merged_count; i++)
-        status = add_merged(&choice, choice.merged[i]);
+    if (status == SHORE_OK)
+        status = add_merged(&choice);
     *rewrites = choice.rewrites;
     *count = choice.count;
     return status;

@@ -178,7 +178,9 @@ static shore_status read_variable(const struct source *source, int group, int id
     variable.element_size = type_element_size(type);
     variable.width = shore_type_size(type);
     read_storage(&variable, &dataset);
-    stored_lengths(&source->importer->file, group, id, variable.stored);
+    if (!stored_lengths(&source->importer->file, group, id, variable.stored))
+        return source->host->fail(SHORE_IO, "cannot read %s: HDF5 cannot open it to tell how much of it is written",
+                                  path);
 
     library_cache_chunk(group, id, true);
     status = source->importer->put_dataset(source->importer, object, &dataset, read_box, &variable);

@@ -47,7 +47,7 @@ static hid_t open_dataset(hid_t root, int group, int variable)
     return dataset;
 }
 
-void stored_lengths(const shore_file *file, int group, int variable, uint64_t *lengths)
+bool stored_lengths(const shore_file *file, int group, int variable, uint64_t *lengths)
 {
     int dimensions[NC_MAX_VAR_DIMS];
     hsize_t stored[H5S_MAX_RANK];
@@ -59,14 +59,16 @@ void stored_lengths(const shore_file *file, int group, int variable, uint64_t *l
     for (int axis = 1; axis < rank; axis++)
         is_affected |= is_unlimited(group, dimensions[axis]);
     if (!is_affected)
-        return;
+        return true;
 
     hid_t root = stored_open(file);
     hid_t dataset = open_dataset(root, group, variable);
     hid_t space = H5Dget_space(dataset);
-    for (int axis = H5Sget_simple_extent_dims(space, stored, NULL); axis-- > 0;)
+    bool is_found = H5Sget_simple_extent_dims(space, stored, NULL) == rank;
+    for (int axis = 0; is_found && axis < rank; axis++)
         lengths[axis] = stored[axis];
     H5Sclose(space);
     H5Dclose(dataset);
     H5Fclose(root);
+    return is_found;
 }

@@ -12,7 +12,8 @@
 /* Opens the file for reading; negative if it is not HDF5. */
 hid_t stored_open(const shore_file *file);
 
-/* Sets SHORE_MAX_AXES lengths. They are UINT64_MAX for a variable of which netCDF-C reads any part correctly. */
-void stored_lengths(const shore_file *file, int group, int variable, uint64_t *lengths);
+/* Sets SHORE_MAX_AXES lengths. They are UINT64_MAX for a variable of which netCDF-C reads any part correctly.
+ * False if HDF5 does not tell, and so the variable cannot be read safely. */
+bool stored_lengths(const shore_file *file, int group, int variable, uint64_t *lengths);
 
 #endif

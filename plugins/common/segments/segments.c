@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "../read_fully.h"
 #include "../settings.h"
 
 enum {
@@ -148,17 +149,13 @@ void segments_release(void *instance, uint64_t writer)
 static shore_status read_all(const struct directory *directory, int file, const shore_locator *locator, uint64_t offset,
                              char *buffer, size_t size)
 {
-    uint64_t start = directory->form->header_size + locator->offset + offset;
+    ssize_t got = read_fully(file, buffer, size, directory->form->header_size + locator->offset + offset);
 
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(file, buffer + done, size - done, (off_t)(start + done));
-        if (got == 0)
-            return directory->host->fail(SHORE_DAMAGED, "%s/%s is truncated", directory->path,
-                                         name_cells(directory, locator).text);
-        if (got < 0 && errno != EINTR)
-            return directory_fail(directory, errno, "read", locator);
-        done += got > 0 ? (size_t)got : 0;
-    }
+    if (got < 0)
+        return directory_fail(directory, errno, "read", locator);
+    if ((size_t)got < size)
+        return directory->host->fail(SHORE_DAMAGED, "%s/%s is truncated", directory->path,
+                                     name_cells(directory, locator).text);
     return SHORE_OK;
 }
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "../../common/read_fully.h"
+
 /* CFITSIO would read a meaning into some names, and try others with ".gz" added. */
 shore_status file_open(struct file *file, int mode)
 {
@@ -48,14 +50,12 @@ shore_status file_out_of_memory(const struct file *file)
 
 shore_status file_read(const struct file *file, uint64_t offset, void *data, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pread(file->descriptor, (char *)data + done, size - done, (off_t)(offset + done));
-        if (count < 0)
-            return file->host->fail_errno(errno, "cannot read HDU %d", file->number);
-        if (count == 0)
-            return file->host->fail(SHORE_DAMAGED, "it is truncated within HDU %d", file->number);
-        done += (size_t)count;
-    }
+    ssize_t got = read_fully(file->descriptor, data, size, offset);
+
+    if (got < 0)
+        return file->host->fail_errno(errno, "cannot read HDU %d", file->number);
+    if ((size_t)got < size)
+        return file->host->fail(SHORE_DAMAGED, "it is truncated within HDU %d", file->number);
     return SHORE_OK;
 }
 

@@ -1,4 +1,5 @@
 /* Builds the HDF5 datatype for a type of <shore/format.h>. */
+#include "../../common/type_width.h"
 #include "types.h"
 
 _Static_assert(sizeof(shore_sequence) == sizeof(hvl_t) && offsetof(shore_sequence, data) == offsetof(hvl_t, p),
@@ -11,11 +12,6 @@ static hid_t keep_if(bool succeeded, hid_t id)
         return id;
     library_release(&id);
     return H5I_INVALID_HID;
-}
-
-static size_t width_of(json_t *type)
-{
-    return (size_t)json_integer_value(json_object_get(type, "width"));
 }
 
 static bool is_swapped(json_t *type)

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "../../common/type_width.h"
+
 _Static_assert(sizeof(shore_sequence) == sizeof(nc_vlen_t) && offsetof(shore_sequence, data) == offsetof(nc_vlen_t, p),
                "netCDF reads and writes a shore_sequence as its own nc_vlen_t");
 
@@ -36,11 +38,6 @@ static nc_type id_of(shore_datatype datatype)
             return id;
     }
     return NC_NAT;
-}
-
-static size_t width_of(json_t *type)
-{
-    return (size_t)json_integer_value(json_object_get(type, "width"));
 }
 
 static bool is_encoded(json_t *type, const char *encoding)

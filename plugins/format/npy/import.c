@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <shore/builtin/json.h>
 
+#include "../../common/read_fully.h"
 #include "dtype.h"
 #include "literal.h"
 #include "npy.h"
@@ -28,16 +28,12 @@ struct reader {
 
 static shore_status read_exactly(const struct reader *reader, char *buffer, size_t size, uint64_t offset)
 {
-    while (size > 0) {
-        ssize_t got = pread(reader->descriptor, buffer, size, (off_t)offset);
-        if (got < 0)
-            return reader->host->fail_errno(errno, "cannot read it");
-        if (got == 0)
-            return reader->host->fail(SHORE_DAMAGED, "it is truncated before byte %" PRIu64, offset + size);
-        buffer += got;
-        offset += (uint64_t)got;
-        size -= (size_t)got;
-    }
+    ssize_t got = read_fully(reader->descriptor, buffer, size, offset);
+
+    if (got < 0)
+        return reader->host->fail_errno(errno, "cannot read it");
+    if ((size_t)got < size)
+        return reader->host->fail(SHORE_DAMAGED, "it is truncated before byte %" PRIu64, offset + size);
     return SHORE_OK;
 }
 

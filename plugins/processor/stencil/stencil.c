@@ -34,14 +34,7 @@ static shore_status stencil_open(const shore_host *host, json_t *config, void **
         status = setting_text(host, config, "python", &settings.python);
     if (status == SHORE_OK)
         status = setting_count(host, config, "seconds", 1, "a time", &settings.seconds);
-    if (status != SHORE_OK)
-        return status;
-
-    *instance = malloc(sizeof settings);
-    if (!*instance)
-        return host->fail(SHORE_NO_MEMORY, "out of memory");
-    memcpy(*instance, &settings, sizeof settings);
-    return SHORE_OK;
+    return status == SHORE_OK ? settings_keep(host, &settings, sizeof settings, instance) : status;
 }
 
 /* One that takes integers as they are stored, and gives the same, leaves them packed and marked as they were. */

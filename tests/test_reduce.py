@@ -283,3 +283,9 @@ def test_a_bad_step_is_refused_with_its_cause(store):
         store.put("o", "C", np.ones((3, 2)), process=[reduce("mean", 0)])
     with pytest.raises(shore.UnwrittenError):
         get(store, reduce("mean"), rows=4)
+
+
+def test_a_percentile_may_have_leading_zeros(store):
+    store.put("o", "C", np.arange(1001.0))
+    found = store.get("o", "C", process=[reduce(["p05", "p00", "p02.5", "p0.5"], 0)])
+    np.testing.assert_allclose(found.ravel(), [50, 0, 25, 5])

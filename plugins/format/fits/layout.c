@@ -75,7 +75,7 @@ bool field_parse(struct field *field, const char *tform, const char *tdim)
     int letter = toupper((unsigned char)*rest);
     field->descriptor = (char)(letter == 'P' || letter == 'Q' ? letter : 0);
     field->code = code_with(field->descriptor ? toupper((unsigned char)rest[1]) : letter, 0);
-    if (!field->code || field->count > (field->descriptor ? 1 : MAX_ROW_SIZE))
+    if (!field->code || (field->descriptor && field->count > 1))
         return false;
 
     field->rank = 0;
@@ -212,8 +212,10 @@ shore_status layout_init(struct layout *layout, const struct file *file, json_t 
     layout->kind = kind_of(values);
     if (layout->kind != KIND_IMAGE)
         layout->count = count_of(values, layout->kind == KIND_TABLE ? "TFIELDS" : "PCOUNT", 0);
-    if (count_of(values, "NAXIS", 0) > SHORE_MAX_AXES || layout->count > MAX_FIELDS)
-        return file->host->fail(SHORE_TOO_LARGE, "HDU %d has too many axes or fields", file->number);
+    if (count_of(values, "NAXIS", 0) > SHORE_MAX_AXES)
+        return file->host->fail(SHORE_TOO_LARGE, "HDU %d has more than %d axes", file->number, SHORE_MAX_AXES);
+    if (layout->count > MAX_FIELDS)
+        return file->host->fail(SHORE_TOO_LARGE, "HDU %d has more than %d fields", file->number, MAX_FIELDS);
     layout->fields = calloc(layout->count + 1, sizeof *layout->fields);
     if (!layout->fields)
         return file_out_of_memory(file);

@@ -118,8 +118,10 @@ shore_status sides_open(struct join *join, const shore_source *input)
 
     if (!json_object_get(join->step, "level"))
         return host->fail(SHORE_INVALID, "it needs the \"level\" of the trixels in which elements meet");
-    if ((others && !json_is_array(others)) || json_array_size(others) >= MOST_SIDES)
-        return host->fail(SHORE_INVALID, "\"with\" must be a list of up to %d other data sets", MOST_SIDES - 1);
+    if (others && !json_is_array(others))
+        return host->fail(SHORE_INVALID, "\"with\" must be a list of the other data sets");
+    if (json_array_size(others) >= MOST_SIDES)
+        return host->fail(SHORE_TOO_LARGE, "\"with\" may list up to %d other data sets", MOST_SIDES - 1);
 
     shore_status status = step_read_whole(host, join->step, "level", 0, FINEST_JOIN, &join->level);
     join->mask.place = -(INT64_C(1) << bits_below(join->level));

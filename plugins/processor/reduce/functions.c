@@ -126,10 +126,18 @@ double function_apply(const struct function *function, const struct sums *sums, 
     return function->of_sums ? function->of_sums(sums->of) : function->of_series(sums->of, values, count);
 }
 
+/* NULL if it is no number. JSON has no leading zeros, but "p05" does. */
+static json_t *parse_percent(const char *digits)
+{
+    while (*digits == '0' && isdigit((unsigned char)digits[1]))
+        digits++;
+    return json_loads(digits, JSON_DECODE_ANY, NULL);
+}
+
 static shore_status read_statistic(const shore_host *host, const char *name, json_t *q, struct statistic *statistic)
 {
     bool numbered = name && *name == 'p' && isdigit((unsigned char)name[1]);
-    json_auto_t *percent = numbered ? json_loads(name + 1, JSON_DECODE_ANY, NULL) : json_incref(q);
+    json_auto_t *percent = numbered ? parse_percent(name + 1) : json_incref(q);
 
     *statistic = (struct statistic){name, numbered ? functions : NULL, json_number_value(percent) / 100};
     for (size_t i = 0; name && i < SHORE_COUNT(functions); i++)

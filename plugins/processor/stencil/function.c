@@ -223,8 +223,10 @@ static shore_status read_step(struct function *function, json_t *step)
     json_t *device = json_object_get(step, "device");
 
     function->name = json_string_value(json_object_get(step, "function"));
-    if (length == 0 || length > LONGEST_NAME || strcspn(function->name, "/") != length)
+    if (length == 0 || strcspn(function->name, "/") != length)
         return host->fail(SHORE_INVALID, "it needs a \"function\": the name of a file, with no directory or suffix");
+    if (length > LONGEST_NAME)
+        return host->fail(SHORE_TOO_LARGE, "the name of a function has at most %d bytes", LONGEST_NAME);
     if (device && (!json_is_integer(device) || json_integer_value(device) < 0 || json_integer_value(device) > INT_MAX))
         return host->fail(SHORE_INVALID, "\"device\" must be the number of an OpenCL device, such as 0");
     function->device = device ? (int)json_integer_value(device) : -1;

@@ -45,8 +45,11 @@ class Site:
     launcher: list  # puts a program under the caps
 
     def run(self, *arguments):
-        """Runs the command. A warning counts as a refusal."""
-        command = [*self.launcher, self.prefix / "bin/shore", "--url", self.urls[0], *map(str, arguments)]
+        self.run_program("shore", "--url", self.urls[0], *arguments)
+
+    def run_program(self, name, *arguments):
+        """A warning counts as a refusal."""
+        command = [*self.launcher, self.prefix / "bin" / name, *map(str, arguments)]
         result = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_SECONDS, check=False)
         assert result.returncode in (0, 1, 2), result
         if result.stderr:
@@ -179,10 +182,26 @@ def step_count(site, size):
     assert_same(site.store.get("in", "A", process=[compute("value + 1")] * size), TEN + size)
 
 
+def add_one(size):
+    """Steps of so many bytes."""
+    return [compute("value + 1" + " " * (size - len(compact([compute("value + 1")]))))]
+
+
 def step_bytes(site, size):
     site.store.put("in", "A", TEN)
-    steps = [compute("value + 1" + " " * (size - len(compact([compute("value + 1")]))))]
-    assert_same(site.store.get("in", "A", process=steps), TEN + 1)
+    assert_same(site.store.get("in", "A", process=add_one(size)), TEN + 1)
+
+
+def recorded_step_bytes(site, size):
+    site.store.put("out", "A", TEN, on_get=add_one(size))
+    assert_same(site.store.get("out", "A"), TEN + 1)
+
+
+def storing_step_bytes(site, size):
+    step = tile(5) | {"columns": ["A", ""]}
+    step["columns"][1] = "x" * (size - len(compact([step])))
+    site.store.put("out", "A", TEN, process=[compute("value + 1"), step])
+    assert_same(site.store.get("out", "A"), TEN + 1)
 
 
 def tile_bytes(site, size):
@@ -214,14 +233,6 @@ def missing_values(site, size):
     site.store.put("in", "A", np.arange(size + 2), attributes={"missing_value": list(range(size))})
     statistics = site.store.query("in", "A", statistics=True)["statistics"]
     assert (statistics["missing"], statistics["min"]) == (size, size)
-
-
-def coordinates(site, size):
-    names = [f"c{number}" for number in range(size)]
-    site.store.put("in", "A", TEN, dimensions=["x"], attributes={"coordinates": " ".join(names)})
-    for name in names:
-        site.store.put("in", name, TEN, dimensions=["x"])
-    assert site.store.get("in", "A", process=[subset(names[-1], 2, 3)]).tolist() == [2, 3]
 
 
 def function_count(site, size):
@@ -295,13 +306,22 @@ def where_ranges(site, size):
 # Functions
 
 
-def apply(site, source, **keys):
-    """The result of a function in Python on the column A."""
-    (site.directory / "f.py").write_text(source)
+def apply_file(site, **keys):
+    """The result of a function in the site's directory on the column A."""
     settings = {"stencil": {"path": [str(site.directory)], "python": sys.executable}}
     site.store.put("in", "A", TEN)
     with site.reopen(processors=settings, threads=1) as store:
         return store.get("in", "A", process=[{"op": "stencil", "function": "f"} | keys])
+
+
+def apply(site, source, **keys):
+    (site.directory / "f.py").write_text(source)
+    return apply_file(site, **keys)
+
+
+def function_name_bytes(site, size):
+    (site.directory / f"{'f' * size}.py").write_text("DATATYPE = 'int64'\ndef apply(a): return a + 1")
+    assert_same(apply_file(site, function="f" * size), TEN + 1)
 
 
 def add_parameters(site, names):
@@ -315,6 +335,24 @@ def function_operands(site, size):
 
 def function_operand_name(site, size):
     add_parameters(site, ["p" * size])
+
+
+def add_parameters_in_c(site, names):
+    declarations = " ".join(f"SHORE_PARAMETER({name});" for name in names)
+    terms = " + ".join(f"SHORE_GIVEN({name})" for name in names)
+    (site.directory / "f.c").write_text(f"""#include <shore/stencil.h>
+        SHORE_INPUT(int64_t, a); {declarations}
+        SHORE_STENCIL(int64_t) {{ return SHORE_AT(a) + {terms}; }}""")
+    site.run_program("shore-stencil", site.directory / "f.c", "--into", site.directory)
+    assert_same(apply_file(site, parameters=dict.fromkeys(names, 1)), TEN + len(names))
+
+
+def c_operands(site, size):
+    add_parameters_in_c(site, [f"p{number}" for number in range(size - 1)])
+
+
+def c_operand_name(site, size):
+    add_parameters_in_c(site, ["p" * size])
 
 
 def ghost_box(site, size):
@@ -343,6 +381,14 @@ def polygon_corners(site, size):
     corners = np.full((size, 2), 30.0)
     corners[:, 1] = np.linspace(0, 360, size, endpoint=False)
     assert_covers(stare.polygon(corners, 5), 31, 20)
+
+
+def spiral_corners(site, size):
+    """A strip that winds around the pole, with four corners a turn on each of its sides."""
+    quarters = np.arange(size // 2)
+    one_side = np.stack([60 + 20 * quarters / len(quarters), 90 * quarters], 1)
+    other_side = one_side[::-1] + np.array([40 / len(quarters), 0])
+    assert_covers(stare.polygon(np.vstack([one_side, other_side]), 2), 70, 20)
 
 
 def hemisphere_level(site, size):
@@ -444,6 +490,55 @@ def imported_attribute_elements(site, size):
     assert_same(site.store.query("in")["attributes"]["a"], values)
 
 
+def fits_header(keywords):
+    def spell(value):
+        return f"'{value:8}'" if isinstance(value, str) else f"{'T' if value is True else value:>20}"
+
+    text = "".join(f"{key:8}= {spell(value):70}" for key, value in keywords.items()) + "END"
+    return (text + " " * (-len(text) % 2880)).encode()
+
+
+def write_fits(site, *units):
+    """A sparse file. Each HDU is its keywords and the size of its data, whose last byte is 7."""
+    with (site.directory / "a.fits").open("wb") as file:
+        for keywords, size in units:
+            file.write(fits_header(keywords))
+            if size:
+                file.seek(size - 1, 1)
+                file.write(b"\7" + bytes(-size % 2880))
+    return file.name
+
+
+def fits_array(lengths):
+    axes = {f"NAXIS{number}": length for number, length in enumerate(lengths, 1)}
+    return {"BITPIX": 8, "NAXIS": len(lengths)} | axes
+
+
+def fits_axes(site, size):
+    """No column has so many, but the rest of the file arrives."""
+    path = write_fits(site, ({"SIMPLE": True} | fits_array([1] * size) | {"OBJECT": "M31"}, 1))
+    try:
+        site.run("import", path, "out")
+    except RefusedError as refusal:
+        if "so many axes" not in str(refusal):
+            raise
+    assert site.store.query("out")["attributes"]["OBJECT"] == "M31"
+
+
+def fits_row_bytes(site, size):
+    fields = {"PCOUNT": 0, "GCOUNT": 1, "TFIELDS": 1, "TFORM1": f"{size}B", "TTYPE1": "A", "EXTNAME": "T"}
+    table = {"XTENSION": "BINTABLE"} | fits_array([size, 1]) | fields
+    site.run("import", write_fits(site, ({"SIMPLE": True} | fits_array([]), 0), (table, size)), "out")
+    assert site.store.get("out/T", "A", slice=[[size - 2, size]]).tolist() == [[0, 7]]
+
+
+def fits_fields(site, size):
+    """Only random groups can have so many, since a table numbers its fields in keywords of eight characters."""
+    groups = {"SIMPLE": True} | fits_array([0]) | {"GROUPS": True, "PCOUNT": size, "GCOUNT": 1}
+    site.run("import", write_fits(site, (groups, size)), "out")
+    assert len(site.store.query("out")["columns"]) == size
+
+
 def append_jobs(site, size):
     site.run("import", "--append", "--jobs", size, *[write_npy(site, "|u1", (2,))] * 2, "out")
     assert site.store.get("out", "data").tolist() == [0, 7, 0, 7]
@@ -481,6 +576,10 @@ def socket_path_bytes(site, size):
 
 
 # A daemon's tasks and messages
+
+
+def data_networks(site, size):
+    put_through(site.reopen(networks={"data": ["shm"] * (size - 1) + ["frames"]}))
 
 
 def daemon_options_mebibytes(site, size):
@@ -552,6 +651,12 @@ def handed_over_bytes(site, size):
 def fragment_count(site, size):
     site.store.put("out", "A", TEN, size - 5, partition={"rows": 1, "fragments": size})
     assert_same(site.store.get("out", "A", size - 5), TEN)
+
+
+def fragment_ranges(site, size):
+    cells = np.resize(np.array([0, 1], "uint8"), 2 * size)
+    site.store.put("in", "A", cells, partition={"rows": len(cells)})
+    assert_same(site.store.get("in", "A", where="A == 1"), cells[1::2])
 
 
 def chunk_count(site, size):

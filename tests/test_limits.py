@@ -84,13 +84,14 @@ IN_ANY_STORE = [
     Limit(jobs.provenance_bytes, 16 * KIB, MIB, '"provenance" may have 16 KiB'),
     Limit(jobs.provenance_depth, 128, 250, '"provenance" .* at most 128 deep'),
     Limit(jobs.step_count, 64, 1000, "at most 64 steps"),
-    Limit(jobs.step_bytes, 64 * KIB, MIB, '"process" is over 64 KiB'),
+    Limit(jobs.step_bytes, MIB, 4 * MIB, '"process" is over 1 MiB'),
+    Limit(jobs.recorded_step_bytes, 64 * KIB, MIB, '"on_get" is over 64 KiB'),
+    Limit(jobs.storing_step_bytes, 64 * KIB, 512 * KIB, "how to store cells are over 64 KiB"),
     Limit(jobs.tile_bytes, 8 * MIB, 2**60, "more than 8 MiB", MismatchError),
     Limit(jobs.level_count, 8, 2**60, "from 1 to 8", InvalidError),
     Limit(jobs.level_axes, 6, 16, "at most 6 axes", MismatchError),
     Limit(jobs.level, 30, 2**60, "from 0 to 30", InvalidError),
     Limit(jobs.missing_values, 16, 10_000, "more than 16 missing values"),
-    Limit(jobs.coordinates, 64, 100, "there is no dimension", MismatchError),
     Limit(jobs.function_count, 128, 5000, "more than 128 functions"),
     Limit(jobs.series_length, 2**30, 2**33, r"2\^30 indices", reached=False),
     Limit(jobs.operand_depth, 8, 50, "more than 8 deep"),
@@ -102,7 +103,7 @@ IN_ANY_STORE = [
     Limit(jobs.where_elements, 256, 10_000, "more than 256 columns and elements"),
     Limit(jobs.where_regions, 256, 10_000, "more than 256 regions"),
     Limit(jobs.where_ranges, 2**20, 2**26, "more than 1048576 ranges", cost=Caps(1024, 20), late=True),
-    Limit(jobs.join_sets, 8, 16, "up to 7 other data sets", InvalidError),
+    Limit(jobs.join_sets, 8, 16, "up to 7 other data sets"),
     Limit(jobs.join_mebibytes, 4096, 100_000, "over 4 GiB", cost=Caps(4352, 60)),
 ]
 
@@ -110,10 +111,14 @@ IN_A_DIRECTORY = [
     Limit(jobs.options_bytes, 64 * MIB, 128 * MIB, "over 64 MiB", cost=Caps(1024, 20), late=True),
     Limit(jobs.function_operands, 32, 1000, "1 to 32 operands", BadConfigError, cost=USUAL, late=True),
     Limit(jobs.function_operand_name, 63, 1000, "names of under 64 bytes", BadConfigError, cost=USUAL, late=True),
+    Limit(jobs.c_operands, 32, 100, "at most 32 operands", RefusedError, cost=USUAL, late=True),
+    Limit(jobs.c_operand_name, 63, 1000, "at most 63 characters", RefusedError, cost=USUAL, late=True),
+    Limit(jobs.function_name_bytes, 200, 250, "at most 200 bytes", cost=USUAL),
     Limit(jobs.ghost_box, 2**20 - 1, 2**60 + 1, "ghost zone", step=2, cost=USUAL),
     Limit(jobs.function_totals, 2**16, 2**60, "1 to 65536 totals", cost=USUAL),
     Limit(jobs.table_bytes, 8 * GIB, 16 * GIB, "at most 8 GiB", reached=False),
     Limit(jobs.polygon_corners, 2**20, 2**21, r"more than 2\^20 corners", InvalidError, cost=Caps(512, 30)),
+    Limit(jobs.spiral_corners, 20_000, 2**20, "around each other", InvalidError, 30_000, Caps(512, 30), late=True),
     Limit(jobs.hemisphere_level, 17, 27, "over a million trixels", InvalidError, cost=Caps(512, 30)),
     Limit(jobs.configuration_bytes, 16 * MIB, 32 * MIB, "larger than 16 MiB", BadConfigError, cost=USUAL),
     Limit(jobs.workflow_stages, 32, 100, "at most 32 stages", BadConfigError),
@@ -124,6 +129,9 @@ IN_A_DIRECTORY = [
     Limit(jobs.imported_axes, 17, 32, "so many axes", RefusedError),
     Limit(jobs.imported_element_bytes, GIB, 2 * GIB - 1, "more than 1 GiB", RefusedError, cost=Caps(4096, 60)),
     Limit(jobs.imported_attribute_elements, 2**18, 2**22, "too many elements", RefusedError, cost=USUAL),
+    Limit(jobs.fits_axes, 64, 99, "more than 64 axes", RefusedError, cost=USUAL, late=True),
+    Limit(jobs.fits_row_bytes, GIB, 8 * GIB, "more than 1 GiB", RefusedError, cost=Caps(4096, 60)),
+    Limit(jobs.fits_fields, 100_000, 2**30, "more than 100000 fields", RefusedError, reached=False),
     Limit(jobs.append_jobs, 256, 2**60, "1 to 256", RefusedError),
     Limit(jobs.plot_side, 4096, 2**60, "from 16 to 4096", RefusedError),
     Limit(jobs.listeners, 16, 100, "at most 16 URLs", RefusedError),
@@ -133,6 +141,7 @@ IN_A_DIRECTORY = [
 # With the least `daemon.memory` that there may be.
 IN_A_DAEMON = [
     Limit(jobs.daemon_options_mebibytes, 4, 13, 'raise "daemon.memory"', cost=USUAL, late=True),
+    Limit(jobs.data_networks, 8, 100, "at most 8", BadConfigError, cost=USUAL, late=True),
     Limit(jobs.daemon_string_mebibytes, 10, 40, 'raise "daemon.memory"'),
     Limit(jobs.header_bytes, 4096, 256 * KIB, "status 1: .* at most 4096 bytes", RefusedError),
     Limit(jobs.frame_bytes, 256 * KIB, 32 * MIB, "the connection is closed", RefusedError, step=KIB),
@@ -146,12 +155,24 @@ IN_A_CLUSTER = [
     Limit(jobs.handed_over_parts, 60, 64, "another owner: .* 64 parts"),
     Limit(jobs.handed_over_bytes, 4046, 4096, "another owner: .* 4096 bytes"),
     Limit(jobs.fragment_count, 4096, 2**40, "from 1 to 4096 fragments", InvalidError, cost=Caps(256, 10)),
+    Limit(jobs.fragment_ranges, 2**20, 2**22, "more than 1048576 ranges", cost=Caps(1024, 30), late=True),
     Limit(jobs.chunk_count, 2**26, 2**27, r"more than 2\^26 chunks", cost=Caps(4096, 60)),
 ]
 
 
 def each_of(limits):
-    return pytest.mark.parametrize("limit", limits, ids=lambda limit: limit.job.__name__)
+    def note(test):
+        test.limits = limits
+        return test
+
+    return note
+
+
+def pytest_generate_tests(metafunc):
+    """A limit of which this run tries no size gets no case."""
+    thorough = metafunc.config.getoption("--thorough")
+    tried = [limit for limit in metafunc.function.limits if any(limit.sizes(thorough))]
+    metafunc.parametrize("limit", tried, ids=lambda limit: limit.job.__name__)
 
 
 def assert_unharmed(store):

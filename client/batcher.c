@@ -11,8 +11,8 @@
 #include "losses.h"
 
 enum {
-    MOST_STREAMS = 4096,
-    MOST_SPARES = 4
+    MOST_SPARES = 4,
+    NEWCOMERS_PER_SWEEP = 256
 };
 
 /* A larger put gains nothing from being copied first, unless its task would have to copy it too. */
@@ -51,6 +51,7 @@ struct batcher {
     bool given_up; /* a batch timed out while it was stopping, so the rest are not tried */
 
     struct streams outputs;
+    uint64_t newcomers;  /* that have found it full */
     struct batches open; /* oldest first */
     struct batches queue;
     struct batches spares;
@@ -201,7 +202,7 @@ void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cel
         batcher->running = thread_start(&batcher->thread, "shore-batch", serve, batcher) == SHORE_OK;
 
     struct stream *stream = streams_find(&batcher->outputs, at);
-    if (!stream && batcher->outputs.count >= MOST_STREAMS)
+    if (!stream && batcher->outputs.count >= MOST_STREAMS && batcher->newcomers++ % NEWCOMERS_PER_SWEEP == 0)
         streams_visit(&batcher->outputs, is_idle, NULL);
     if (!stream && batcher->running && batcher->outputs.count < MOST_STREAMS)
         stream = streams_add(&batcher->outputs, at, sizeof(struct output));

@@ -12,7 +12,6 @@
 #include "window.h"
 
 enum {
-    MOST_INPUTS = 16384,
     GROWTH = 4,
     STRING_ALLOWANCE = 4
 };
@@ -189,9 +188,9 @@ static struct input *add_input(struct readahead *readahead, const shore_ref *at)
 {
     struct input *input = NULL;
 
-    if (readahead->inputs.count >= MOST_INPUTS)
-        evict_unused(readahead, MOST_INPUTS / 2);
-    if (readahead->inputs.count < MOST_INPUTS)
+    if (readahead->inputs.count >= MOST_STREAMS)
+        evict_unused(readahead, MOST_STREAMS / 2);
+    if (readahead->inputs.count < MOST_STREAMS)
         input = (struct input *)streams_add(&readahead->inputs, at, sizeof *input);
     if (input) {
         input->current = &input->windows[0];

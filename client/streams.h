@@ -7,7 +7,8 @@
 #include "shore.h"
 
 enum {
-    STREAM_BUCKETS = 1024
+    MOST_STREAMS = 16384, /* in a table; each takes a few KiB */
+    STREAM_BUCKETS = 4096
 };
 
 /* The first member of whatever its owner keeps for a column. */

@@ -9,20 +9,34 @@ enum {
     LATEST_ENTRIES = 63
 };
 
+static void forget_oldest(struct transaction *transaction, int64_t column)
+{
+    const struct value *values = VALUES(INTEGER(column), INTEGER(LATEST_ENTRIES));
+
+    if (sql_integer(transaction, "SELECT count(*) > ?2 FROM provenance WHERE column = ?1", values))
+        sql_run(transaction,
+                "DELETE FROM provenance WHERE column = ?1 AND entry IN (SELECT entry FROM provenance WHERE column = ?1"
+                " AND sequence > (SELECT min(sequence) FROM provenance WHERE column = ?1)"
+                " ORDER BY last DESC, sequence DESC LIMIT -1 OFFSET ?2)",
+                values);
+}
+
+/* Most puts repeat an entry within its second, and so change nothing. */
 void provenance_add(struct transaction *transaction, int64_t column, json_t *entry)
 {
-    if (!entry || !sql_run(transaction,
-                           "INSERT INTO provenance VALUES (?1, ?2, ?3, unixepoch(), unixepoch())"
-                           " ON CONFLICT DO UPDATE SET last = excluded.last WHERE last < excluded.last",
-                           VALUES(INTEGER(column), TEXT(json_to_text(transaction, entry)),
-                                  INTEGER(transaction_next_id(transaction)))))
+    if (!entry)
         return;
 
-    sql_run(transaction,
-            "DELETE FROM provenance WHERE column = ?1 AND entry IN (SELECT entry FROM provenance WHERE column = ?1"
-            " AND sequence > (SELECT min(sequence) FROM provenance WHERE column = ?1)"
-            " ORDER BY last DESC, sequence DESC LIMIT -1 OFFSET ?2)",
-            VALUES(INTEGER(column), INTEGER(LATEST_ENTRIES)));
+    const struct value *key = VALUES(INTEGER(column), TEXT(json_to_text(transaction, entry)));
+    sqlite3_stmt *known =
+        sql_first(transaction, "SELECT last < unixepoch() FROM provenance WHERE column = ?1 AND entry = ?2", key);
+    if (known && field_number(known, 0)) {
+        sql_run(transaction, "UPDATE provenance SET last = unixepoch() WHERE column = ?1 AND entry = ?2", key);
+    } else if (!known) {
+        sql_run(transaction, "INSERT INTO provenance VALUES (?1, ?2, ?3, unixepoch(), unixepoch())",
+                VALUES(key[0], key[1], INTEGER(transaction_next_id(transaction))));
+        forget_oldest(transaction, column);
+    }
 }
 
 void provenance_note_landing(struct transaction *transaction, int64_t column, shore_landing landing, bool durable)

@@ -25,7 +25,7 @@ from pathlib import Path
 
 import pytest
 
-from sanitizer import hold_locks_across_fork
+from sanitizer import hold_locks_across_fork, skip_forks_among_threads
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
@@ -36,6 +36,7 @@ KINDS_OF_STORE = ["directory", "ipc", "tcp"]
 OTHER_CATALOG = "mongodb"  # A fourth kind: a directory whose catalogue is there.
 
 hold_locks_across_fork()
+skip_forks_among_threads()
 pytest.register_assert_rewrite("arrays", "clusters", "daemons", "wire", "workers")
 
 import clusters  # noqa: E402 - its assertions are rewritten only if it is imported now

@@ -1,6 +1,6 @@
-"""Makes fork safe under AddressSanitizer.
+"""Makes fork safe under the sanitizers.
 
-GCC 12's runtime does not hold its locks across a fork, so a child hangs if another thread of the parent was
+GCC 12's AddressSanitizer does not hold its locks across a fork, so a child hangs if another thread of the parent was
 allocating or starting. It has functions that take them, for its leak check, but does not export those.
 """
 
@@ -8,6 +8,9 @@ import ctypes
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 
 def hold_locks_across_fork():
@@ -26,3 +29,14 @@ def hold_locks_across_fork():
     for part in ("Allocator", "ThreadRegistry"):
         lock, unlock = (ctypes.c_void_p(base + offsets[f"__lsan::{verb}{part}()"]) for verb in ("Lock", "Unlock"))
         assert process["__register_atfork"](lock, unlock, unlock, None) == 0
+
+
+def skip_forks_among_threads():
+    """ThreadSanitizer, which has one thread of its own, cannot follow the child of a process that has more."""
+
+    def watch(event, _):
+        if event == "os.fork" and len(list(Path("/proc/self/task").iterdir())) > 2:
+            pytest.skip("it forks a process that has threads")
+
+    if os.environ.get("SHORE_SANITIZED") == "thread":
+        sys.addaudithook(watch)

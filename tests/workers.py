@@ -3,7 +3,6 @@
 import concurrent.futures
 import inspect
 import multiprocessing
-import os
 import subprocess
 import sys
 import threading
@@ -17,19 +16,10 @@ DEADLINE_SECONDS = 120
 FORK = multiprocessing.get_context("fork")
 
 
-def skip_if_races_are_sought_among_threads():
-    """ThreadSanitizer, which has one thread of its own, cannot follow the child of a process that has more."""
-    if os.environ.get("SHORE_SANITIZED") == "thread" and len(list(Path("/proc/self/task").iterdir())) > 2:
-        import pytest
-
-        pytest.skip("it forks a process that has threads")
-
-
 class Child:
     """A forked process that runs one function."""
 
     def __init__(self, function, *arguments):
-        skip_if_races_are_sought_among_threads()
         self.pipe, end = FORK.Pipe(duplex=False)
         self.process = FORK.Process(target=self._run, args=(end, function, arguments), daemon=True)
         self.process.start()

@@ -58,9 +58,7 @@ endforeach
 executable(
   'lookups',
   'lookups.c',
-  '../client/remote/locations.c',
-  include_directories: '..',
-  dependencies: [shore, hashing],
+  dependencies: [shore, hashing, location_cache],
   link_with: instruments,
   install: true,
   install_dir: bench_dir,

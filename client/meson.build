@@ -1,14 +1,35 @@
 install_headers('shore.h')
 
+# libshore exports only shore.h, so whatever else needs these links them as well.
+client_parts = static_library(
+  'client_parts',
+  'address.c',
+  'file_names.c',
+  'files.c',
+  'json_calls.c',
+  dependencies: core,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+location_cache = declare_dependency(
+  link_with: static_library(
+    'location_cache',
+    'remote/locations.c',
+    dependencies: [plugin_api, threads, xxhash],
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  include_directories: '..',
+  dependencies: plugin_api,
+)
+
 # It is never unloaded, since threads keep data that it frees when they end.
 libshore = shared_library(
   'shore',
-  'address.c',
   'batch.c',
   'batcher.c',
   'calls.c',
   'embedded.c',
-  'json_calls.c',
   'losses.c',
   'open.c',
   'readahead.c',
@@ -44,13 +65,13 @@ libshore = shared_library(
   'remote/freshness.c',
   'remote/inquest.c',
   'remote/lines.c',
-  'remote/locations.c',
   'remote/node.c',
   'remote/region.c',
   'remote/remote.c',
   'remote/routing.c',
   'remote/upload.c',
-  dependencies: [core, xxhash, libm],
+  dependencies: [core, location_cache, xxhash, libm],
+  link_with: client_parts,
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'libshore.map'],
   link_depends: 'libshore.map',
@@ -58,6 +79,8 @@ libshore = shared_library(
   install: true,
 )
 shore = declare_dependency(link_with: libshore, include_directories: ['.', '../core/include'])
+
+subdir('table_directory')
 
 # Named by flags rather than as a library, so that its private dependencies are not asked of programs.
 import('pkgconfig').generate(

@@ -1,5 +1,3 @@
-subdir('directory')
-
 # Without casacore's headers the rest of SHORE is still built, and `shore run` says what is missing.
 if not add_languages('cpp', native: false, required: false)
   subdir_done()

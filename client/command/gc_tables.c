@@ -4,8 +4,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "bindings/casacore/directory/garbage.h"
-#include "bindings/casacore/directory/object.h"
+#include "client/table_directory/garbage.h"
+#include "client/table_directory/members.h"
+#include "client/table_directory/object.h"
 #include "output.h"
 
 /* A list with the `name`, `doid`, `version` and `directories` of each. NULL if memory ran out. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "core/error.h"
 
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, 0};

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "library.h"
 
 bool tables_is_meant(struct invocation *invocation, const char *name)

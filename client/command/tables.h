@@ -2,7 +2,7 @@
 #ifndef SHORE_COMMAND_TABLES_H
 #define SHORE_COMMAND_TABLES_H
 
-#include "bindings/casacore/directory/pointer.h"
+#include "client/table_directory/pointer.h"
 #include "command.h"
 
 /* Whether an operand stands for a table's directory. An object in the store that --url names goes before a directory of

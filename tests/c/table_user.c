@@ -5,10 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bindings/casacore/directory/files.h"
-#include "bindings/casacore/directory/guard.h"
-#include "bindings/casacore/directory/object.h"
 #include "client/json_calls.h"
+#include "client/table_directory/guard.h"
+#include "client/table_directory/object.h"
 
 #define COLUMN "VALUE"
 

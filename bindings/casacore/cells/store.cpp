@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "bindings/casacore/directory/directory.h"
+#include "client/table_directory/directory.h"
 #include "failure.hpp"
 #include "text.hpp"
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 extern "C" {
-#include "bindings/casacore/directory/text.h"
+#include "client/file_names.h"
 }
 
 namespace dropin

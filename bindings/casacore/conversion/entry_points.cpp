@@ -3,7 +3,7 @@
 
 #include "../manager/session.hpp"
 #include "../manager/twins.hpp"
-#include "bindings/casacore/directory/conversion.h"
+#include <shore/builtin/casacore.h>
 #include "convert.hpp"
 
 namespace dropin

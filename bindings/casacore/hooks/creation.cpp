@@ -12,7 +12,7 @@
 #include "hooks.hpp"
 
 extern "C" {
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 }
 
 namespace dropin

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <string>
 
-#include "bindings/casacore/directory/directory.h"
+#include "client/table_directory/directory.h"
 
 namespace dropin
 {

@@ -6,7 +6,7 @@
 #include "../cells/failure.hpp"
 
 extern "C" {
-#include "bindings/casacore/directory/attach.h"
+#include "client/table_directory/attach.h"
 }
 
 namespace dropin

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../cells/object.hpp"
-#include "bindings/casacore/directory/directory.h"
+#include "client/table_directory/directory.h"
 
 namespace dropin
 {

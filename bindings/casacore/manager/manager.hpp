@@ -6,7 +6,7 @@
 #include <casacore/tables/Tables/ColumnSet.h>
 #include <casacore/tables/Tables/Table.h>
 
-#include "bindings/casacore/directory/directory.h"
+#include "client/table_directory/directory.h"
 #include "column.hpp"
 
 namespace dropin

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "bindings/casacore/directory/files.h"
 #include "boxes.h"
+#include "client/files.h"
 #include "files/temporary.h"
 
 static shore_status get_rows(const struct window *stored, json_t *options, uint64_t rows, shore_cells *cells)

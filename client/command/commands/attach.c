@@ -1,5 +1,5 @@
 /* `shore attach`: rebuilds the directory of a casacore table from its object. */
-#include "bindings/casacore/directory/attach.h"
+#include "client/table_directory/attach.h"
 
 #include "library.h"
 #include "output.h"

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "files/paths.h"
 #include "files/store_copy.h"
 #include "files/workspace.h"

@@ -4,7 +4,7 @@
 
 #include "array/boxes.h"
 #include "array/selection.h"
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "core/loader.h"
 #include "files/target.h"
 #include "flags.h"

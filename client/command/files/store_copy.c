@@ -11,7 +11,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "join.h"

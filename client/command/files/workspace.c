@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "core/error.h"
 #include "join.h"
 #include "signals.h"

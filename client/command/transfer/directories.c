@@ -6,7 +6,9 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "bindings/casacore/directory/files.h"
+#include <shore/builtin/json.h>
+
+#include "client/files.h"
 #include "files/paths.h"
 #include "files/workspace.h"
 #include "join.h"

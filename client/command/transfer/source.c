@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "bindings/casacore/directory/files.h"
+#include "client/files.h"
 #include "files/temporary.h"
 #include "output.h"
 #include "signals.h"

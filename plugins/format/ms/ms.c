@@ -4,12 +4,10 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <shore/builtin/casacore.h>
 #include <shore/format.h>
 #include <stdio.h>
 #include <unistd.h>
-
-#include "bindings/casacore/directory/conversion.h"
-#include "bindings/casacore/directory/files.h"
 
 #define LIBRARIES_FROM_PLUGINS "../.."
 

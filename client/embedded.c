@@ -76,7 +76,7 @@ static shore_status check_before_creating(const char *path, const char *config_f
         return SHORE_OK;
 
     SHORE_AUTO_FREE char *directory = realpath(path, NULL);
-    SCOPED_SITE site = {0};
+    AUTO_SITE site = {0};
     struct workflows workflows = {0};
     struct failure failure = {0};
 

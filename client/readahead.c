@@ -9,7 +9,7 @@
 
 #include "core/cells.h"
 #include "core/thread.h"
-#include "window.h"
+#include "readahead_window.h"
 
 enum {
     GROWTH = 4,
@@ -24,9 +24,9 @@ enum {
 
 struct input {
     struct stream stream;
-    struct window windows[2];
-    struct window *current;
-    struct window *next;
+    struct readahead_window windows[2];
+    struct readahead_window *current;
+    struct readahead_window *next;
     uint64_t following;   /* the row after the last get's */
     uint64_t column_rows; /* as last seen */
     uint64_t row_size;    /* for strings and bytes, a generous guess */
@@ -61,8 +61,8 @@ struct readahead *readahead_new(struct link *link)
 
 static void empty(struct readahead *readahead, struct input *input)
 {
-    window_clear(input->current);
-    window_clear(input->next);
+    readahead_window_clear(input->current);
+    readahead_window_clear(input->next);
     readahead->granted -= 2 * input->granted;
     input->granted = input->reach = 0;
 }
@@ -118,26 +118,26 @@ static bool start(struct readahead *readahead, struct input *input, uint64_t row
     uint64_t rows = MIN(input->reach, MAX(input->column_rows, row) - row);
 
     input->next->run.rows = 0;
-    return rows > 0 && window_start(input->next, readahead->link, &input->stream, (shore_run){row, rows},
-                                    input->reach * input->row_size);
+    return rows > 0 && readahead_window_start(input->next, readahead->link, &input->stream, (shore_run){row, rows},
+                                              input->reach * input->row_size);
 }
 
 /* Makes the current window one with the get's rows, as they were at some time since the get began. */
 static bool advance(struct readahead *readahead, struct input *input, const shore_ref *at, bool streaming)
 {
-    struct window *window = input->next;
+    struct readahead_window *window = input->next;
 
-    window_finish(window, &input->stream);
-    if (!window_spans(window, at) || !window_is_fresh(window)) {
+    readahead_window_finish(window, &input->stream);
+    if (!readahead_window_spans(window, at) || !readahead_window_is_fresh(window)) {
         streaming = false;
         if (start(readahead, input, at->row))
-            window_finish(window, &input->stream);
+            readahead_window_finish(window, &input->stream);
     }
 
     input->next = input->current;
     input->current = window;
     input->next->run.rows = 0;
-    if (!window_spans(window, at))
+    if (!readahead_window_spans(window, at))
         return false;
 
     input->column_rows = window->column_rows;
@@ -149,7 +149,7 @@ static bool advance(struct readahead *readahead, struct input *input, const shor
 /* Called with the mutex held, which it lets go of meanwhile. */
 static bool refill(struct readahead *readahead, struct input *input, const shore_ref *at)
 {
-    bool stale = input->current->run.rows > 0 && !window_is_fresh(input->current);
+    bool stale = input->current->run.rows > 0 && !readahead_window_is_fresh(input->current);
     bool in_order = input->reach > 0 && at->row >= input->following && at->row - input->following <= at->rows;
 
     if (!in_order || stale || at->rows > readahead->largest_get / input->row_size) {
@@ -177,11 +177,12 @@ bool readahead_serve(struct readahead *readahead, const shore_ref *at, shore_cel
     struct input *input = (struct input *)streams_find(&readahead->inputs, at);
     if (!input || input->busy || at->rows == 0 || !stream_has_options(&input->stream, options))
         return false;
-    if ((!window_spans(input->current, at) || !window_is_fresh(input->current)) && !refill(readahead, input, at))
+    if ((!readahead_window_spans(input->current, at) || !readahead_window_is_fresh(input->current)) &&
+        !refill(readahead, input, at))
         return false;
 
     input->following = at->row + at->rows;
-    return window_copy(input->current, &input->stream, at, cells);
+    return readahead_window_copy(input->current, &input->stream, at, cells);
 }
 
 static struct input *add_input(struct readahead *readahead, const shore_ref *at)

@@ -5,7 +5,7 @@
 #include <shore/plugin.h>
 
 /* Declares an arena that is cleared when it goes out of scope. */
-#define SCOPED_ARENA __attribute__((cleanup(arena_clear))) shore_arena
+#define AUTO_ARENA __attribute__((cleanup(arena_clear))) shore_arena
 
 void *arena_allocate(shore_arena *arena, size_t size);
 void *arena_duplicate(shore_arena *arena, const void *data, size_t size);

@@ -27,7 +27,7 @@ static void log_task(struct engine *engine, json_t *dictionary, shore_status sta
 
 static shore_status run_task(struct engine *engine, struct job *job, shore_task *task)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     struct workflow *workflow = NULL;
     const struct route *route = NULL;
     json_auto_t *steps = NULL;

@@ -87,7 +87,7 @@ static void retire_lease(const shore_core *core)
 
 static shore_status settle(const shore_core *core, double age)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     shore_location *files = NULL;
     size_t count = 0;
     int64_t through = 0;

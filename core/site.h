@@ -16,6 +16,6 @@ struct site {
 shore_status site_open(struct site *site, const char *store, const char *config_file);
 void site_close(struct site *site);
 
-#define SCOPED_SITE __attribute__((cleanup(site_close))) struct site
+#define AUTO_SITE __attribute__((cleanup(site_close))) struct site
 
 #endif

@@ -22,7 +22,7 @@ static shore_status read_place(const struct cluster *cluster, json_t *question, 
 shore_status arrivals_answer_take(struct cluster *cluster, json_t *question, json_t *answer)
 {
     const char *unit = text_of(question, "doid");
-    SCOPED_HOLD *hold = NULL;
+    AUTO_HOLD *hold = NULL;
     const char *place;
 
     (void)answer;
@@ -56,7 +56,7 @@ static shore_status adopt(struct cluster *cluster, const char *place)
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(units); i++) {
         struct inquiry inquiry = {json_string_value(json_array_get(units, i)), .intent = INTENT_CREATE, .afresh = true,
                                   .until = canvass_deadline(cluster, INFINITY)};
-        SCOPED_WHEREABOUTS whereabouts = {0};
+        AUTO_WHEREABOUTS whereabouts = {0};
 
         status = ownership_find(cluster, &inquiry, &whereabouts);
         if (status == SHORE_OK && whereabouts.here)

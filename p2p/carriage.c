@@ -89,7 +89,7 @@ static json_t *read_options(json_t *task, bool moving)
 static shore_status carry_draft(struct cluster *cluster, shore_task *task, shore_ref from, const char *peer,
                                 const shore_ref *to)
 {
-    SCOPED_TRANSIT transit = {0};
+    AUTO_TRANSIT transit = {0};
     json_t *dictionary = task->dictionary;
 
     shore_status status = transit_begin(cluster, NULL, &transit);

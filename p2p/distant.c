@@ -16,7 +16,7 @@ static shore_status find_place(struct visit *visit, const shore_name *name, cons
     struct inquiry inquiry = {unit, name->snapshot, .afresh = true,
                               .until = seconds_from_now(visit->cluster, visit->timeout)};
     json_auto_t *key = json_sprintf("%s/%s", unit, name->snapshot ? name->snapshot : "");
-    SCOPED_WHEREABOUTS found = {0};
+    AUTO_WHEREABOUTS found = {0};
 
     visit->seen = visit->seen ? visit->seen : json_object();
     if (!key || (*place = json_object_get(visit->seen, json_string_value(key))))

@@ -34,7 +34,7 @@ static shore_status find_daemon(const struct distant *distant, uint32_t fragment
     json_auto_t *unit = json_sprintf(FRAGMENTS "/%s/%u", text_of(distant->spread.partition, "id"), fragment);
     struct inquiry inquiry = {json_string_value(unit), distant->name.snapshot, .afresh = afresh,
                               .until = canvass_deadline(cluster, INFINITY)};
-    SCOPED_WHEREABOUTS found = {0};
+    AUTO_WHEREABOUTS found = {0};
 
     shore_status status = unit ? ownership_find(cluster, &inquiry, &found) : fail_memory(cluster);
     if (status == SHORE_OK && !found.here && !*found.owner.text)
@@ -111,7 +111,7 @@ static shore_status deliver_to_owner(const struct distant *distant, shore_errand
 {
     struct cluster *cluster = distant->cluster;
     struct inquiry inquiry = {distant->name.doid, distant->name.snapshot, .until = canvass_deadline(cluster, INFINITY)};
-    SCOPED_WHEREABOUTS found = {0};
+    AUTO_WHEREABOUTS found = {0};
 
     shore_status status = ownership_find(cluster, &inquiry, &found);
     shore_identity owner = *found.owner.text ? found.owner : peers_self(cluster->peers);

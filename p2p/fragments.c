@@ -60,7 +60,7 @@ shore_status fragments_answer(struct cluster *cluster, json_t *question, json_t 
     const char *id = text_of(question, "id");
     json_t *nodes = json_object_get(question, "nodes");
     json_auto_t *own = json_array();
-    SCOPED_HOLD *hold = NULL;
+    AUTO_HOLD *hold = NULL;
 
     if (!id || !*id)
         return cluster->host->fail(SHORE_INVALID, "an id is needed");
@@ -109,7 +109,7 @@ static shore_status make_fragments(struct cluster *cluster, json_t *map, json_t 
 {
     const char *id = text_of(map, "id");
     json_auto_t *owned = keys;
-    SCOPED_HOLD *hold = NULL;
+    AUTO_HOLD *hold = NULL;
 
     shore_status status = hold_take(cluster->holds, id, until, &hold);
     if (status == SHORE_OK)
@@ -264,7 +264,7 @@ shore_status fragments_copy(struct cluster *cluster, shore_task *task, json_t *m
 {
     json_t *as_of = json_object_get(task->dictionary, "as_of");
     json_auto_t *new_map = shore_json_copy(map);
-    SCOPED_TRANSIT transit = {0};
+    AUTO_TRANSIT transit = {0};
 
     task->concluded = true;
     shore_status status = add_keys(cluster, new_map, json_pack("{s:s}", "id", random_identity().text));
@@ -290,7 +290,7 @@ shore_status fragments_vouch(struct cluster *cluster, const struct inquiry *inqu
     inner_doid family = family_of(id);
     shore_identity stamp = locations_find(cluster->locations, family.text, inquiry->unit);
     unsigned long long now = (unsigned long long)(cluster->host->now() * 1000);
-    SCOPED_WHEREABOUTS whereabouts = {0};
+    AUTO_WHEREABOUTS whereabouts = {0};
 
     if (*stamp.text && now < strtoull(stamp.text, NULL, 16) + VOUCHING_MS)
         return SHORE_OK;
@@ -307,7 +307,7 @@ shore_status fragments_vouch(struct cluster *cluster, const struct inquiry *inqu
 
 static shore_status drop(struct cluster *cluster, const char *id)
 {
-    SCOPED_HOLD *hold = NULL;
+    AUTO_HOLD *hold = NULL;
     json_auto_t *records = NULL;
 
     /* They may have been in the making, and have got their object since. */

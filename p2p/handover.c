@@ -171,7 +171,7 @@ static shore_status send_unit(struct handover *handover)
 shore_status handover_run(struct cluster *cluster, const char *unit, const char *peer, json_t *options, double timeout)
 {
     struct handover handover = {cluster, unit, peer, options, timeout};
-    SCOPED_HOLD *hold = NULL;
+    AUTO_HOLD *hold = NULL;
     bool here = false;
 
     shore_status status = take_turn(cluster, unit, seconds_from_now(cluster, timeout), &hold);
@@ -206,7 +206,7 @@ static bool is_due(const struct cluster *cluster, json_t *record)
 
 static shore_status resume(struct cluster *cluster, const char *unit)
 {
-    SCOPED_HOLD *turn = NULL;
+    AUTO_HOLD *turn = NULL;
     json_auto_t *records = NULL;
 
     if (take_turn(cluster, unit, 0, &turn) != SHORE_OK)

@@ -8,7 +8,7 @@
 
 #include "cluster.h"
 
-#define SCOPED_HOLD __attribute__((cleanup(hold_release))) struct hold
+#define AUTO_HOLD __attribute__((cleanup(hold_release))) struct hold
 
 struct hold;
 

@@ -214,7 +214,7 @@ shore_status ownership_find(struct cluster *cluster, const struct inquiry *inqui
 
 shore_status ownership_find_rival(struct cluster *cluster, const char *unit, double until, shore_identity *owner)
 {
-    SCOPED_WHEREABOUTS whereabouts = {0};
+    AUTO_WHEREABOUTS whereabouts = {0};
     struct inquiry inquiry = {unit, .until = until};
 
     shore_status status = search_peers(&(struct search){cluster, &inquiry, true, true, &whereabouts});

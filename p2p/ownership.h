@@ -22,7 +22,7 @@ struct inquiry {
     double until;
 };
 
-#define SCOPED_WHEREABOUTS __attribute__((cleanup(whereabouts_clear))) struct whereabouts
+#define AUTO_WHEREABOUTS __attribute__((cleanup(whereabouts_clear))) struct whereabouts
 
 /* Starts zeroed. */
 struct whereabouts {

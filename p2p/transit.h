@@ -4,7 +4,7 @@
 
 #include "holds.h"
 
-#define SCOPED_TRANSIT __attribute__((cleanup(transit_end))) struct transit
+#define AUTO_TRANSIT __attribute__((cleanup(transit_end))) struct transit
 
 /* Starts zeroed. While it lasts, the place is not swept at either end. */
 struct transit {

@@ -19,7 +19,7 @@ struct invocation {
     char **operands; /* followed by NULL */
     int operand_count;
     json_t *flags;
-    shore_t *store;   /* once library_open has run; main closes it */
+    shore_t *store;   /* once chosen_store_open has run; main closes it */
     int failure_exit; /* the exit status if the command fails */
 };
 

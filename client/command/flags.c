@@ -6,7 +6,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "core/json_file.h"
 
 static json_t *refuse(const char *text, const char *wanted)

@@ -11,7 +11,7 @@
 
 static shore_status make_keys(const char *config_file, shore_key_pair *keys)
 {
-    SCOPED_SITE site = {0};
+    AUTO_SITE site = {0};
     struct networks networks = {0};
 
     shore_status status = site_open(&site, NULL, config_file);

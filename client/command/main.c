@@ -1,7 +1,7 @@
 /* The `shore` command: finds the subcommand, runs it, and turns its result into an exit status. */
 #include "arguments.h"
+#include "chosen_store.h"
 #include "core/loader.h"
-#include "library.h"
 #include "output.h"
 #include "signals.h"
 
@@ -74,7 +74,7 @@ static int run(const struct command *command, struct invocation *invocation)
         print_help(command);
     else
         failure_keep(&failure, command->run(invocation));
-    failure_keep(&failure, library_close(invocation));
+    failure_keep(&failure, chosen_store_close(invocation));
     failure_keep(&failure, output_finish());
 
     if (failure.status == SHORE_OK)

@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 #include <locale.h>
 
+#include "client/library.h"
 #include "flags.h"
 #include "join.h"
-#include "library.h"
 
 struct search {
     const struct invocation *invocation;

@@ -2,7 +2,7 @@
 #include "peer_table.h"
 
 #include "aligned.h"
-#include "library.h"
+#include "client/library.h"
 #include "output.h"
 
 static bool is_up(json_t *peer)

@@ -1,18 +1,18 @@
 /* Has a store's catalogue plugin restore its backup. */
 #include "restoring.h"
 
+#include "chosen_store.h"
 #include "core/directory.h"
 #include "core/loader.h"
-#include "library.h"
 
 shore_status restoring_open(struct restoring *restoring, const struct invocation *invocation)
 {
-    shore_status status = library_directory(invocation, &restoring->store);
+    shore_status status = chosen_store_directory(invocation, &restoring->store);
     if (status != SHORE_OK)
         return status;
     if (!restoring->store || !directory_is_marked(restoring->store))
         return fail(SHORE_INVALID, "--url must be the directory of a store; for a daemon, that is its --store");
-    return site_open(&restoring->site, restoring->store, library_config_file(invocation));
+    return site_open(&restoring->site, restoring->store, chosen_store_config_file(invocation));
 }
 
 void restoring_close(struct restoring *restoring)

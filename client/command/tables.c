@@ -3,14 +3,14 @@
 
 #include <errno.h>
 
+#include "chosen_store.h"
 #include "client/files.h"
-#include "library.h"
 
 bool tables_is_meant(struct invocation *invocation, const char *name)
 {
     if (!name || !*name || !files_exist(name, TABLE_POINTER))
         return false;
-    return !flag_value(invocation, "url") || library_open(invocation, STORE_EXISTING) != SHORE_OK ||
+    return !flag_value(invocation, "url") || chosen_store_open(invocation, STORE_EXISTING) != SHORE_OK ||
            library_query(invocation->store, name, NULL, NULL, json_object()) != SHORE_OK;
 }
 
@@ -32,8 +32,8 @@ shore_status tables_open_store(struct invocation *invocation, json_t *pointer)
 
     shore_status status = pointer_url(pointer, &url);
     if (status == SHORE_OK)
-        status = library_redirect(invocation, url);
-    return status == SHORE_OK ? library_open(invocation, STORE_EXISTING) : status;
+        status = chosen_store_redirect(invocation, url);
+    return status == SHORE_OK ? chosen_store_open(invocation, STORE_EXISTING) : status;
 }
 
 shore_status tables_open(struct invocation *invocation, const char *directory, json_t **pointer)

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "../join.h"
-#include "../json_calls.h"
+#include "../library.h"
 #include "core/cells.h"
 #include "core/extent/box.h"
 #include "core/extent/split.h"

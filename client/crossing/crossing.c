@@ -5,8 +5,8 @@
  */
 #include "crossing.h"
 
-#include "../json_calls.h"
 #include "../json_keys.h"
+#include "../library.h"
 #include "../reply.h"
 #include "core/options.h"
 #include "derive.h"

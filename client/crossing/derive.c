@@ -1,8 +1,8 @@
 /* Has the source of a copy run the transforming steps, so that only their result is carried. */
 #include "derive.h"
 
-#include "../json_calls.h"
 #include "../json_keys.h"
+#include "../library.h"
 
 /* The options that the source acts on. A partitioned target can do nothing with cells but keep them. */
 static const char *const *spent_options(bool into)

@@ -3,8 +3,8 @@
 
 #include <sys/param.h>
 
-#include "../json_calls.h"
 #include "../json_keys.h"
+#include "../library.h"
 
 static const char *const reworking[] = {"slice", "level", "process", "on_put", "on_get", "with_coordinates", NULL};
 

@@ -5,7 +5,7 @@
  */
 #include "move.h"
 
-#include "../json_calls.h"
+#include "../library.h"
 
 static shore_status find_revision(shore_t *store, const shore_ref *at, bool draft, json_t **revision)
 {

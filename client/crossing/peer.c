@@ -1,7 +1,7 @@
 /* Tells whether the target of a copy or a move is a peer of the handle's daemon. */
 #include "peer.h"
 
-#include "../json_calls.h"
+#include "../library.h"
 #include "crossing.h"
 
 static shore_status list_peers(shore_t *store, json_t **report)

@@ -12,7 +12,7 @@ struct chunk {
     uint32_t fragment; /* OWNER for rows that have no key yet, which keep their numbers */
 };
 
-#define SCOPED_CHUNKS __attribute__((cleanup(chunks_clear))) struct chunks
+#define AUTO_CHUNKS __attribute__((cleanup(chunks_clear))) struct chunks
 
 /* Starts zeroed. */
 struct chunks {

@@ -8,7 +8,7 @@
 
 shore_status coverage_add_chunks(const struct spread *spread, shore_run run)
 {
-    SCOPED_CHUNKS chunks = {0};
+    AUTO_CHUNKS chunks = {0};
     json_t *list = json_array();
     bool for_daemon = spread_option(spread, "spread"); /* which needs the rows' numbers in their fragments too */
 
@@ -146,7 +146,7 @@ shore_status coverage_ask(const struct spread *spread, shore_run run, json_t *qu
 {
     json_auto_t *owned = query;
     json_auto_t *entries = json_array();
-    SCOPED_CHUNKS chunks = {0};
+    AUTO_CHUNKS chunks = {0};
 
     if (!owned || (list && json_object_set_new(answer, list, json_array()) != 0))
         return fail_memory();

@@ -250,7 +250,7 @@ static shore_status read_cells(struct spread *spread, shore_run run)
     shore_cells *cells = spread->job->cells;
     size_t element_size = shore_datatype_size(cells->datatype);
     bool selective = spread_option(spread, "where") || selection_level(spread) > 0;
-    SCOPED_CHUNKS chunks = {0};
+    AUTO_CHUNKS chunks = {0};
     struct get get = {spread, cells, cells_per_row(cells), cells_per_row(cells) * element_size, &chunks};
 
     shore_status status = selective ? selection_find(spread, run, &chunks) : SHORE_OK;

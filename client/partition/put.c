@@ -209,7 +209,7 @@ shore_status spread_put(struct spread *spread)
     struct job *job = spread->job;
     shore_run run = spread_run(spread);
     shore_run all = {0, run.rows};
-    SCOPED_CHUNKS chunks = {0};
+    AUTO_CHUNKS chunks = {0};
 
     /* The owner says what is wrong with it. */
     if (!spread->column || run.rows > SHORE_ROW_LIMIT ||

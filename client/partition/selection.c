@@ -30,7 +30,7 @@ static shore_status find_chosen(const struct spread *spread, shore_run run, stru
 static shore_status find_at_level(const struct spread *spread, shore_run run, struct chunks *chunks)
 {
     uint64_t step = UINT64_C(1) << selection_level(spread);
-    SCOPED_CHUNKS all = {0};
+    AUTO_CHUNKS all = {0};
 
     if (spread->key || spread->chunk_rows % step != 0)
         return fail(SHORE_UNSUPPORTED,

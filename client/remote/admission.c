@@ -98,7 +98,7 @@ static shore_status say_hello(struct conversation *conversation, const struct ne
 shore_status admission_request(struct conversation *conversation, const struct networks *networks, json_t *defaults,
                                struct admission **admission)
 {
-    SCOPED_LETTER letter = {0};
+    AUTO_LETTER letter = {0};
 
     *admission = calloc(1, sizeof **admission);
     shore_status status = *admission ? SHORE_OK : fail_memory();
@@ -134,7 +134,7 @@ shore_status admission_take_unsynced(struct admission *admission, bool *any)
 void admission_resign(const struct admission *admission, struct conversation *conversation)
 {
     json_auto_t *header = conversation_request(conversation, "goodbye");
-    SCOPED_LETTER letter = {0};
+    AUTO_LETTER letter = {0};
 
     if (wire_set_count(header, "session", admission->session) == 0 &&
         conversation_say(conversation, header, NULL, (shore_bytes){0}, false) == SHORE_OK)

@@ -222,7 +222,7 @@ static shore_status take_turn(struct call *call, struct letter *last)
 
 static shore_status persist(struct call *call)
 {
-    SCOPED_LETTER last = {0};
+    AUTO_LETTER last = {0};
     shore_status status = SHORE_OK;
 
     while (status == SHORE_OK && !letter_is(&last, "reply"))

@@ -3,7 +3,7 @@
 
 #include "client/file_names.h"
 #include "client/join.h"
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "members.h"
 #include "pins.h"
 

@@ -1,7 +1,7 @@
 /* Gives a copied directory an object of its own. */
 #include "fork.h"
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "homes.h"
 #include "naming.h"
 #include "pins.h"

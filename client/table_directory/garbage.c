@@ -2,7 +2,7 @@
 #include "garbage.h"
 
 #include "client/join.h"
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "homes.h"
 #include "members.h"
 #include "pins.h"

@@ -5,7 +5,7 @@
 
 #include "client/file_names.h"
 #include "client/join.h"
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "homes.h"
 #include "pins.h"
 

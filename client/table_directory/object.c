@@ -2,7 +2,7 @@
 #include "object.h"
 
 #include "client/join.h"
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "members.h"
 
 bool doid_is_below(const char *doid, const char *ancestor)

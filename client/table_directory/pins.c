@@ -1,7 +1,7 @@
 /* The snapshots that keep a table's earlier versions for its copies. */
 #include "pins.h"
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "members.h"
 
 #define PIN_PREFIX "casacore-pin:"

@@ -6,7 +6,7 @@
 #include "client/address.h"
 #include "client/file_names.h"
 #include "client/join.h"
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "contents.h"
 #include "identity.h"
 #include "members.h"

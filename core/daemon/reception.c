@@ -69,7 +69,7 @@ static shore_status sort(struct daemon *daemon, struct letter *letter)
 
 bool reception_serve(struct daemon *daemon)
 {
-    SCOPED_LETTER letter = {&daemon->networks.message};
+    AUTO_LETTER letter = {&daemon->networks.message};
     SHORE_LOCKED(&daemon->reception);
 
     if (!letter.network->receive(daemon_network(daemon), &letter.message))

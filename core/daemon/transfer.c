@@ -127,7 +127,7 @@ static shore_status drain(struct transfer *transfer, uint64_t left)
     shore_status status = SHORE_OK;
 
     for (; status == SHORE_OK && transfer->begun - transfer->ended > left; transfer->ended++) {
-        SCOPED_LETTER taken = {0};
+        AUTO_LETTER taken = {0};
         status = scheduler_collect(transfer->exchange, &taken);
     }
     return status;

@@ -303,7 +303,7 @@ static shore_status annotate(const struct encoder *encoder, shore_extent *extent
 shore_status encode_extent(const struct store *store, const struct shore_recipe *recipe, const struct raw_cells *raw,
                            shore_extent *extent, struct encoded *encoded)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     struct encoder encoder = {recipe, raw, shore_datatype_size(raw->datatype), &arena, tiling_new(extent)};
     const shore_arrangement *arrangement = &recipe->arrangement;
     shore_status status = SHORE_OK;

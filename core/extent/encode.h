@@ -22,7 +22,7 @@ struct encoded {
     shore_bytes statistics;
 };
 
-#define SCOPED_ENCODED __attribute__((cleanup(encoded_clear))) struct encoded
+#define AUTO_ENCODED __attribute__((cleanup(encoded_clear))) struct encoded
 
 void encoded_clear(struct encoded *encoded);
 

@@ -61,7 +61,7 @@ static shore_status make_plan(const struct painting *painting, shore_arena *aren
 static shore_status paint_window(void *context, const shore_view *window)
 {
     const struct painter *painter = context;
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     shore_plan plan;
 
     shore_status status = make_plan(painter->painting, &arena, window, window->run, &plan);

@@ -170,7 +170,7 @@ static shore_status paint_needed(struct tiler *tiler, const struct needed *first
 shore_status paint_tiles(struct painting *painting, const shore_piece *pieces, size_t count, size_t share,
                          size_t shares)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     struct tiler tiler = {painting, pieces, count, .arena = &arena};
 
     shore_status status =

@@ -111,7 +111,7 @@ static shore_status paint(struct painting *painting)
 shore_status read_region(const struct store *store, const shore_view *view, const shore_range *region,
                          const shore_element *fill, shore_cells *cells, uint64_t *bytes_read)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     struct painting painting = {store, &arena, view, .fill = fill, .cells = cells};
     void *own_buffer = cells->data;
 
@@ -135,7 +135,7 @@ shore_status read_cells(const shore_core *core, const shore_view *view, shore_ru
 
 shore_status read_require_written(const shore_view *view, const shore_range *region, const shore_row_set *chosen)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     struct painting painting = {.arena = &arena, .view = view};
 
     begin(&painting, region);

@@ -193,7 +193,7 @@ static shore_status write_draft(void *context, size_t index)
     struct writer *writer = context;
     const struct draft *draft = &writer->drafts[index];
     shore_extent *extent = draft->extent;
-    SCOPED_ENCODED encoded = {0};
+    AUTO_ENCODED encoded = {0};
     shore_locator locator;
 
     SHORE_AUTO_FREE char *packed = extent->variable ? pack_variable(writer->cells, draft) : NULL;

@@ -51,7 +51,7 @@ static shore_status visit_gap(const struct tour *tour, const shore_view *window,
 static shore_status visit_window(void *context, const shore_view *window)
 {
     const struct tour *tour = context;
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     uint64_t row = window->run.row;
     shore_plan plan;
 

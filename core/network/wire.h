@@ -31,7 +31,7 @@ struct letter {
     uint64_t size; /* of the payload, which the text starts */
 };
 
-#define SCOPED_LETTER __attribute__((cleanup(letter_close))) struct letter
+#define AUTO_LETTER __attribute__((cleanup(letter_close))) struct letter
 
 /* Reads the header of letter->message. Even if that fails, the id is set where it can be. */
 shore_status letter_open(struct letter *letter);

@@ -11,7 +11,7 @@
 
 shore_status scan_cells(const shore_core *core, const shore_excerpt *excerpt, shore_cells_visitor *visit, void *context)
 {
-    SCOPED_ARENA arena = {0};
+    AUTO_ARENA arena = {0};
     uint32_t axes = 1 + excerpt->view->column.layout.ndim;
     shore_range region[SHORE_COLUMN_AXES];
     const shore_source *source;

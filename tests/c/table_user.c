@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "client/table_directory/guard.h"
 #include "client/table_directory/object.h"
 

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t payload = end ? size - header - 1 : 0;
     shore_frame second = {NULL, {data + size - payload / 2, payload / 2}};
     shore_frame first = {&second, {data + size - payload, payload - payload / 2}};
-    SCOPED_LETTER letter = {&(shore_message_network){.discard = keep}, {&(shore_frame){&first, {data, header}}}};
+    AUTO_LETTER letter = {&(shore_message_network){.discard = keep}, {&(shore_frame){&first, {data, header}}}};
     json_auto_t *text = NULL;
 
     if (letter_open(&letter) != SHORE_OK)

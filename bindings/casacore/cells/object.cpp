@@ -4,7 +4,7 @@
 #include "failure.hpp"
 
 extern "C" {
-#include "client/json_calls.h"
+#include "client/library.h"
 }
 
 namespace dropin

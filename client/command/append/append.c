@@ -8,8 +8,8 @@
 
 #include "array/frozen.h"
 #include "assembly.h"
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "readers.h"
 #include "transfer/importer.h"
@@ -34,7 +34,7 @@ static shore_status open_at_owner(struct invocation *invocation, const char *doi
 {
     json_auto_t *description = NULL;
 
-    shore_status status = library_open(invocation, STORE_CREATED);
+    shore_status status = chosen_store_open(invocation, STORE_CREATED);
     if (status != SHORE_OK || library_query(invocation->store, doid, NULL, NULL,
                                             json_pack("{sb ss}", "local", true, "omit", "columns")) == SHORE_OK)
         return status;
@@ -42,8 +42,8 @@ static shore_status open_at_owner(struct invocation *invocation, const char *doi
     status = library_query(invocation->store, doid, NULL, &description, json_pack("{ss}", "omit", "columns"));
     if (status != SHORE_OK)
         return status == SHORE_NOT_FOUND ? SHORE_OK : status;
-    status = library_redirect(invocation, shore_type_text(description, "location"));
-    return status == SHORE_OK ? library_open(invocation, STORE_EXISTING) : status;
+    status = chosen_store_redirect(invocation, shore_type_text(description, "location"));
+    return status == SHORE_OK ? chosen_store_open(invocation, STORE_EXISTING) : status;
 }
 
 /* Makes part 0 of the object, and sets *revision. That stays NULL if there is no object. */

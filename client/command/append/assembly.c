@@ -1,10 +1,10 @@
 /* Joins the parts of an append, with their sub-objects, into the whole. */
 #include "assembly.h"
 
+#include "client/library.h"
 #include "dimension.h"
 #include "join.h"
 #include "json_keys.h"
-#include "library.h"
 #include "output.h"
 #include "survey.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "client/json_calls.h"
+#include "client/library.h"
 
 char *parts_doid(const struct parts *parts, size_t part, const char *object)
 {

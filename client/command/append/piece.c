@@ -1,8 +1,8 @@
 /* One column of one part of an append, or of the whole. */
 #include "piece.h"
 
+#include "client/library.h"
 #include "epochs.h"
-#include "library.h"
 #include "records/packing.h"
 
 static shore_status describe(const struct series *series, const char *doid, const char *column, bool with_digest,

@@ -8,7 +8,7 @@
 #include <shore/builtin/json.h>
 
 #include "array/boxes.h"
-#include "library.h"
+#include "client/library.h"
 #include "output.h"
 #include "records/origin.h"
 #include "records/packing.h"

@@ -3,8 +3,8 @@
 
 #include <sys/param.h>
 
+#include "client/library.h"
 #include "dimension.h"
-#include "library.h"
 #include "records/origin.h"
 #include "records/packing.h"
 

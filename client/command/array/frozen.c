@@ -1,8 +1,8 @@
 /* Keeps what a transfer reads in one state, while writers go on. */
 #include "frozen.h"
 
+#include "client/library.h"
 #include "flags.h"
-#include "library.h"
 
 #define SNAPSHOT_NAME "transfer"
 

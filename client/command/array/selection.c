@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "library.h"
+#include "client/library.h"
 
 static shore_status narrow_rows(struct window *window, const struct invocation *invocation)
 {

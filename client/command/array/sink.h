@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "writeback.h"
 
 /* With a relay, the calls get no answer: one that fails does so at the other end. */

@@ -1,7 +1,7 @@
 /* Has the disk take an import's cells while more are being read. */
 #include "writeback.h"
 
-#include "client/json_calls.h"
+#include "client/library.h"
 
 enum {
     FLUSH_BYTES = 64 << 20

@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "core/clock.h"
 #include "key_files.h"
 

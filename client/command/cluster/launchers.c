@@ -143,7 +143,7 @@ shore_status launcher_run_node(const struct invocation *invocation, const char *
     const struct launcher *launcher = find_launcher(invocation);
     const char *variable = launcher ? getenv(launcher->rank) : NULL;
     SHORE_AUTO_FREE char *seed = NULL;
-    SCOPED_ROSTER roster = {0};
+    AUTO_ROSTER roster = {0};
     char own_url[sizeof "tcp://127.0.0.1:65535"];
 
     if (!variable || !flag_text(invocation, "stores"))

@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-#define SCOPED_ROSTER __attribute__((cleanup(roster_clear))) struct roster
+#define AUTO_ROSTER __attribute__((cleanup(roster_clear))) struct roster
 
 struct roster {
     int nodes;

@@ -1,9 +1,9 @@
 /* `shore apply`: runs steps on a column of every object that matches a pattern, and stores each result. */
 #include <shore/builtin/json.h>
 
+#include "chosen_store.h"
 #include "flags.h"
 #include "join.h"
-#include "library.h"
 #include "matches.h"
 #include "output.h"
 
@@ -117,7 +117,7 @@ static shore_status run(struct invocation *invocation)
 
     shore_status status = matches ? flags_add_recipe(invocation) : fail_memory();
     if (status == SHORE_OK)
-        status = library_open(invocation, STORE_EXISTING);
+        status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = matches_find(invocation, operand(invocation, 0), operand(invocation, 1), matches);
     if (status == SHORE_OK && json_object_size(matches) == 0)

@@ -1,7 +1,7 @@
 /* `shore attach`: rebuilds the directory of a casacore table from its object. */
 #include "client/table_directory/attach.h"
 
-#include "library.h"
+#include "chosen_store.h"
 #include "output.h"
 #include "tables.h"
 
@@ -14,7 +14,7 @@ static shore_status open_store(struct invocation *invocation, const char *direct
 
     if (!is_named && table_read_pointer(directory, &pointer) == SHORE_OK)
         return tables_open_store(invocation, pointer);
-    return library_open(invocation, STORE_EXISTING);
+    return chosen_store_open(invocation, STORE_EXISTING);
 }
 
 static shore_status run(struct invocation *invocation)

@@ -2,18 +2,18 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "chosen_store.h"
 #include "client/files.h"
 #include "files/paths.h"
 #include "files/store_copy.h"
 #include "files/workspace.h"
 #include "join.h"
-#include "library.h"
 #include "output.h"
 #include "restoring.h"
 
 static shore_status renew(struct invocation *invocation)
 {
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
 
     return status == SHORE_OK ? library_manage(invocation->store, "backup", NULL, NULL, json_object()) : status;
 }
@@ -55,7 +55,7 @@ static shore_status check_copy(struct invocation *invocation, const char *path)
     if (!absolute)
         return fail_errno(errno, "cannot resolve %s", path);
 
-    shore_status status = library_redirect(invocation, absolute);
+    shore_status status = chosen_store_redirect(invocation, absolute);
     if (status == SHORE_OK)
         status = check_command.run(invocation);
     return status == SHORE_OK ? SHORE_OK : fail(status, "the copy in %s: %s", path, error_message());

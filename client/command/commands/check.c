@@ -1,6 +1,6 @@
 /* `shore check`: verifies the whole store. */
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 
 static void print_damage(json_t *damage)
@@ -33,7 +33,7 @@ static shore_status run(struct invocation *invocation)
 {
     json_auto_t *report = NULL;
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_manage(invocation->store, "check", NULL, &report, PICK_FLAGS(invocation, "acknowledge"));
     if (status != SHORE_OK)

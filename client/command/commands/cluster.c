@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/library.h"
 #include "cluster/folder.h"
 #include "cluster/launchers.h"
 #include "cluster/roster.h"
 #include "core/clock.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "peer_table.h"
 
@@ -155,7 +155,7 @@ static shore_status announce(const struct invocation *invocation, const char *fo
 /* The daemons make one cluster only if the first one lists them all. */
 static shore_status enlist(const struct launch *launch, int seed)
 {
-    SCOPED_ROSTER roster = {(int)launch->nodes, (int)launch->per_node, seed, json_array()};
+    AUTO_ROSTER roster = {(int)launch->nodes, (int)launch->per_node, seed, json_array()};
     size_t count = (size_t)launch->nodes * launch->per_node;
     json_auto_t *report = NULL;
     struct failure failure = {0};
@@ -190,7 +190,7 @@ static shore_status enlist(const struct launch *launch, int seed)
 
 static shore_status up(struct invocation *invocation, const char *folder)
 {
-    SCOPED_ROSTER roster = {DEFAULT_NODES, 1};
+    AUTO_ROSTER roster = {DEFAULT_NODES, 1};
     struct failure failure = {0};
 
     shore_status status = roster_load(folder, &roster);
@@ -233,7 +233,7 @@ static shore_status show(struct invocation *invocation, const char *folder)
 /* The first that answers has not left, and so is the one to join at the next start. */
 static bool tell_all_to_stop(const char *folder)
 {
-    SCOPED_ROSTER roster = {0};
+    AUTO_ROSTER roster = {0};
     unsigned told = 0;
     unsigned rank = 0;
 

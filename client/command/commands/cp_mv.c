@@ -1,7 +1,7 @@
 /* `shore cp` and `shore mv`: copy and move within a store, or to another. */
 #include "array/selection.h"
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 
 #define OPERANDS "DOID TO_DOID | DOID COLUMN TO_DOID [TO_COLUMN]"
@@ -46,7 +46,7 @@ static shore_status transfer(struct invocation *invocation, library_transfer_fun
     if (!of_column && json_object_size(part) > 0)
         return fail(SHORE_INVALID, "--row, --rows, --to-row and --slice need a COLUMN");
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK && flag_value(invocation, "slice"))
         status = add_slice(invocation, &from, options);
     if (status == SHORE_OK)

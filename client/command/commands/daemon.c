@@ -1,5 +1,5 @@
 /* `shore daemon`: asks a daemon for its status, or has it reload or stop. */
-#include "library.h"
+#include "chosen_store.h"
 #include "output.h"
 
 #define OPERANDS "status | reload | stop"
@@ -28,7 +28,7 @@ static shore_status run(struct invocation *invocation)
     if (!reports && !reloads && strcmp(operation, "stop") != 0)
         return misused(invocation, "daemon takes " OPERANDS);
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_manage(invocation->store, operation, NULL, &report, json_object());
     if (status != SHORE_OK)

@@ -1,14 +1,14 @@
 /* `shore doctor`: examines the installation and the store, and says what is wrong with either. */
 #include "checks.h"
+#include "chosen_store.h"
 #include "join.h"
-#include "library.h"
 #include "transfer/formats.h"
 
 static int examine_store(struct invocation *invocation, json_t *checks)
 {
     json_auto_t *report = NULL;
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_manage(invocation->store, "doctor", NULL, &report, json_object());
     if (status == SHORE_OK)

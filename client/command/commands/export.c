@@ -1,7 +1,7 @@
 /* `shore export`: makes a file of an object. */
 #include "array/frozen.h"
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "tables.h"
 #include "transfer/exporter.h"
@@ -13,7 +13,7 @@ static shore_status open_source(struct invocation *invocation, struct table *tab
 
     if (tables_is_meant(invocation, name))
         return tables_open(invocation, name, &table->pointer);
-    return invocation->store ? SHORE_OK : tables_explain(library_open(invocation, STORE_EXISTING), name);
+    return invocation->store ? SHORE_OK : tables_explain(chosen_store_open(invocation, STORE_EXISTING), name);
 }
 
 /* The chosen rows are copied to a draft of the same name, which *options then leads to. */

@@ -1,9 +1,9 @@
 /* `shore gc`: frees the space that nothing needs. */
 #include <limits.h>
 
+#include "chosen_store.h"
 #include "flags.h"
 #include "gc_tables.h"
-#include "library.h"
 #include "output.h"
 
 /* `dropped` is the report of gc_tables, or NULL. */
@@ -34,7 +34,7 @@ static shore_status run(struct invocation *invocation)
     if (!flag_value(invocation, "tables") && (invocation->operand_count > 0 || json_object_size(table_flags) > 0))
         return fail(SHORE_INVALID, "a DIRECTORY, --dry-run and --yes need --tables");
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK && flag_value(invocation, "tables"))
         status = gc_tables(invocation, &dropped);
     if (status != SHORE_OK)

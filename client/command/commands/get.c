@@ -7,9 +7,9 @@
 #include "array/printer.h"
 #include "array/processed.h"
 #include "array/selection.h"
+#include "chosen_store.h"
 #include "core/clock.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "tables.h"
 #include "transfer/exporter.h"
@@ -111,7 +111,7 @@ static shore_status get(struct invocation *invocation)
     if (flag_value(invocation, "text") && !prints(invocation))
         return fail(SHORE_INVALID, "--text prints on standard output, and takes no FILE");
 
-    shore_status status = library_open(invocation, waits ? STORE_CREATED : STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, waits ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK && waits)
         status = await_rows(invocation, given);
     if (status == SHORE_OK)

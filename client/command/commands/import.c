@@ -2,9 +2,9 @@
 #include <limits.h>
 
 #include "append/append.h"
+#include "chosen_store.h"
 #include "flags.h"
 #include "join.h"
-#include "library.h"
 #include "output.h"
 #include "transfer/importer.h"
 
@@ -67,7 +67,7 @@ static shore_status import_file(struct invocation *invocation)
 
     shore_status status = source_open(&source, operand(invocation, 0), flag_text(invocation, "format"));
     if (status == SHORE_OK)
-        status = library_open(invocation, STORE_CREATED);
+        status = chosen_store_open(invocation, STORE_CREATED);
     if (status == SHORE_OK && !flag_value(invocation, "overwrite"))
         status = require_vacancy(invocation->store, doid);
     if (status == SHORE_OK)

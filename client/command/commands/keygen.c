@@ -1,13 +1,13 @@
 /* `shore keygen`: makes a pair of keys for a daemon or a client. */
+#include "chosen_store.h"
 #include "key_files.h"
-#include "library.h"
 #include "output.h"
 
 static shore_status run(struct invocation *invocation)
 {
     shore_key public;
 
-    shore_status status = key_files_make(operand(invocation, 0), library_config_file(invocation), &public);
+    shore_status status = key_files_make(operand(invocation, 0), chosen_store_config_file(invocation), &public);
     if (status != SHORE_OK)
         return status;
     if (!flag_value(invocation, "json"))

@@ -1,7 +1,7 @@
 /* `shore ls`: lists objects and columns. */
+#include "chosen_store.h"
 #include "flags.h"
 #include "join.h"
-#include "library.h"
 #include "output.h"
 #include "tables.h"
 
@@ -85,7 +85,7 @@ static shore_status run(struct invocation *invocation)
     if (doid && strlen(doid) > 1 && doid[strlen(doid) - 1] == '/')
         doid[strlen(doid) - 1] = '\0';
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = list_members(&(struct listing){invocation, doid ? strlen(doid) + 1 : 0, entries, silent}, doid);
     if (status != SHORE_OK)

@@ -1,5 +1,5 @@
 /* `shore peers`: lists the daemons of a cluster, and takes them off the list. */
-#include "library.h"
+#include "chosen_store.h"
 #include "output.h"
 #include "peer_table.h"
 
@@ -13,7 +13,7 @@ static shore_status run(struct invocation *invocation)
     if (action && strcmp(action, invocation->operand_count == 1 ? "leave" : "forget") != 0)
         return misused(invocation, "peers takes " OPERANDS);
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status != SHORE_OK || !action)
         return status == SHORE_OK ? peer_table_show(invocation) : status;
 

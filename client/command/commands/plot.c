@@ -4,11 +4,11 @@
 
 #include "array/boxes.h"
 #include "array/selection.h"
+#include "chosen_store.h"
 #include "client/files.h"
 #include "core/loader.h"
 #include "files/target.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "plot/scales.h"
 #include "tables.h"
@@ -232,7 +232,7 @@ static shore_status run(struct invocation *invocation)
     if (suffix && strcasecmp(suffix, ".png") != 0)
         return misused(invocation, "the picture is a PNG file, so its name cannot have another suffix");
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = selection_open(&window, invocation, options, &description);
     if (status != SHORE_OK)

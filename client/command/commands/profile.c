@@ -1,6 +1,6 @@
 /* `shore profile`: shows what a store has measured, seeds that, and explains a choice of backend. */
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "peer_table.h"
 #include "profile/calibrate.h"
@@ -87,7 +87,7 @@ static shore_status run(struct invocation *invocation)
     if (has_empty_name(flag_value(invocation, "backends")))
         return fail(SHORE_INVALID, "--backends has an empty name");
 
-    shore_status status = library_open(invocation, calibrates ? STORE_CREATED : STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, calibrates ? STORE_CREATED : STORE_EXISTING);
     if (status != SHORE_OK)
         return status;
     if (calibrates)

@@ -1,5 +1,5 @@
 /* `shore publish`: shows an object to HDF5's own tools as one file, without copying its cells. */
-#include "library.h"
+#include "chosen_store.h"
 #include "output.h"
 
 /* Half the descriptors that a process usually may have. */
@@ -33,7 +33,7 @@ static shore_status run(struct invocation *invocation)
     bool withdraw = flag_value(invocation, "withdraw");
     json_auto_t *report = NULL;
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_manage(invocation->store, withdraw ? "unpublish" : "publish", doid, &report, json_object());
     if (status != SHORE_OK)

@@ -4,8 +4,8 @@
 #include "array/boxes.h"
 #include "array/selection.h"
 #include "array/values.h"
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "records/pump.h"
 #include "transfer/source.h"
@@ -179,7 +179,7 @@ static shore_status put_file(struct put *put, struct invocation *invocation)
         status = fail(SHORE_UNSUPPORTED, "a file of the format %s may hold many arrays; use `shore import`",
                       source.format->name);
     if (status == SHORE_OK)
-        status = library_open(invocation, STORE_CREATED);
+        status = chosen_store_open(invocation, STORE_CREATED);
 
     put->window.store = invocation->store;
     put->table = (shore_importer){sizeof put->table, source.file, output_warning, .put_dataset = put_dataset};
@@ -210,7 +210,7 @@ static shore_status put_values(struct put *put, struct invocation *invocation)
     AUTO_ELEMENTS elements = {0};
     shore_datatype datatype = 0;
 
-    shore_status status = library_open(invocation, STORE_CREATED);
+    shore_status status = chosen_store_open(invocation, STORE_CREATED);
     put->window.store = invocation->store;
     if (status == SHORE_OK)
         status = choose_datatype(put, values, &datatype);
@@ -269,7 +269,7 @@ static shore_status run(struct invocation *invocation)
     if (has_rows)
         return put_rows(invocation);
 
-    shore_status status = library_open(invocation, operand(invocation, 1) ? STORE_EXISTING : STORE_CREATED);
+    shore_status status = chosen_store_open(invocation, operand(invocation, 1) ? STORE_EXISTING : STORE_CREATED);
     if (status == SHORE_OK)
         status = put_metadata(invocation);
     if (status != SHORE_OK)

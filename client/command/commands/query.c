@@ -1,7 +1,7 @@
 /* `shore query`: prints all that is known of the store, an object, a column, or the table in a directory. */
+#include "chosen_store.h"
 #include "description.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 #include "tables.h"
 
@@ -44,7 +44,7 @@ static shore_status query_object(struct invocation *invocation, json_t **report)
     shore_status status = SHORE_OK;
 
     if (!invocation->store)
-        status = library_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
+        status = chosen_store_open(invocation, flag_value(invocation, "wait") ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_query(invocation->store, doid, operand(invocation, 1), report, options_of(invocation));
     return tables_explain(status, doid);

@@ -1,8 +1,8 @@
 /* `shore recipes`: lists the recipes, or prints the steps of one. */
 #include <shore/builtin/json.h>
 
+#include "client/library.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 
 static shore_status list_recipe(const char *name, json_t *recipe)

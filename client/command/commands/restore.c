@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "chosen_store.h"
 #include "files/store_copy.h"
-#include "library.h"
 #include "output.h"
 #include "restoring.h"
 
@@ -56,7 +56,7 @@ static shore_status run(struct invocation *invocation)
     if (status == SHORE_OK)
         status = withdraw_published(restoring.store);
     if (status == SHORE_OK)
-        status = library_open(invocation, STORE_EXISTING);
+        status = chosen_store_open(invocation, STORE_EXISTING);
     return status == SHORE_OK ? report(invocation, made) : status;
 }
 

@@ -1,6 +1,6 @@
 /* `shore rm`: removes an object or a column. */
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 
 static shore_status run(struct invocation *invocation)
@@ -8,7 +8,7 @@ static shore_status run(struct invocation *invocation)
     const char *doid = operand(invocation, 0);
     const char *column = operand(invocation, 1);
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK)
         status = library_delete(invocation->store, doid, column, json_object());
     if (status != SHORE_OK)

@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "chosen_store.h"
 #include "client/address.h"
 #include "core/loader.h"
 #include "flags.h"
 #include "join.h"
-#include "library.h"
 
 #define PRELOAD_LIBRARY "libshore_preload.so"
 
@@ -132,9 +132,9 @@ static shore_status export_address(const struct invocation *invocation)
 /* The program would meet the same errors only at its first table, perhaps after hours. */
 static shore_status try_store(struct invocation *invocation)
 {
-    shore_status status = library_open(invocation, STORE_CREATED);
+    shore_status status = chosen_store_open(invocation, STORE_CREATED);
 
-    return status == SHORE_OK ? library_close(invocation) : status;
+    return status == SHORE_OK ? chosen_store_close(invocation) : status;
 }
 
 static shore_status run(struct invocation *invocation)

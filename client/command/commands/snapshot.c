@@ -1,8 +1,8 @@
 /* `shore snapshot`: creates, lists and drops named snapshots. */
 #include <time.h>
 
+#include "chosen_store.h"
 #include "flags.h"
-#include "library.h"
 #include "output.h"
 
 #define OPERANDS "create NAME [DOID] | list | drop NAME"
@@ -55,7 +55,7 @@ static shore_status run(struct invocation *invocation)
     if (!creates && !lists && !drops)
         return misused(invocation, "snapshot takes " OPERANDS);
 
-    shore_status status = library_open(invocation, STORE_EXISTING);
+    shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status != SHORE_OK)
         return status;
     return lists ? list(invocation) : change(invocation, creates ? "snapshot" : "drop_snapshot");

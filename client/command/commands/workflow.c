@@ -2,10 +2,10 @@
 #include <limits.h>
 
 #include "checks.h"
+#include "chosen_store.h"
 #include "core/loader.h"
 #include "core/site.h"
 #include "core/workflow.h"
-#include "library.h"
 
 #define OPERANDS "check [WORKFLOW]... | draw WORKFLOW [OPERATION]"
 
@@ -104,14 +104,14 @@ static shore_status run(struct invocation *invocation)
     bool draws =
         strcmp(operand(invocation, 0), "draw") == 0 && invocation->operand_count >= 2 && invocation->operand_count <= 3;
     SHORE_AUTO_FREE char *directory = NULL;
-    SCOPED_SITE site = {0};
+    AUTO_SITE site = {0};
     struct stages stages = {&site.config, &site.host};
 
     if (!checks && !draws)
         return misused(invocation, "workflow takes " OPERANDS);
-    shore_status status = library_directory(invocation, &directory);
+    shore_status status = chosen_store_directory(invocation, &directory);
     if (status == SHORE_OK)
-        status = site_open(&site, directory, library_config_file(invocation));
+        status = site_open(&site, directory, chosen_store_config_file(invocation));
     if (status == SHORE_OK)
         status = checks ? check(invocation, &stages) : draw(invocation, &stages);
     stages_close(&stages);

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-#include "library.h"
+#include "client/library.h"
 #include "records/packing.h"
 
 enum {

@@ -9,7 +9,7 @@
 
 #include <shore/builtin/json.h>
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "output.h"
 
 #define DOID "calibration"

@@ -9,10 +9,10 @@
 #include <shore/builtin/json.h>
 
 #include "client/files.h"
+#include "client/library.h"
 #include "files/paths.h"
 #include "files/workspace.h"
 #include "join.h"
-#include "library.h"
 
 shore_status directories_import(const struct source *source, shore_t *store, const char *doid, size_t *columns)
 {

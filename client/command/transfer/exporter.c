@@ -1,12 +1,12 @@
 /* Runs a format plugin's export into a file that appears whole or not at all. */
 #include "exporter.h"
 
+#include "client/library.h"
 #include "directories.h"
 #include "files/paths.h"
 #include "files/target.h"
 #include "formats.h"
 #include "join.h"
-#include "library.h"
 #include "output.h"
 #include "records/attributes.h"
 #include "records/datasets.h"

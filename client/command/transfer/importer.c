@@ -4,9 +4,9 @@
 #include <shore/builtin/json.h>
 
 #include "array/boxes.h"
+#include "client/library.h"
 #include "directories.h"
 #include "join.h"
-#include "library.h"
 #include "output.h"
 #include "records/attributes.h"
 #include "records/origin.h"

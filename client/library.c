@@ -1,5 +1,5 @@
 /* Calls libshore with JSON values for options and reports, and makes its errors the caller's. */
-#include "json_calls.h"
+#include "library.h"
 
 #include <errno.h>
 #include <unistd.h>

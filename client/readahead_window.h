@@ -1,6 +1,6 @@
 /* Rows of one column that were read ahead, or are being read. */
-#ifndef SHORE_CLIENT_WINDOW_H
-#define SHORE_CLIENT_WINDOW_H
+#ifndef SHORE_CLIENT_READAHEAD_WINDOW_H
+#define SHORE_CLIENT_READAHEAD_WINDOW_H
 
 #include <stdatomic.h>
 
@@ -12,7 +12,7 @@
 #include "streams.h"
 
 /* Starts zeroed. For one thread at a time. */
-struct window {
+struct readahead_window {
     shore_run run; /* no rows if it holds nothing */
     shore_cells cells;
     shore_stamp stamp;
@@ -26,28 +26,30 @@ struct window {
 };
 
 /* Starts to read the run, in the background, into a buffer of `size` bytes. False if memory ran out. */
-bool window_start(struct window *window, struct link *link, const struct stream *stream, shore_run run, size_t size);
+bool readahead_window_start(struct readahead_window *window, struct link *link, const struct stream *stream,
+                            shore_run run, size_t size);
 
 /* Waits for the read, and helps with it. The window is empty if that failed. */
-void window_finish(struct window *window, const struct stream *stream);
+void readahead_window_finish(struct readahead_window *window, const struct stream *stream);
 
 /* Frees its memory too. */
-void window_clear(struct window *window);
+void readahead_window_clear(struct readahead_window *window);
 
-static inline bool window_spans(const struct window *window, const shore_ref *at)
+static inline bool readahead_window_spans(const struct readahead_window *window, const shore_ref *at)
 {
     return at->row >= window->run.row && at->rows <= window->run.rows &&
            at->row - window->run.row <= window->run.rows - at->rows;
 }
 
 /* Whether nothing has been committed to the column since it was read, as far as the get asks to know. */
-static inline bool window_is_fresh(const struct window *window)
+static inline bool readahead_window_is_fresh(const struct readahead_window *window)
 {
     return *window->stamp.changed <= window->stamp.sequence && window->renewals == window->link->renewals &&
            (window->trusted_until == 0 || clock_now() < window->trusted_until);
 }
 
 /* Completes a get of rows that it spans. False, with nothing allocated, if they do not fit or memory ran out. */
-bool window_copy(const struct window *window, const struct stream *stream, const shore_ref *at, shore_cells *cells);
+bool readahead_window_copy(const struct readahead_window *window, const struct stream *stream, const shore_ref *at,
+                           shore_cells *cells);
 
 #endif

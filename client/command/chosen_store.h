@@ -1,8 +1,8 @@
 /* Finds, opens and closes the store that the command line names. */
-#ifndef SHORE_COMMAND_LIBRARY_H
-#define SHORE_COMMAND_LIBRARY_H
+#ifndef SHORE_COMMAND_CHOSEN_STORE_H
+#define SHORE_COMMAND_CHOSEN_STORE_H
 
-#include "client/json_calls.h"
+#include "client/library.h"
 #include "command.h"
 
 enum store_mode {
@@ -11,17 +11,17 @@ enum store_mode {
 };
 
 /* Opens invocation->store. --timeout, --ack, --backend and --local become the handle's defaults. */
-shore_status library_open(struct invocation *invocation, enum store_mode mode);
+shore_status chosen_store_open(struct invocation *invocation, enum store_mode mode);
 
 /* Closes it, if it is open. */
-shore_status library_close(struct invocation *invocation);
+shore_status chosen_store_close(struct invocation *invocation);
 
 /* Closes it, and goes on as if --url had named another. */
-shore_status library_redirect(struct invocation *invocation, const char *url);
+shore_status chosen_store_redirect(struct invocation *invocation, const char *url);
 
 /* For commands that need a configuration, but open no store: the file that is named, or NULL; and the absolute path of
  * the store, which the caller frees, or NULL if there is no such directory. */
-const char *library_config_file(const struct invocation *invocation);
-shore_status library_directory(const struct invocation *invocation, char **directory);
+const char *chosen_store_config_file(const struct invocation *invocation);
+shore_status chosen_store_directory(const struct invocation *invocation, char **directory);
 
 #endif

@@ -1,6 +1,6 @@
 /* Calls libshore with JSON values for options and reports, and makes its errors the caller's. */
-#ifndef SHORE_CLIENT_JSON_CALLS_H
-#define SHORE_CLIENT_JSON_CALLS_H
+#ifndef SHORE_CLIENT_LIBRARY_H
+#define SHORE_CLIENT_LIBRARY_H
 
 #include <shore.h>
 

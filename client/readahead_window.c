@@ -1,5 +1,5 @@
 /* Rows of one column that were read ahead, or are being read. */
-#include "window.h"
+#include "readahead_window.h"
 
 #include <sys/param.h>
 
@@ -13,7 +13,7 @@ enum {
 
 static shore_status fetch(void *context, size_t index)
 {
-    struct window *window = context;
+    struct readahead_window *window = context;
     struct job job = {.dictionary = window->dictionary, .cells = &window->cells};
 
     (void)index;
@@ -26,7 +26,8 @@ static shore_status fetch(void *context, size_t index)
     return status;
 }
 
-bool window_start(struct window *window, struct link *link, const struct stream *stream, shore_run run, size_t size)
+bool readahead_window_start(struct readahead_window *window, struct link *link, const struct stream *stream,
+                            shore_run run, size_t size)
 {
     window->link = link;
     window->run.rows = 0;
@@ -48,7 +49,7 @@ bool window_start(struct window *window, struct link *link, const struct stream 
     return true;
 }
 
-void window_finish(struct window *window, const struct stream *stream)
+void readahead_window_finish(struct readahead_window *window, const struct stream *stream)
 {
     if (!window->fetching)
         return;
@@ -60,9 +61,9 @@ void window_finish(struct window *window, const struct stream *stream)
     window->fetching = false;
 }
 
-void window_clear(struct window *window)
+void readahead_window_clear(struct readahead_window *window)
 {
-    window_finish(window, NULL);
+    readahead_window_finish(window, NULL);
     if (window->link)
         window->link->release(window->link, window->cells.data);
     free(window->cells.offsets);
@@ -71,7 +72,7 @@ void window_clear(struct window *window)
 }
 
 /* Another core has filled the window. The next rows come over while the caller works on these. */
-static void prefetch(const struct window *window, uint64_t start, uint64_t size)
+static void prefetch(const struct readahead_window *window, uint64_t start, uint64_t size)
 {
     uint64_t end = MIN(start + MIN(size, MOST_PREFETCHED), window->cells.size);
 
@@ -79,7 +80,8 @@ static void prefetch(const struct window *window, uint64_t start, uint64_t size)
         __builtin_prefetch((const char *)window->cells.data + at, 0, 2);
 }
 
-bool window_copy(const struct window *window, const struct stream *stream, const shore_ref *at, shore_cells *cells)
+bool readahead_window_copy(const struct readahead_window *window, const struct stream *stream, const shore_ref *at,
+                           shore_cells *cells)
 {
     uint64_t start = (at->row - window->run.row) * stream->row_size;
     uint64_t size = at->rows * stream->row_size;

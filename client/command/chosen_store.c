@@ -1,12 +1,12 @@
 /* Finds, opens and closes the store that the command line names. */
-#include "library.h"
+#include "chosen_store.h"
 
 #include <errno.h>
 
 #include "client/address.h"
 #include "flags.h"
 
-shore_status library_open(struct invocation *invocation, enum store_mode mode)
+shore_status chosen_store_open(struct invocation *invocation, enum store_mode mode)
 {
     const char *url = flag_text(invocation, "url");
     shore_status status = SHORE_OK;
@@ -19,7 +19,7 @@ shore_status library_open(struct invocation *invocation, enum store_mode mode)
                            PICK_FLAGS(invocation, "config", "key", "server_key", "timeout", "ack", "backend", "local"));
 }
 
-shore_status library_close(struct invocation *invocation)
+shore_status chosen_store_close(struct invocation *invocation)
 {
     shore_status status = library_checked(shore_close(invocation->store));
 
@@ -27,21 +27,21 @@ shore_status library_close(struct invocation *invocation)
     return status;
 }
 
-shore_status library_redirect(struct invocation *invocation, const char *url)
+shore_status chosen_store_redirect(struct invocation *invocation, const char *url)
 {
     if (json_object_set_new(invocation->flags, "url", json_string_nocheck(url)) != 0)
         return fail_memory();
-    return library_close(invocation);
+    return chosen_store_close(invocation);
 }
 
-const char *library_config_file(const struct invocation *invocation)
+const char *chosen_store_config_file(const struct invocation *invocation)
 {
     const char *file = flag_value(invocation, "config") ? flag_text(invocation, "config") : getenv("SHORE_CONFIG");
 
     return file && *file ? file : NULL;
 }
 
-shore_status library_directory(const struct invocation *invocation, char **directory)
+shore_status chosen_store_directory(const struct invocation *invocation, char **directory)
 {
     const char *url = flag_text(invocation, "url");
     struct address address = {0};

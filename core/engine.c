@@ -14,11 +14,11 @@
 
 static void log_task(struct engine *engine, json_t *dictionary, shore_status status)
 {
-    const shore_host *host = &engine->store.host;
+    const shore_host *host = &engine->store.site.host;
 
     if (status != SHORE_OK)
         json_object_set_new_nocheck(dictionary, "error", error_to_json(error_message()));
-    if (engine->store.log.level < SHORE_LOG_DEBUG)
+    if (engine->store.site.log.level < SHORE_LOG_DEBUG)
         return;
 
     SHORE_AUTO_FREE char *text = shore_json_text(dictionary, JSON_REAL_PRECISION(6));
@@ -34,7 +34,7 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
 
     job->reply = json_object();
     *task = (shore_task){
-        .host = &engine->store.host,
+        .host = &engine->store.site.host,
         .core = &engine->store.core,
         .arena = &arena,
         .dictionary = job->dictionary,
@@ -96,7 +96,7 @@ static shore_status run_own_task(struct engine *engine, json_t *dictionary, shor
 static shore_urgency maintain(void *context, bool urgent)
 {
     struct engine *engine = context;
-    const shore_host *host = &engine->store.host;
+    const shore_host *host = &engine->store.site.host;
     shore_urgency urgency = SHORE_MAINTAIN_LATER;
     double timeout = clock_timeout();
 
@@ -117,11 +117,11 @@ static shore_status start(struct engine *engine, const char *directory, const ch
 
     shore_status status = store_open(store, directory, config_file);
     if (status == SHORE_OK)
-        status = workflows_open(&engine->workflows, &store->config, &store->host);
+        status = workflows_open(&engine->workflows, &store->site.config, &store->site.host);
     if (status != SHORE_OK)
         return status;
 
-    engine->maintains = json_is_true(json_object_get(store->config.values, "maintenance"));
+    engine->maintains = json_is_true(json_object_get(store->site.config.values, "maintenance"));
     return run_own_task(engine, json_pack("{s:s, s:f}", "operation", "recover", "timeout", clock_timeout()), &urgency);
 }
 

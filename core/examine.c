@@ -25,7 +25,7 @@ static int examine_configuration(struct store *store, json_t *checks)
     json_t *file;
     int failed = 0;
 
-    json_object_foreach(store->config.origins, key, file)
+    json_object_foreach(store->site.config.origins, key, file)
         failed |= json_object_set_nocheck(files, json_string_value(file), file);
     json_object_foreach(files, key, file)
         failed |= add_check(checks, "configuration", "file", SHORE_OK, key);
@@ -62,12 +62,12 @@ static int examine_plugins(struct store *store, json_t *checks, const char *kind
     json_t *name;
 
     snprintf(what, sizeof what, "%s plugin", kind);
-    json_auto_t *names = loader_list(store->config.plugin_path, kind);
+    json_auto_t *names = loader_list(store->site.config.plugin_path, kind);
     int failed = !names;
     json_array_foreach(names, index, name) {
         shore_plugin plugin;
         shore_status status =
-            loader_load(store->config.plugin_path, kind, json_string_value(name), &plugin, sizeof plugin);
+            loader_load(store->site.config.plugin_path, kind, json_string_value(name), &plugin, sizeof plugin);
 
         /* Few hosts have every plugin's library. If it is needed, the check of what needs it has failed. */
         bool optional = status != SHORE_OK && strcmp(kind, "stage") != 0 && strcmp(kind, "router") != 0;
@@ -81,8 +81,8 @@ static int examine_plugins(struct store *store, json_t *checks, const char *kind
 
 static int examine_workflows(struct store *store, json_t *checks)
 {
-    struct stages stages = {.config = &store->config, .host = &store->host};
-    json_auto_t *names = loader_list_files(store->config.workflow_path, "", ".json");
+    struct stages stages = {.config = &store->site.config, .host = &store->site.host};
+    json_auto_t *names = loader_list_files(store->site.config.workflow_path, "", ".json");
     int failed = !names;
     size_t index;
     json_t *name;
@@ -108,7 +108,7 @@ shore_status examine_store(const shore_core *core, json_t *checks)
     failed |= examine_backends(store, checks);
 
     /* Trying the rest means loading code, which no client may have a daemon do. */
-    if (store->host.location != store->host.store)
+    if (store->site.host.location != store->site.host.store)
         return failed ? fail_memory() : SHORE_OK;
     failed |= examine_workflows(store, checks);
     for (size_t i = 0; i < SHORE_COUNT(kinds); i++)

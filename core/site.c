@@ -1,4 +1,4 @@
-/* A configuration, its log and a host table, for plugins that run where no store is open. */
+/* A configuration, its log and a host table, which plugins need whether or not a store is open. */
 #include "site.h"
 
 #include "host.h"

@@ -5,16 +5,14 @@
 #include <shore/builtin/services.h>
 
 #include "backends.h"
-#include "config.h"
-#include "log.h"
 #include "process/processors.h"
+#include "site.h"
 
 struct store {
     shore_core core; /* first, for store_of */
-    shore_host host;
+    char *directory; /* absolute */
+    struct site site;
     char boot[64];
-    struct config config;
-    struct log log;
     shore_catalog catalog;
     struct instance catalog_instance;
     struct backends backends;

@@ -2,14 +2,11 @@
 #include "message.h"
 
 #include <shore/builtin/json.h>
-
-enum {
-    WIRE_VERSION = 1
-};
+#include <shore/builtin/wire.h>
 
 json_t *message_new_header(const char *type, json_int_t id, size_t text_size, const char *to)
 {
-    return json_pack("{s:i, s:s, s:I, s:I, s:s*}", "shore", WIRE_VERSION, "type", type, "id", id, "text",
+    return json_pack("{s:i, s:s, s:I, s:I, s:s*}", "shore", SHORE_WIRE_VERSION, "type", type, "id", id, "text",
                      (json_int_t)text_size, "to", to);
 }
 

@@ -58,7 +58,7 @@ static shore_status listen_on_all(struct daemon *daemon, json_t *urls, bool laun
     for (size_t i = 0; status == SHORE_OK && i < json_array_size(urls); i++)
         status = listen_on(daemon, json_string_value(json_array_get(urls, i)));
     if (status == SHORE_OK)
-        daemon->engine->store.host.location = widest_location(daemon->locations);
+        daemon->engine->store.site.host.location = widest_location(daemon->locations);
     return status;
 }
 
@@ -68,7 +68,7 @@ static shore_status configure(struct daemon *daemon)
     struct settings *settings = &daemon->settings;
     json_auto_t *report = json_object();
 
-    shore_status status = settings_read(settings, &daemon->engine->store.config);
+    shore_status status = settings_read(settings, &daemon->engine->store.site.config);
     if (status != SHORE_OK)
         return status;
 
@@ -96,11 +96,11 @@ static shore_status start(struct daemon *daemon, const struct arguments *argumen
     shore_status status = engine_open(&daemon->engine, store, daemon->config_file);
     if (status != SHORE_OK)
         return fail(status, "open %s: %s", store, error_message());
-    daemon->host = &daemon->engine->store.host;
+    daemon->host = &daemon->engine->store.site.host;
 
     status = configure(daemon);
     if (status == SHORE_OK)
-        status = networks_open(&daemon->networks, &daemon->engine->store.config, daemon->host);
+        status = networks_open(&daemon->networks, &daemon->engine->store.site.config, daemon->host);
     if (status == SHORE_OK && launch->url)
         status = launch_share_key(launch, daemon);
     if (status == SHORE_OK)

@@ -27,7 +27,7 @@ static shore_status make_report(shore_informant *informant, bool with_columns, j
 
 shore_status monitoring_start(struct monitoring *monitoring, struct daemon *daemon, const char *address)
 {
-    const struct config *config = &daemon->engine->store.config;
+    const struct config *config = &daemon->engine->store.site.config;
     json_t *settings = json_object_get(config->values, "monitor");
     const char *plugin = json_string_value(json_object_get(settings, "plugin"));
     shore_monitor *descriptor = &monitoring->descriptor;

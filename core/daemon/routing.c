@@ -41,7 +41,7 @@ shore_status routing_start(struct daemon *daemon, shore_messenger launch)
 {
     struct routing *routing = &daemon->routing;
     const struct store *store = &daemon->engine->store;
-    json_t *settings = json_object_get(store->config.values, "router");
+    json_t *settings = json_object_get(store->site.config.values, "router");
     const char *plugin = json_string_value(json_object_get(settings, "plugin"));
     bool keyed = daemon->guard.keys && !daemon->guard.insecure;
 
@@ -59,13 +59,13 @@ shore_status routing_start(struct daemon *daemon, shore_messenger launch)
     };
 
     shore_status status =
-        loader_load(store->config.plugin_path, "router", plugin, &routing->router, sizeof routing->router);
+        loader_load(store->site.config.plugin_path, "router", plugin, &routing->router, sizeof routing->router);
     if (status == SHORE_OK && !routing->router.open_distant)
         status = fail(SHORE_BAD_CONFIG, "a router must have every callback");
     if (status == SHORE_OK)
         status = instance_open(&routing->instance, &routing->router.plugin, daemon->host, settings);
     if (status != SHORE_OK)
-        return config_blame(&store->config, status, "router", NULL);
+        return config_blame(&store->site.config, status, "router", NULL);
 
     status = workflows_learn_options(&daemon->engine->workflows, routing->router.options);
     return status == SHORE_OK ? routing->router.start(routing->instance.state, &routing->node) : status;

@@ -30,14 +30,14 @@ shore_status letter_open(struct letter *letter)
         return fail_memory();
 
     json_int_t version = json_integer_value(json_object_get(letter->header, "shore"));
-    if (version > WIRE_VERSION)
+    if (version > SHORE_WIRE_VERSION)
         return fail(SHORE_TOO_NEW,
                     "a message has protocol version %lld, but its receiver speaks version %d; upgrade that", version,
-                    WIRE_VERSION);
-    if (version != WIRE_VERSION || !letter->type || !has_id)
+                    SHORE_WIRE_VERSION);
+    if (version != SHORE_WIRE_VERSION || !letter->type || !has_id)
         return fail(SHORE_INVALID,
                     "a header must be a JSON object of at most %d bytes, with \"shore\": %d, a \"type\" and an \"id\"",
-                    WIRE_LONGEST_HEADER, WIRE_VERSION);
+                    WIRE_LONGEST_HEADER, SHORE_WIRE_VERSION);
 
     json_t *text = json_object_get(letter->header, "text");
     if (text && (!wire_read_count(text, &letter->text_size) || letter->text_size > letter->size))
@@ -114,7 +114,7 @@ shore_status letter_read_text(const struct letter *letter, json_t **text)
 
 json_t *wire_header(const char *type, uint64_t id)
 {
-    return json_pack("{s:i, s:s, s:I}", "shore", WIRE_VERSION, "type", type, "id", (json_int_t)id);
+    return json_pack("{s:i, s:s, s:I}", "shore", SHORE_WIRE_VERSION, "type", type, "id", (json_int_t)id);
 }
 
 shore_status wire_seal(struct envelope *envelope, json_t *header, const char *text, shore_bytes attachment)

@@ -2,10 +2,10 @@
 #ifndef SHORE_CORE_NETWORK_WIRE_H
 #define SHORE_CORE_NETWORK_WIRE_H
 
+#include <shore/builtin/wire.h>
 #include <shore/network.h>
 
 enum {
-    WIRE_VERSION = 1,
     WIRE_LONGEST_HEADER = 4096,
     WIRE_DEPTH = 4, /* pieces under way in one task */
     WIRE_MOST_RUNS = 4096

@@ -16,7 +16,7 @@ static const char *op_of(json_t *step)
 
 static const char *summary_name(const struct store *store)
 {
-    return json_string_value(json_object_get(json_object_get(store->config.values, "summary"), "plugin"));
+    return json_string_value(json_object_get(json_object_get(store->site.config.values, "summary"), "plugin"));
 }
 
 static shore_status adopt(const struct store *store, struct shore_recipe *recipe, json_t *step,
@@ -115,7 +115,7 @@ static shore_status add_summary(const struct store *store, struct shore_recipe *
         status = fail(SHORE_BAD_CONFIG, "it makes no statistics");
     recipe->summarized = status == SHORE_OK;
     recipe->complete = false;
-    return status == SHORE_OK ? SHORE_OK : config_blame(&store->config, status, "summary", NULL);
+    return status == SHORE_OK ? SHORE_OK : config_blame(&store->site.config, status, "summary", NULL);
 }
 
 shore_status recipe_complete(const shore_core *core, shore_writing *writing, const shore_cells *cells)

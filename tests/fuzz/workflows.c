@@ -12,8 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct workflow *workflow = NULL;
     char path[32];
 
-    stages.config = &store->config;
-    stages.host = &store->host;
+    stages.config = &store->site.config;
+    stages.host = &store->site.host;
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     if (write(file, data, size) == (ssize_t)size && workflow_read(&stages, "fuzzed", path, &workflow) == SHORE_OK)
         workflow_release(workflow);

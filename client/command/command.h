@@ -45,12 +45,15 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* Fails for operands that make no sense. */
-static inline shore_status misused(struct invocation *invocation, const char *message)
+/* Makes the failure that was just raised one of the command line, which makes no sense whatever the store holds. */
+static inline shore_status as_misuse(struct invocation *invocation, shore_status status)
 {
     invocation->failure_exit = EXIT_USAGE;
-    return fail(SHORE_INVALID, "%s", message);
+    return status;
 }
+
+/* Fails in that way, with a message as for fail(). */
+#define misused(invocation, ...) as_misuse(invocation, fail(SHORE_INVALID, __VA_ARGS__))
 
 /* NULL past the last. */
 static inline const char *operand(const struct invocation *invocation, int index)

@@ -49,7 +49,7 @@ static const struct launcher {
     {"mpirun", mpirun_command, "OMPI_COMM_WORLD_RANK", "*", true},
 };
 
-static const struct launcher *find_launcher(const struct invocation *invocation)
+static const struct launcher *find_launcher(struct invocation *invocation)
 {
     const char *name = flag_text(invocation, "launcher");
 
@@ -59,7 +59,7 @@ static const struct launcher *find_launcher(const struct invocation *invocation)
         if (strcmp(launchers[i].name, name) == 0)
             return &launchers[i];
     }
-    fail(SHORE_INVALID, "--launcher must be local, slurm or mpirun");
+    misused(invocation, "--launcher must be local, slurm or mpirun");
     return NULL;
 }
 
@@ -87,16 +87,16 @@ static shore_status spawn(json_t *words, const char *log, pid_t *process)
     return number == 0 ? SHORE_OK : fail_errno(number, "cannot run %s", arguments[0]);
 }
 
-shore_status launcher_check(const struct invocation *invocation)
+shore_status launcher_check(struct invocation *invocation)
 {
     const struct launcher *launcher = find_launcher(invocation);
 
     if (launcher && launcher->command == local_command && invocation->operand_count > 2)
-        return fail(SHORE_INVALID, "further arguments are for srun or mpirun, but the launcher is local");
+        return misused(invocation, "further arguments are for srun or mpirun, but the launcher is local");
     return launcher ? SHORE_OK : SHORE_INVALID;
 }
 
-shore_status launcher_start(const struct invocation *invocation, const struct launch *launch, pid_t *process)
+shore_status launcher_start(struct invocation *invocation, const struct launch *launch, pid_t *process)
 {
     const struct launcher *launcher = find_launcher(invocation);
     SHORE_AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
@@ -138,7 +138,7 @@ static shore_status become_daemon(const struct invocation *invocation, const cha
     return fail_errno(errno, "cannot run %s", program.text);
 }
 
-shore_status launcher_run_node(const struct invocation *invocation, const char *folder)
+shore_status launcher_run_node(struct invocation *invocation, const char *folder)
 {
     const struct launcher *launcher = find_launcher(invocation);
     const char *variable = launcher ? getenv(launcher->rank) : NULL;
@@ -147,7 +147,7 @@ shore_status launcher_run_node(const struct invocation *invocation, const char *
     char own_url[sizeof "tcp://127.0.0.1:65535"];
 
     if (!variable || !flag_text(invocation, "stores"))
-        return fail(SHORE_INVALID, "`shore cluster node` is for `shore cluster up` to run");
+        return misused(invocation, "`shore cluster node` is for `shore cluster up` to run");
 
     unsigned rank = (unsigned)strtoul(variable, NULL, 10);
     shore_status status = roster_load(folder, &roster);

@@ -13,12 +13,12 @@ struct launch {
 };
 
 /* Whether the invocation asks for one that there is, with arguments that it takes. */
-shore_status launcher_check(const struct invocation *invocation);
+shore_status launcher_check(struct invocation *invocation);
 
 /* Starts the one that the invocation asks for, in a session of its own. */
-shore_status launcher_start(const struct invocation *invocation, const struct launch *launch, pid_t *process);
+shore_status launcher_start(struct invocation *invocation, const struct launch *launch, pid_t *process);
 
 /* `shore cluster node`: becomes a daemon. */
-shore_status launcher_run_node(const struct invocation *invocation, const char *folder);
+shore_status launcher_run_node(struct invocation *invocation, const char *folder);
 
 #endif

@@ -93,7 +93,7 @@ static shore_status await_daemons(const struct launch *launch, pid_t launcher, d
     }
 }
 
-static shore_status start(const struct invocation *invocation, const struct launch *launch)
+static shore_status start(struct invocation *invocation, const struct launch *launch)
 {
     char host[HOST_NAME_MAX + 1] = "";
     pid_t launcher = 0;
@@ -202,7 +202,7 @@ static shore_status up(struct invocation *invocation, const char *folder)
         allocated ? strtoull(allocated, NULL, 10) : flag_count(invocation, "nodes", (uint64_t)roster.nodes);
     uint64_t per_node = flag_count(invocation, "per_node", (uint64_t)roster.per_node);
     if (nodes == 0 || per_node == 0 || nodes > MOST_DAEMONS / per_node)
-        return fail(SHORE_INVALID, "--nodes and --per-node must make from 1 to %d daemons", MOST_DAEMONS);
+        return misused(invocation, "--nodes and --per-node must make from 1 to %d daemons", MOST_DAEMONS);
     if (nodes * per_node <= (uint64_t)roster.seed)
         return fail(SHORE_INVALID, "the first %d daemons have left the cluster, so more are needed", roster.seed);
 

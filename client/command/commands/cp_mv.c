@@ -44,7 +44,7 @@ static shore_status transfer(struct invocation *invocation, library_transfer_fun
     json_auto_t *part = PICK_FLAGS(invocation, "row", "rows", "to_row", "slice");
 
     if (!of_column && json_object_size(part) > 0)
-        return fail(SHORE_INVALID, "--row, --rows, --to-row and --slice need a COLUMN");
+        return misused(invocation, "--row, --rows, --to-row and --slice need a COLUMN");
 
     shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK && flag_value(invocation, "slice"))

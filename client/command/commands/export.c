@@ -40,7 +40,7 @@ static shore_status run(struct invocation *invocation)
     AUTO_TABLE table = {0};
 
     if (strcmp(path, "-") == 0 && flag_value(invocation, "json"))
-        return fail(SHORE_INVALID, "the file and the --json report cannot both go to standard output");
+        return misused(invocation, "the file and the --json report cannot both go to standard output");
 
     shore_status status = open_source(invocation, &table);
     if (status != SHORE_OK)

@@ -32,7 +32,7 @@ static shore_status run(struct invocation *invocation)
     json_auto_t *dropped = NULL;
 
     if (!flag_value(invocation, "tables") && (invocation->operand_count > 0 || json_object_size(table_flags) > 0))
-        return fail(SHORE_INVALID, "a DIRECTORY, --dry-run and --yes need --tables");
+        return misused(invocation, "a DIRECTORY, --dry-run and --yes need --tables");
 
     shore_status status = chosen_store_open(invocation, STORE_EXISTING);
     if (status == SHORE_OK && flag_value(invocation, "tables"))

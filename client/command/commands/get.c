@@ -109,7 +109,7 @@ static shore_status get(struct invocation *invocation)
     if (!processing)
         return fail_memory();
     if (flag_value(invocation, "text") && !prints(invocation))
-        return fail(SHORE_INVALID, "--text prints on standard output, and takes no FILE");
+        return misused(invocation, "--text prints on standard output, and takes no FILE");
 
     shore_status status = chosen_store_open(invocation, waits ? STORE_CREATED : STORE_EXISTING);
     if (status == SHORE_OK && waits)

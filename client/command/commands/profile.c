@@ -79,13 +79,13 @@ static shore_status run(struct invocation *invocation)
     if (action && !calibrates && !explains)
         return misused(invocation, "profile takes " OPERANDS);
     if (!calibrates && (flag_value(invocation, "largest") || flag_value(invocation, "backends")))
-        return fail(SHORE_INVALID, "--largest and --backends are for calibrate");
+        return misused(invocation, "--largest and --backends are for calibrate");
     if (!explains && flag_value(invocation, "bytes"))
-        return fail(SHORE_INVALID, "--bytes is for explain");
+        return misused(invocation, "--bytes is for explain");
     if (largest == 0 || largest > MOST_LARGEST_MIB)
-        return fail(SHORE_INVALID, "--largest must be from 1 to %d MiB", MOST_LARGEST_MIB);
+        return misused(invocation, "--largest must be from 1 to %d MiB", MOST_LARGEST_MIB);
     if (has_empty_name(flag_value(invocation, "backends")))
-        return fail(SHORE_INVALID, "--backends has an empty name");
+        return misused(invocation, "--backends has an empty name");
 
     shore_status status = chosen_store_open(invocation, calibrates ? STORE_CREATED : STORE_EXISTING);
     if (status != SHORE_OK)

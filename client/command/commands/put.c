@@ -12,7 +12,7 @@
 
 struct put {
     shore_importer table; /* first, so that the plugin's pointer leads here */
-    const struct invocation *invocation;
+    struct invocation *invocation;
     struct window window;
 };
 
@@ -200,7 +200,7 @@ static shore_status choose_datatype(const struct put *put, json_t *values, shore
     *datatype = name ? shore_datatype_named(name) : value_datatype(values);
     if (*datatype)
         return SHORE_OK;
-    return name ? fail(SHORE_INVALID, "--datatype: \"%s\" is not a datatype, such as float32", name)
+    return name ? misused(put->invocation, "--datatype: \"%s\" is not a datatype, such as float32", name)
                 : fail(SHORE_INVALID, "--values: no datatype fits them all; give --datatype");
 }
 
@@ -219,7 +219,7 @@ static shore_status put_values(struct put *put, struct invocation *invocation)
 
     shore_box shape = value_shape(values, datatype);
     if (shape.rank == 0)
-        return fail(SHORE_INVALID, "--values takes a JSON list of rows");
+        return misused(invocation, "--values takes a JSON list of rows");
     status = value_parse(values, datatype, &shape, &elements);
     if (status != SHORE_OK)
         return fail(status, "--values: %s", error_message());
@@ -265,7 +265,7 @@ static shore_status run(struct invocation *invocation)
 
     const char *problem = conflict(invocation, has_rows);
     if (problem)
-        return fail(SHORE_INVALID, "%s", problem);
+        return misused(invocation, "%s", problem);
     if (has_rows)
         return put_rows(invocation);
 

@@ -75,13 +75,13 @@ static void draw_route(const struct route *route, size_t number)
     puts("    }");
 }
 
-static shore_status draw(const struct invocation *invocation, struct stages *stages)
+static shore_status draw(struct invocation *invocation, struct stages *stages)
 {
     const char *operation = operand(invocation, 2);
     struct workflow *workflow;
 
     if (flag_value(invocation, "json"))
-        return fail(SHORE_INVALID, "draw prints the DOT language; `dot -Tjson` turns that into JSON");
+        return misused(invocation, "draw prints the DOT language; `dot -Tjson` turns that into JSON");
     shore_status status = load(stages, operand(invocation, 1), &workflow);
     if (status == SHORE_OK && operation && !workflow_route(workflow, operation))
         status = fail(SHORE_NOT_FOUND, "%s leaves the operation \"%s\" out", workflow->name, operation);

@@ -21,7 +21,7 @@ static shore_status conclude(struct cluster *cluster, shore_t *handle, const cha
 }
 
 shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref *from, const char *peer,
-                          const shore_ref *to, json_t *options, json_t *reply)
+                          const shore_ref *to, json_t *options, double timeout, json_t *reply)
 {
     json_auto_t *owned = options;
     shore_t *own = NULL;
@@ -33,7 +33,7 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
         return fail_memory(cluster);
 
     cluster->node->idle(true);
-    status = handle_open(cluster, cluster->node->clients.url, true, 0, &own);
+    status = handle_open(cluster, cluster->node->clients.url, true, timeout, &own);
     if (status == SHORE_OK)
         status = (moving ? shore_move : shore_copy)(own, from, to, text);
 
@@ -44,13 +44,14 @@ shore_status carriage_run(struct cluster *cluster, bool moving, const shore_ref 
     return conclude(cluster, own, peer, status);
 }
 
-shore_status carriage_digest(struct cluster *cluster, const char *peer, const char *doid, json_t **digest)
+shore_status carriage_digest(struct cluster *cluster, const char *peer, const char *doid, double timeout,
+                             json_t **digest)
 {
     SHORE_AUTO_FREE char *text = NULL;
     shore_t *handle = NULL;
 
     cluster->node->idle(true);
-    shore_status status = handle_open(cluster, canvass_name(cluster, peer).text, true, 0, &handle);
+    shore_status status = handle_open(cluster, canvass_name(cluster, peer).text, true, timeout, &handle);
     if (status == SHORE_OK)
         status = shore_query(handle, &(shore_ref){doid}, &text, "{\"digest\": true, \"omit\": \"columns\"}");
 
@@ -87,7 +88,7 @@ static json_t *read_options(json_t *task, bool moving)
 
 /* No other handle sees a draft, so it gets an inner name first. */
 static shore_status carry_draft(struct cluster *cluster, shore_task *task, shore_ref from, const char *peer,
-                                const shore_ref *to)
+                                const shore_ref *to, double timeout)
 {
     AUTO_TRANSIT transit = {0};
     json_t *dictionary = task->dictionary;
@@ -105,10 +106,10 @@ static shore_status carry_draft(struct cluster *cluster, shore_task *task, shore
     json_t *options = read_options(dictionary, false);
     json_object_del(options, "as_of");
     from.doid = transit.doid;
-    return carriage_run(cluster, false, &from, peer, to, options, task->reply);
+    return carriage_run(cluster, false, &from, peer, to, options, timeout, task->reply);
 }
 
-shore_status carriage_do_task(struct cluster *cluster, shore_task *task, const char *peer)
+shore_status carriage_do_task(struct cluster *cluster, shore_task *task, const char *peer, double timeout)
 {
     bool moving = same_text(shore_text(task, "operation"), "move");
     shore_ref from = read_ref(task->dictionary, "doid", "column", "row");
@@ -116,9 +117,10 @@ shore_status carriage_do_task(struct cluster *cluster, shore_task *task, const c
 
     task->concluded = true;
     if (!shore_flag(task, "draft"))
-        return carriage_run(cluster, moving, &from, peer, &to, read_options(task->dictionary, moving), task->reply);
+        return carriage_run(cluster, moving, &from, peer, &to, read_options(task->dictionary, moving), timeout,
+                            task->reply);
 
-    shore_status status = carry_draft(cluster, task, from, peer, &to);
+    shore_status status = carry_draft(cluster, task, from, peer, &to, timeout);
     if (status != SHORE_OK || !moving)
         return status;
 

@@ -19,9 +19,8 @@ struct handles {
 shore_status handle_open(const struct cluster *cluster, const char *url, bool local, double timeout, shore_t **handle)
 {
     const shore_node *node = cluster->node;
-    json_auto_t *options = json_pack("{s:o*, s:o*, s:o*, s:s*}", "local", local ? json_true() : NULL, "timeout",
-                                     timeout > 0 ? json_real(timeout) : NULL, "key",
-                                     node->keys ? json_string_nocheck(node->key_file) : NULL, "server_key",
+    json_auto_t *options = json_pack("{s:o*, s:f, s:o*, s:s*}", "local", local ? json_true() : NULL, "timeout", timeout,
+                                     "key", node->keys ? json_string_nocheck(node->key_file) : NULL, "server_key",
                                      node->keys ? node->keys->public_key.text : NULL);
     SHORE_AUTO_FREE char *text = shore_json_text(options, JSON_COMPACT);
 

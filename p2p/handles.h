@@ -6,8 +6,7 @@
 
 #include "cluster.h"
 
-/* With `local`, its calls are about that daemon's own store as it is. A `timeout` of 0 stands for the usual one.
- * The error is libshore's. */
+/* With `local`, its calls are about that daemon's own store as it is. The error is libshore's. */
 shore_status handle_open(const struct cluster *cluster, const char *url, bool local, double timeout, shore_t **handle);
 
 /* Handles that stay open as long as the router. NULL if memory ran out. */

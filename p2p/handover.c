@@ -83,7 +83,7 @@ static shore_status send_copy(struct handover *handover, json_t *revision, bool 
         carriage_run(cluster, false, &(shore_ref){handover->unit}, handover->peer, &(shore_ref){handover->transit.doid},
                      json_pack("{s:s, s:b, s:f, s:O*}", "ack", "durable", "overwrite", true, "timeout",
                                handover->timeout, "backend", json_object_get(handover->options, "backend")),
-                     NULL);
+                     handover->timeout, NULL);
     if (status == SHORE_TOO_LARGE)
         return cluster->host->fail(status, "an object has a longer doid on its way to another owner: %s",
                                    cluster->host->error());
@@ -94,7 +94,7 @@ static shore_status send_copy(struct handover *handover, json_t *revision, bool 
 
     status = local_describe(cluster, handover->unit, "digest", &expected);
     if (status == SHORE_OK)
-        status = carriage_digest(cluster, handover->peer, handover->transit.doid, &found);
+        status = carriage_digest(cluster, handover->peer, handover->transit.doid, handover->timeout, &found);
     if (status == SHORE_OK)
         status = has_revision(cluster, handover->unit, revision, current);
     if (status == SHORE_OK && *current && !json_equal(expected, found))

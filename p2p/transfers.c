@@ -161,7 +161,7 @@ static shore_status route_to_target(const struct transfer *transfer)
     /* The calls that do it come back as tasks of their own. */
     shore_identity peer = transfer->abroad ? transfer->node : visit->target.owner;
     whereabouts_clear(&visit->source);
-    return carriage_do_task(visit->cluster, visit->task, peer.text);
+    return carriage_do_task(visit->cluster, visit->task, peer.text, visit->timeout);
 }
 
 /* The task can only fail, or repeat one that was done. Its source must not appear meanwhile, since its target has no

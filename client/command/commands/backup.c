@@ -4,6 +4,7 @@
 
 #include "chosen_store.h"
 #include "client/files.h"
+#include "core/clock.h"
 #include "files/paths.h"
 #include "files/store_copy.h"
 #include "files/workspace.h"
@@ -21,6 +22,7 @@ static shore_status renew(struct invocation *invocation)
 static shore_status make_copy(struct invocation *invocation, struct restoring *restoring, const char *path)
 {
     const char *store = restoring->store;
+    json_t *timeout = flag_value(invocation, "timeout");
     AUTO_WORKSPACE workspace = NULL;
 
     if (lstat(path, &(struct stat){0}) == 0)
@@ -37,7 +39,7 @@ static shore_status make_copy(struct invocation *invocation, struct restoring *r
 
     status = renew(invocation);
     if (status == SHORE_OK)
-        status = store_copy(store, made);
+        status = store_copy(store, made, timeout ? json_number_value(timeout) : CLOCK_DEFAULT_TIMEOUT);
     if (status == SHORE_OK)
         status = restoring_run(restoring, made, SHORE_RESTORE_COPY, &(double){0});
     if (status == SHORE_OK)

@@ -12,11 +12,16 @@
 #include <sys/stat.h>
 
 #include "client/files.h"
+#include "core/clock.h"
 #include "core/error.h"
 #include "core/options.h"
 #include "join.h"
 
 #define LONGEST_STRETCH SHORE_MIB(256)
+
+enum {
+    POLL_MICROSECONDS = 10000
+};
 
 /* That of `memory` is only where each store makes a directory of its own. */
 static bool leaves_store(json_t *backend)
@@ -127,18 +132,36 @@ static shore_status copy_entries(FTS *walk, const char *store, const char *copy)
     return errno == 0 ? SHORE_OK : fail_errno(errno, "cannot list %s", store);
 }
 
-shore_status store_copy(const char *store, const char *copy)
+static shore_status await_lock(int lock, const char *path, double timeout)
+{
+    double deadline = clock_now() + timeout;
+
+    while (flock(lock, LOCK_SH | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK)
+            return fail_errno(errno, "cannot lock %s", path);
+        if (clock_now() >= deadline)
+            return fail(SHORE_TIMEOUT, "another process has kept %s locked for %g s", path, timeout);
+        usleep(POLL_MICROSECONDS);
+    }
+    return SHORE_OK;
+}
+
+shore_status store_copy(const char *store, const char *copy, double timeout)
 {
     SHORE_AUTO_FREE char *lock_path = join(store, "/", "backup.lock");
-    AUTO_DESCRIPTOR lock = lock_path ? open(lock_path, O_RDONLY | O_CLOEXEC) : -1;
+    if (!lock_path)
+        return fail_memory();
 
-    if (lock < 0 || flock(lock, LOCK_SH) != 0)
-        return fail_errno(errno, "cannot lock %s/backup.lock", store);
+    AUTO_DESCRIPTOR lock = open(lock_path, O_RDONLY | O_CLOEXEC);
+    shore_status status =
+        lock >= 0 ? await_lock(lock, lock_path, timeout) : fail_errno(errno, "cannot open %s", lock_path);
+    if (status != SHORE_OK)
+        return status;
 
     FTS *walk = fts_open((char *[]){(char *)store, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     if (!walk)
         return fail_errno(errno, "cannot list %s", store);
-    shore_status status = copy_entries(walk, store, copy);
+    status = copy_entries(walk, store, copy);
     fts_close(walk);
     return status;
 }

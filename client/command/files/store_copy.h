@@ -10,7 +10,8 @@
 /* Fails if this configuration would have a copy share cells with its store. */
 shore_status store_copy_check(json_t *config);
 
-/* Makes the directory `copy`, with the catalogue's backup and all that it needs, but no catalogue. */
-shore_status store_copy(const char *store, const char *copy);
+/* Makes the directory `copy`, with the catalogue's backup and all that it needs, but no catalogue. It waits for
+ * up to `timeout` seconds while the backup is being renewed. */
+shore_status store_copy(const char *store, const char *copy, double timeout);
 
 #endif

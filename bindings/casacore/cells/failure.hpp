@@ -31,6 +31,11 @@ class Failure : public casacore::DataManError
     static constexpr const char *PREFIX = "SHORE: ";
 };
 
+// Buffered puts have failed. The text is libshore's, and says nothing of tables.
+struct Loss : Failure {
+    using Failure::Failure;
+};
+
 // For functions that fail with fail().
 inline void check(shore_status status)
 {

@@ -97,7 +97,7 @@ void Store::flush(unsigned known_losses, bool durable)
 
     collect_losses(durable ? R"({"ack":"durable"})" : nullptr);
     if (losses_ != known_losses)
-        throw Failure(last_status_, last_loss_);
+        throw Loss(last_status_, last_loss_);
 }
 
 void Store::drop_losses()

@@ -27,7 +27,7 @@ class Store
     // Counts the flushes that have reported a loss.
     unsigned losses();
 
-    // Commits the buffered puts of all tables. It throws if any were lost since losses() was `known_losses`.
+    // Commits the buffered puts of all tables. It throws a Loss if any were lost since losses() was `known_losses`.
     void flush(unsigned known_losses, bool durable);
 
     // For a caller that has a failure to report already. Other tables still learn of theirs.

@@ -243,6 +243,14 @@ void Session::end_exclusive()
         guard_.share(GUARD_WRITERS);
 }
 
+// A new epoch is the graver cause of a failure, since putting the slices again would not help.
+bool Session::has_lost_turn(const Json &turn)
+{
+    const Json attributes = object_.query()["attributes"];
+
+    return attributes[TABLE_TURN] != turn && attributes[TABLE_EPOCH] == epoch_;
+}
+
 // Processes in another directory of the object do not wait for the guard, but their turn makes this one fail.
 void Session::take_turn(const std::function<void()> &change)
 {
@@ -257,7 +265,7 @@ void Session::take_turn(const std::function<void()> &change)
         home_.store().flush(known_losses_, false);
     } catch (const Failure &failure) {
         object_.expect_nothing_of(TABLE_TURN);
-        if (!strstr(failure.what(), TABLE_TURN))
+        if (failure.status != SHORE_CHANGED || !has_lost_turn(turn))
             throw;
         throw Failure(SHORE_CHANGED, "another process has put slices of cells of " + home_.directory() +
                                          " at the same time, through another directory; put them again");
@@ -279,7 +287,7 @@ void Session::commit()
         bind_columns();
         forget_cells();
         end_change();
-        if (failure.status == SHORE_CHANGED && !strstr(failure.what(), "another process"))
+        if (failure.status == SHORE_CHANGED && dynamic_cast<const Loss *>(&failure))
             object_.throw_changed(failure.reason());
         throw;
     }

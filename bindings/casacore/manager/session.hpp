@@ -148,6 +148,7 @@ class Session : public std::enable_shared_from_this<Session>
     void bind_columns();
     void forget_cells();
     void take_epoch(const Json &epoch);
+    bool has_lost_turn(const Json &turn);
     bool has_stock_columns() const;
 
     void look_for_rows(Row row, Row rows);

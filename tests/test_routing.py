@@ -276,3 +276,15 @@ def test_inner_names_are_closed_to_clients(cluster):
     for doid in ("/fragment/x", "/transit/x"):
         with pytest.raises(shore.InvalidError, match="empty part"):
             store.put(doid, "A", ROWS, local=True)
+
+
+def test_locate_names_the_owner_from_any_daemon(cluster):
+    owner, other = cluster.handles_on(2)
+    owner.put("obs", "A", ROWS)
+    ids = {peer["url"]: peer["id"] for peer in owner.peers()}
+
+    for store in (owner, other):
+        found = store.locate("obs")
+        assert (found["node"], found["location"]) == (ids[cluster[0].url], cluster[0].url)
+    with pytest.raises(shore.NotFoundError):
+        other.locate("nothing")

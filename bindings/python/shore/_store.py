@@ -235,6 +235,10 @@ class Store:
         peers: list[Report] = self._manage(b"peers", options)["peers"]
         return peers
 
+    def locate(self, doid: str, **options: object) -> Report:
+        """Asks the daemons afresh which of them owns the object, and gives its id as "node", and its "location"."""
+        return self._manage(b"locate", options, reference(doid, None))
+
     def forget(self, peer: str, **options: object) -> None:
         """Takes a daemon that is gone for good off the list, by its id or URL. Its objects then count as deleted."""
         self._manage(b"forget", options | {"peer": peer})

@@ -94,6 +94,15 @@ def test_version_is_that_of_the_library(run_shore, prefix):
         (["get", "a", "b", "--rows", str(2**64)], "--rows"),
         (["put", "a", "b", "--ack", "buffered"], "committed or durable"),
         (["put", "a", "--attribute", "unit"], "KEY=VALUE"),
+        (["put", "a", "b", "-", "--values", "[1]"], "not both"),
+        (["put", "a", "b", "--values", "[1]", "--datatype", "real"], "not a datatype"),
+        (["get", "a", "b", "file", "--text"], "takes no FILE"),
+        (["cp", "a", "b", "--rows", "1"], "need a COLUMN"),
+        (["--json", "export", "a", "-"], "cannot both"),
+        (["gc", "--dry-run"], "need --tables"),
+        (["profile", "--largest", "1"], "for calibrate"),
+        (["--json", "workflow", "draw", "default"], "DOT"),
+        (["cluster", "up", "unmade", "--launcher", "pbs"], "local, slurm or mpirun"),
     ],
 )
 def test_bad_command_line_exits_with_2_and_names_the_cause(failure, arguments, cause):

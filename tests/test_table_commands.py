@@ -747,7 +747,6 @@ def test_gc_drops_nothing_in_doubt(refusal, table, store, here):
     shutil.rmtree("a")
     assert "--yes" in refusal("gc", "--tables", here, stdin=subprocess.DEVNULL)
     assert "cannot search typo" in refusal("gc", "--tables", "--yes", here, "typo")
-    assert "need --tables" in refusal("gc", "--dry-run")
     assert store.get(table, COLUMN).tolist() == [1, 2]
 
 

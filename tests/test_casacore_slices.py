@@ -1,11 +1,16 @@
 """Several processes put different slices of the same cells, however those are stored."""
 
+import itertools
+import json
+
 import numpy as np
 import pytest
 
+import shore
 from interpreter import together
 from making import STANDARD, array, counting, create_on, read, update
 from sides import assert_same_tables
+from workers import Child, wait_until
 
 pytest_plugins = ["casacore_fixtures"]
 pytestmark = pytest.mark.one_kind
@@ -90,3 +95,30 @@ def test_a_slice_is_void_if_another_process_gives_the_cell_another_shape(under_s
     table = under_shore.process().keep(read)
     assert np.array_equal(table.getcell("RAGGED", 1), counting(1, 5))
     assert np.array_equal(table.getcell("RAGGED", 2)[1:2], cell_of("RAGGED", 2, 1, 103))
+
+
+def keep_taking_turns(pointer):
+    """As processes in other directories do when they merge slices."""
+    with shore.open(pointer["url"]) as store:
+        for turn in itertools.count():
+            store.put(pointer["doid"], attributes={"_casacore_turn": str(turn)})
+
+
+@pytest.mark.embedded
+def test_a_writer_that_loses_its_turn_is_told_to_put_its_slices_again(under_shore):
+    under_shore.call(create_cells)
+    table = under_shore.process().keep(update)
+    rival = Child(keep_taking_turns, json.loads((under_shore.directory / "t/table.shore").read_text()))
+
+    def loses_its_turn():
+        try:
+            table.apply(put_lines, 1, ["RAGGED"])
+            table.flush()
+        except RuntimeError as error:
+            return "put them again" in str(error) or pytest.fail(str(error))
+        return False
+
+    try:
+        wait_until(loses_its_turn)
+    finally:
+        rival.kill()

@@ -151,8 +151,9 @@ static shore_status check_option(const struct cluster *cluster, json_t *option)
         return host->fail(SHORE_INVALID, "\"partition.key\" must be the name of a column");
     if (level && (!json_is_integer(level) || json_integer_value(level) < 0 || json_integer_value(level) > FINEST_LEVEL))
         return host->fail(SHORE_INVALID, "\"partition.level\" must be a whole number from 0 to %d", FINEST_LEVEL);
-    if ((count && !is_count(count, MOST_FRAGMENTS)) ||
-        (nodes && (json_array_size(nodes) == 0 || json_array_size(nodes) > MOST_FRAGMENTS)))
+    if (json_integer_value(count) > MOST_FRAGMENTS || json_array_size(nodes) > MOST_FRAGMENTS)
+        return host->fail(SHORE_TOO_LARGE, "an object has at most %d fragments", MOST_FRAGMENTS);
+    if ((count && !is_count(count, MOST_FRAGMENTS)) || (nodes && json_array_size(nodes) == 0))
         return host->fail(SHORE_INVALID, "\"partition.%s\" must give from 1 to %d fragments",
                           count ? "fragments" : "nodes", MOST_FRAGMENTS);
     return SHORE_OK;

@@ -174,7 +174,6 @@ shared_module(
 shared_module(
   'format_ms',
   'format/ms/ms.c',
-  include_directories: ['..', '../client'],
   dependencies: plugin_api,
   kwargs: plugin_settings,
 )
@@ -251,9 +250,7 @@ shared_module(
   p2p / 'transfers.c',
   p2p / 'transit.c',
   p2p / 'visit.c',
-  '../client/remote/locations.c',
-  include_directories: '..',
-  dependencies: [hashing, threads, shore],
+  dependencies: [hashing, threads, shore, location_cache],
   install_rpath: '$ORIGIN/../..',
   kwargs: plugin_settings,
 )

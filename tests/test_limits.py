@@ -154,7 +154,7 @@ IN_A_DAEMON = [
 IN_A_CLUSTER = [
     Limit(jobs.handed_over_parts, 60, 64, "another owner: .* 64 parts"),
     Limit(jobs.handed_over_bytes, 4046, 4096, "another owner: .* 4096 bytes"),
-    Limit(jobs.fragment_count, 4096, 2**40, "from 1 to 4096 fragments", InvalidError, cost=Caps(256, 10)),
+    Limit(jobs.fragment_count, 4096, 2**40, "at most 4096 fragments", cost=Caps(256, 10)),
     Limit(jobs.fragment_ranges, 2**20, 2**22, "more than 1048576 ranges", cost=Caps(1024, 30), late=True),
     Limit(jobs.chunk_count, 2**26, 2**27, r"more than 2\^26 chunks", cost=Caps(4096, 60)),
 ]

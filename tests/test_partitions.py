@@ -360,7 +360,6 @@ def test_what_cannot_be_done_is_refused_by_name(cluster, tmp_path):
         {"rows": 0},
         {"rows": 1, "key": "K"},
         {"key": ""},
-        {"rows": 1, "fragments": 5000},
         {"rows": 1, "nodes": ["x"]},
     ]
     refusals = [

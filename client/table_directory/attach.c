@@ -139,7 +139,7 @@ static shore_status attach_subtable(const struct place *parent, const char *name
     if (!directory || !path)
         return fail_memory();
     if (place.depth > MAX_DEPTH)
-        return fail(SHORE_TOO_LARGE, "the subtables of %s form a cycle", doid);
+        return fail(SHORE_TOO_LARGE, "the subtables of %s lie more than %d deep, or form a cycle", doid, MAX_DEPTH);
 
     /* An export's private snapshot has only what lies below the table. A subtable that was moved in is read live. */
     json_auto_t *live = json_object();

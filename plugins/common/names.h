@@ -18,7 +18,7 @@ static inline shore_status name_exists(const shore_task *task, const shore_name 
 /* Removes something that the stage itself has made, which needs no receipt and need not be durable. */
 static inline shore_status name_remove(const shore_task *task, const shore_name *name)
 {
-    return task->core->catalog->remove(task->core->catalog_instance, name, (shore_receipt){0}, false,
+    return task->core->catalog->remove(task->core->catalog_instance, name, NULL, NULL, (shore_receipt){0}, false,
                                        &(shore_outcome){0});
 }
 

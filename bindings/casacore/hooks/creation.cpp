@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <chrono>
 #include <filesystem>
+#include <thread>
 
 #include "../manager/locks.hpp"
 #include "../manager/twins.hpp"
@@ -20,15 +22,19 @@ namespace dropin
 namespace
 {
 
-// Creations in one directory take turns. Where it cannot be locked they go ahead, as in stock casacore.
+// Creations in one directory take turns. Where it cannot be locked, or another program keeps it so, they go ahead, as in
+// stock casacore.
 class Turn
 {
   public:
     explicit Turn(const std::string &table)
         : descriptor_(open(std::filesystem::path(table).parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))
     {
-        while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) {
-        }
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+
+        while (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+               std::chrono::steady_clock::now() < deadline)
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
     Turn(const Turn &) = delete;
     Turn &operator=(const Turn &) = delete;

@@ -13,8 +13,6 @@ shore_status catalog_examine(void *instance, char *detail, size_t size);
 shore_status catalog_pin(void *instance, uint64_t *pin);
 void catalog_unpin(void *instance, uint64_t pin);
 shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
-shore_status catalog_find_if(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
-                             shore_view *view);
 shore_status catalog_find_together(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,
                                    const char *const *columns, size_t count, shore_run run, shore_view *views);
 
@@ -51,10 +49,8 @@ shore_status catalog_move(void *instance, const shore_transfer *transfer, shore_
 shore_status catalog_snapshot(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome);
 
 /* remove.c */
-shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
-                            shore_outcome *outcome);
-shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, const char *revision,
-                               shore_receipt receipt, bool durable, shore_outcome *outcome);
+shore_status catalog_remove(void *instance, const shore_name *name, json_t *expect, const char *revision,
+                            shore_receipt receipt, bool durable, shore_outcome *outcome);
 
 /* remove_rows.c */
 shore_status catalog_remove_rows(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
@@ -151,15 +147,14 @@ shore_status catalog_restore(const shore_host *host, const char *directory, shor
     .unlock_maintenance = catalog_unlock_maintenance, .next_visit = catalog_next_visit,                               \
     .save_visit = catalog_save_visit, .window = catalog_window, .replace = catalog_replace, .expire = catalog_expire, \
     .garbage = catalog_garbage, .forget_garbage = catalog_forget_garbage, .untidy_writers = catalog_untidy_writers,   \
-    .forget_writers = catalog_forget_writers, .file_ranges = catalog_file_ranges, .find_if = catalog_find_if,         \
-    .remove_if = catalog_remove_if, .describe_written = catalog_describe_written,                                     \
-    .describe_revision = catalog_describe_revision, .remove_rows = catalog_remove_rows,                               \
-    .add_backend = catalog_add_backend, .list_backends = catalog_list_backends, .list_columns = catalog_list_columns, \
-    .assign_backend = catalog_assign_backend, .identity = catalog_identity, .examine = catalog_examine,               \
-    .list_recent = catalog_list_recent, .list_idle = catalog_list_idle, .remove_idle = catalog_remove_idle,           \
-    .occupancy = catalog_occupancy, .note_readings = catalog_note_readings, .list_residents = catalog_list_residents, \
-    .rehouse = catalog_rehouse, .drop_copies = catalog_drop_copies, .represent = catalog_represent,                   \
-    .read_records = catalog_read_records, .write_records = catalog_write_records,                                     \
+    .forget_writers = catalog_forget_writers, .file_ranges = catalog_file_ranges,                                     \
+    .describe_written = catalog_describe_written, .describe_revision = catalog_describe_revision,                     \
+    .remove_rows = catalog_remove_rows, .add_backend = catalog_add_backend, .list_backends = catalog_list_backends,   \
+    .list_columns = catalog_list_columns, .assign_backend = catalog_assign_backend, .identity = catalog_identity,     \
+    .examine = catalog_examine, .list_recent = catalog_list_recent, .list_idle = catalog_list_idle,                   \
+    .remove_idle = catalog_remove_idle, .occupancy = catalog_occupancy, .note_readings = catalog_note_readings,       \
+    .list_residents = catalog_list_residents, .rehouse = catalog_rehouse, .drop_copies = catalog_drop_copies,         \
+    .represent = catalog_represent, .read_records = catalog_read_records, .write_records = catalog_write_records,     \
     .find_attribute = catalog_find_attribute, .list_snapshots = catalog_list_snapshots, .recall = catalog_recall,     \
     .find_together = catalog_find_together, .find_attributes = catalog_find_attributes
 

@@ -21,13 +21,7 @@ void catalog_unpin(void *instance, uint64_t pin)
 
 shore_status catalog_find(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view)
 {
-    return catalog_find_if(instance, arena, name, NULL, run, view);
-}
-
-shore_status catalog_find_if(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
-                             shore_view *view)
-{
-    return catalog_find_together(instance, arena, name, expect, &name->column, 1, run, view);
+    return catalog_find_together(instance, arena, name, NULL, &name->column, 1, run, view);
 }
 
 shore_status catalog_find_together(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,

@@ -5,14 +5,8 @@
 #include "revision.h"
 #include "tree.h"
 
-shore_status catalog_remove(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
-                            shore_outcome *outcome)
-{
-    return catalog_remove_if(instance, name, NULL, NULL, receipt, durable, outcome);
-}
-
-shore_status catalog_remove_if(void *instance, const shore_name *name, json_t *expect, const char *revision,
-                               shore_receipt receipt, bool durable, shore_outcome *outcome)
+shore_status catalog_remove(void *instance, const shore_name *name, json_t *expect, const char *revision,
+                            shore_receipt receipt, bool durable, shore_outcome *outcome)
 {
     struct transaction transaction;
 

@@ -225,7 +225,7 @@ static shore_status approximate(const struct packer *packer, const shore_setting
 shore_status lossy_encode(void *instance, const shore_setting *setting, const shore_block *block, void *target,
                           size_t *size)
 {
-    ZSTD_PACKER packer;
+    AUTO_PACKER packer;
     uint8_t *form = target;
     size_t room = *size;
 
@@ -242,7 +242,7 @@ shore_status lossy_encode(void *instance, const shore_setting *setting, const sh
 
 shore_status lossy_decode(void *instance, const void *data, size_t size, const shore_block *block)
 {
-    ZSTD_PACKER packer;
+    AUTO_PACKER packer;
     struct tape tape = {&packer, (uint8_t *)data, size, .status = zstd_borrow(instance, &packer)};
     uint8_t form = UINT8_MAX;
     double tolerance = 0;

@@ -11,7 +11,7 @@ void zstd_close(void *instance);
 const shore_host *zstd_host(const void *instance);
 
 /* Gives a packer for one thread, which goes back at the end of the scope. */
-#define ZSTD_PACKER __attribute__((cleanup(zstd_return))) struct packer
+#define AUTO_PACKER __attribute__((cleanup(zstd_return))) struct packer
 shore_status zstd_borrow(void *instance, struct packer *packer);
 void zstd_return(struct packer *packer);
 

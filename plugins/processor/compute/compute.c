@@ -81,7 +81,7 @@ static shore_status compute_region(const struct computation *computation, const 
 {
     size_t count = shore_box_elements(region, 1 + cells->ndim);
     shore_status status = SHORE_OK;
-    SCOPED_EVALUATOR evaluator;
+    AUTO_EVALUATOR evaluator;
 
     if (!evaluator_begin(&evaluator, &computation->expression))
         return computation->host->fail(SHORE_NO_MEMORY, "out of memory");

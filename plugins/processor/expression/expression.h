@@ -91,7 +91,7 @@ struct evaluator {
     size_t spare_count;
 };
 
-#define SCOPED_EVALUATOR __attribute__((cleanup(evaluator_end))) struct evaluator
+#define AUTO_EVALUATOR __attribute__((cleanup(evaluator_end))) struct evaluator
 
 /* False if memory ran out. */
 bool evaluator_begin(struct evaluator *evaluator, const struct expression *expression);

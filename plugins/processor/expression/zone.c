@@ -41,7 +41,7 @@ static const char *make_period(struct zone *zone, const char *name, const struct
 static const char *make_intervals(struct zone *zone, const char *name, const struct node *const *arguments,
                                   size_t count)
 {
-    SCOPED_SET given = {calloc(count / 2 + 1, sizeof *given.intervals), count / 2};
+    AUTO_SET given = {calloc(count / 2 + 1, sizeof *given.intervals), count / 2};
 
     (void)name;
     if (!given.intervals)

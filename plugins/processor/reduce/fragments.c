@@ -28,7 +28,7 @@ struct parts {
     uint64_t *widths; /* of each, the numbers in a slot */
 };
 
-#define SCOPED_PARTS __attribute__((cleanup(parts_clear))) struct parts
+#define AUTO_PARTS __attribute__((cleanup(parts_clear))) struct parts
 
 static void parts_clear(struct parts *parts)
 {
@@ -115,8 +115,8 @@ static shore_status ask_fragments(const struct batch *batch, json_t *window, str
 static shore_status merge_sums(const struct batch *batch)
 {
     const struct reduction *reduction = batch->reading->reduction;
-    SCOPED_PARTS parts = {0};
-    SCOPED_TALLY tally;
+    AUTO_PARTS parts = {0};
+    AUTO_TALLY tally;
 
     shore_status status = tally_begin(&tally, reduction->fields, batch->slots) ? ask_fragments(batch, NULL, &parts)
                                                                                : fail_memory(reduction);
@@ -177,7 +177,7 @@ static shore_status try_windows(const struct batch *batch, double margin, bool *
     double quantile = reduction->statistics->quantile;
     double start = MAX(quantile - margin, 0);
     json_auto_t *window = json_pack("[f, f]", start, MIN(quantile + margin, 1));
-    SCOPED_PARTS parts = {0};
+    AUTO_PARTS parts = {0};
     size_t width = 1;
 
     shore_status status = window ? ask_fragments(batch, window, &parts) : fail_memory(reduction);
@@ -220,7 +220,7 @@ static shore_status merge_batches(const struct reading *reading, uint64_t slot_w
     shore_status status = SHORE_OK;
 
     for (size_t index = 0; status == SHORE_OK && index < batching.count; index++) {
-        SCOPED_BATCH batch;
+        AUTO_BATCH batch;
 
         status = batch_begin(&batching, index, &batch);
         if (status == SHORE_OK)

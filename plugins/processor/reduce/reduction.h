@@ -68,7 +68,7 @@ struct batch {
     number *results;
 };
 
-#define SCOPED_BATCH __attribute__((cleanup(batch_clear))) struct batch
+#define AUTO_BATCH __attribute__((cleanup(batch_clear))) struct batch
 
 /* How a reading is cut into batches. */
 struct batching {

@@ -132,7 +132,7 @@ static shore_status reduce_strips(void *context, size_t job)
     size_t all = sorting->batch->outer * sorting->strips;
     SHORE_AUTO_FREE double *series = malloc((sorting->strip_width * sorting->length + 1) * sizeof *series);
     SHORE_AUTO_FREE double *outputs = malloc(reduction->outputs * sizeof *outputs);
-    SCOPED_TALLY tally;
+    AUTO_TALLY tally;
 
     if (!tally_begin(&tally, reduction->fields, 1) || !series || !outputs)
         return fail_memory(reduction);
@@ -213,7 +213,7 @@ static shore_status reduce_batch(const struct batching *batching, size_t index, 
 {
     const struct reduction *reduction = batching->reading->reduction;
     const shore_core *core = reduction->core;
-    SCOPED_BATCH batch;
+    AUTO_BATCH batch;
     struct sorting sorting = {&batch};
 
     sorting.values = values;

@@ -133,7 +133,7 @@ static uint64_t choose_chunk_rows(const struct batch *batch)
 static shore_status reduce_batch(const struct batching *batching, size_t index, size_t slices)
 {
     const struct reduction *reduction = batching->reading->reduction;
-    SCOPED_BATCH batch;
+    AUTO_BATCH batch;
 
     shore_status status = batch_begin(batching, index, &batch);
     SHORE_AUTO_FREE struct tally *tallies = calloc(slices, sizeof *tallies);

@@ -56,7 +56,7 @@ struct tally {
     double *memory;
 };
 
-#define SCOPED_TALLY __attribute__((cleanup(tally_clear))) struct tally
+#define AUTO_TALLY __attribute__((cleanup(tally_clear))) struct tally
 
 /* Values, `rows` of `width` each, and a time for each row. */
 struct samples {

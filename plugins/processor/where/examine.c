@@ -174,7 +174,7 @@ shore_status examine_window(void *search, size_t index)
     struct search *own = search;
     struct window *window = &own->windows[index];
     AUTO_BITMAP *written = find_written(own, window->run);
-    SCOPED_VERDICT verdict = {0};
+    AUTO_VERDICT verdict = {0};
 
     shore_status status =
         written ? sift(own, window->run, own->expression.root, written, &verdict) : shore_out_of_memory(own->task);

@@ -55,7 +55,7 @@ struct verdict {
     roaring_bitmap_t *possible; /* with the sure ones */
 };
 
-#define SCOPED_VERDICT __attribute__((cleanup(verdict_clear))) struct verdict
+#define AUTO_VERDICT __attribute__((cleanup(verdict_clear))) struct verdict
 
 void verdict_clear(struct verdict *verdict);
 

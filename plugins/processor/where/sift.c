@@ -118,7 +118,7 @@ static shore_status sift_pair(struct search *search, shore_run window, const str
                               const roaring_bitmap_t *among, struct verdict *verdict)
 {
     bool both = node->logic == LOGIC_AND;
-    SCOPED_VERDICT second = {0};
+    AUTO_VERDICT second = {0};
 
     shore_status status = sift(search, window, node->arguments[0], among, verdict);
     if (status != SHORE_OK)

@@ -17,7 +17,7 @@ static shore_status check(void *instance, json_t *step, const shore_layout *layo
 static shore_status encode(void *instance, const shore_setting *setting, const shore_block *block, void *target,
                            size_t *size)
 {
-    ZSTD_PACKER packer;
+    AUTO_PACKER packer;
 
     shore_status status = zstd_borrow(instance, &packer);
     planes_adopt(&packer, setting->step);
@@ -26,7 +26,7 @@ static shore_status encode(void *instance, const shore_setting *setting, const s
 
 static shore_status decode(void *instance, const void *data, size_t size, const shore_block *block)
 {
-    ZSTD_PACKER packer;
+    AUTO_PACKER packer;
 
     shore_status status = zstd_borrow(instance, &packer);
     return status == SHORE_OK ? planes_decode(&packer, data, size, block) : status;

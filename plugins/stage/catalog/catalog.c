@@ -34,8 +34,8 @@ static shore_status find(shore_task *task, json_t *expect, shore_run run)
     shore_view *view = task->host->allocate(task->arena, sizeof *view);
     if (!view)
         return SHORE_NO_MEMORY;
-    shore_status status =
-        core->catalog->find_if(core->catalog_instance, task->arena, &task->request->name, expect, run, view);
+    shore_status status = core->catalog->find_together(core->catalog_instance, task->arena, &task->request->name,
+                                                       expect, &task->request->name.column, 1, run, view);
     if (status == SHORE_OK)
         task->view = view;
     return status;

@@ -206,9 +206,9 @@ static shore_status remove_named(void *instance, shore_task *task)
     (void)instance;
     shore_status status = scope_receipt(task, &receipt);
     if (status == SHORE_OK)
-        status = core->catalog->remove_if(core->catalog_instance, &task->request->name,
-                                          json_object_get(task->dictionary, "expect"), shore_text(task, "if_revision"),
-                                          receipt, task->request->durable, &outcome);
+        status = core->catalog->remove(core->catalog_instance, &task->request->name,
+                                       json_object_get(task->dictionary, "expect"), shore_text(task, "if_revision"),
+                                       receipt, task->request->durable, &outcome);
     return conclude(task, status, &outcome);
 }
 

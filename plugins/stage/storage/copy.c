@@ -60,7 +60,7 @@ static shore_status copy_viewed(shore_task *task, bool transforms)
 {
     const shore_request *request = task->request;
     SHORE_ROW_SET *chosen = NULL;
-    SCOPED_STEPS steps = {0};
+    AUTO_STEPS steps = {0};
     bool with_labels = false;
 
     shore_status status = steps_of_copy(task, false, &steps);
@@ -82,7 +82,7 @@ static shore_status copy_viewed(shore_task *task, bool transforms)
 shore_status storage_copy(void *instance, shore_task *task)
 {
     const shore_request *request = task->request;
-    SCOPED_STEPS given = {json_array(), json_array()};
+    AUTO_STEPS given = {json_array(), json_array()};
 
     (void)instance;
     shore_status status = given.transforming && given.storing

@@ -90,7 +90,7 @@ static shore_status copy_member(shore_task *task, const struct member *member)
 {
     bool describes = json_object_get(member->describers, member->column);
     const shore_source *result = NULL;
-    SCOPED_STEPS steps = {0};
+    AUTO_STEPS steps = {0};
 
     shore_status status = steps_of_copy(task, true, &steps);
     if (describes)

@@ -154,7 +154,7 @@ static shore_status ask_for_spread(shore_task *task, shore_steps *steps)
 shore_status storage_get(void *instance, shore_task *task)
 {
     json_t *fill = json_object_get(task->dictionary, "fill");
-    SCOPED_STEPS steps = {0};
+    AUTO_STEPS steps = {0};
     shore_element element;
 
     (void)instance;

@@ -62,7 +62,7 @@ static shore_status instruct_fragments(shore_task *task, const shore_writing *mo
 static shore_status put_cells(shore_task *task)
 {
     struct putting putting = {task};
-    SCOPED_STEPS steps = {0};
+    AUTO_STEPS steps = {0};
 
     shore_status status = steps_of_put(task, &steps);
     shore_writing model = {

@@ -129,7 +129,7 @@ static shore_status check_list(shore_task *task, const char *key, const char *co
     shore_view empty = {.column.layout = *layout};
     bool putting = strcmp(key, "on_put") == 0;
     shore_range cell[SHORE_MAX_DIMS];
-    SCOPED_STEPS steps = {0};
+    AUTO_STEPS steps = {0};
     const shore_source *source;
 
     shore_status status = add_option(task, key, column, SHORE_STEPS_STRICT, &steps);

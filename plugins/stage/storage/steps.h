@@ -5,7 +5,7 @@
 #include <shore/builtin/services.h>
 
 /* Starts zeroed. Its lists are NULL while it has no steps. */
-#define SCOPED_STEPS __attribute__((cleanup(steps_clear))) shore_steps
+#define AUTO_STEPS __attribute__((cleanup(steps_clear))) shore_steps
 
 void steps_clear(shore_steps *steps);
 

@@ -288,8 +288,25 @@ typedef struct {
     shore_status (*pin)(void *instance, uint64_t *pin);
     void (*unpin)(void *instance, uint64_t pin);
     shore_status (*find)(void *instance, shore_arena *arena, const shore_name *name, shore_run run, shore_view *view);
+    /* The same on a condition, with a view for each of several columns of the name's object. */
+    shore_status (*find_together)(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,
+                                  const char *const *columns, size_t count, shore_run run, shore_view *views);
     /* Adds the keys of a query's answer to `reply`. */
     shore_status (*describe)(void *instance, const shore_name *name, shore_omission omitted, json_t *reply);
+    /* As describe for a column, with the `ranges` that are written within the run in place of what it stores. */
+    shore_status (*describe_written)(void *instance, const shore_name *name, shore_run run, json_t *reply);
+    /* Adds `revision`, a text that changes with anything in the column, or in and below the object. */
+    shore_status (*describe_revision)(void *instance, const shore_name *name, json_t *reply);
+    /* Adds those of the listed attributes that a column has to an object. The list ends with NULL. */
+    shore_status (*find_attributes)(void *instance, int64_t column, const char *const *keys, json_t *attributes);
+    /* A column, or all in and below an object, with their names. */
+    shore_status (*list_columns)(void *instance, shore_arena *arena, const shore_name *name,
+                                 shore_named_column **columns, size_t *count);
+    /* A few public columns, the most recently written first. */
+    shore_status (*list_recent)(void *instance, shore_arena *arena, size_t most, shore_name **names, size_t *count);
+    /* The topmost objects that the prefix covers, in and below which nothing was written for so many seconds. */
+    shore_status (*list_idle)(void *instance, shore_arena *arena, const char *prefix, uint64_t seconds,
+                              const char ***doids, size_t *count);
 
     /* Following. */
 
@@ -314,9 +331,14 @@ typedef struct {
     shore_status (*put)(void *instance, const shore_put_record *put, shore_outcome *outcome);
     shore_status (*copy)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
     shore_status (*move)(void *instance, const shore_transfer *transfer, shore_outcome *outcome);
-    /* Removes a column, an object or, if the name has no doid, its snapshot. */
-    shore_status (*remove)(void *instance, const shore_name *name, shore_receipt receipt, bool durable,
-                           shore_outcome *outcome);
+    /* Removes a column, an object or, if the name has no doid, its snapshot. `revision` may be NULL. */
+    shore_status (*remove)(void *instance, const shore_name *name, json_t *expect, const char *revision,
+                           shore_receipt receipt, bool durable, shore_outcome *outcome);
+    /* Removes what list_idle has given; SHORE_CHANGED if it is no longer idle. */
+    shore_status (*remove_idle)(void *instance, const char *doid, uint64_t seconds);
+    shore_status (*remove_rows)(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
+    /* Makes a backend the one that a column's later puts go to. A column that is gone is no failure. */
+    shore_status (*assign_backend)(void *instance, int64_t column, const char *backend);
     /* Creates the name's snapshot from the present state of its object, or of all objects if it has no doid.
      * An inner object may be added to a snapshot that exists. */
     shore_status (*snapshot)(void *instance, const shore_name *name, shore_receipt receipt, shore_outcome *outcome);
@@ -392,33 +414,6 @@ typedef struct {
     shore_status (*file_ranges)(void *instance, shore_arena *arena, const shore_location *file, shore_locator **ranges,
                                 size_t *count);
 
-    /* Further ways to read and write. */
-
-    /* As find and remove, on a condition. `revision` may be NULL. */
-    shore_status (*find_if)(void *instance, shore_arena *arena, const shore_name *name, json_t *expect, shore_run run,
-                            shore_view *view);
-    shore_status (*remove_if)(void *instance, const shore_name *name, json_t *expect, const char *revision,
-                              shore_receipt receipt, bool durable, shore_outcome *outcome);
-    /* As describe for a column, with the `ranges` that are written within the run in place of what it stores. */
-    shore_status (*describe_written)(void *instance, const shore_name *name, shore_run run, json_t *reply);
-    /* Adds `revision`, a text that changes with anything in the column, or in and below the object. */
-    shore_status (*describe_revision)(void *instance, const shore_name *name, json_t *reply);
-    shore_status (*remove_rows)(void *instance, const shore_row_removal *removal, shore_outcome *outcome);
-
-    /* A column, or all in and below an object, with their names. */
-    shore_status (*list_columns)(void *instance, shore_arena *arena, const shore_name *name,
-                                 shore_named_column **columns, size_t *count);
-    /* Makes a backend the one that a column's later puts go to. A column that is gone is no failure. */
-    shore_status (*assign_backend)(void *instance, int64_t column, const char *backend);
-
-    /* A few public columns, the most recently written first. */
-    shore_status (*list_recent)(void *instance, shore_arena *arena, size_t most, shore_name **names, size_t *count);
-    /* The topmost objects that the prefix covers, in and below which nothing was written for so many seconds. */
-    shore_status (*list_idle)(void *instance, shore_arena *arena, const char *prefix, uint64_t seconds,
-                              const char ***doids, size_t *count);
-    /* SHORE_CHANGED if that is no longer so. */
-    shore_status (*remove_idle)(void *instance, const char *doid, uint64_t seconds);
-
     /* Tiers. The last three are for whoever holds the maintenance lock. */
 
     /* The first call for a backend may look at every extent. From then on, commits keep count. */
@@ -445,13 +440,7 @@ typedef struct {
     /* Sets the outcome if a change with this receipt was made. */
     shore_status (*recall)(void *instance, shore_receipt receipt, shore_outcome *outcome);
 
-    /* Processing. */
-
-    /* As find_if, with a view for each of several columns of the name's object. */
-    shore_status (*find_together)(void *instance, shore_arena *arena, const shore_name *name, json_t *expect,
-                                  const char *const *columns, size_t count, shore_run run, shore_view *views);
-    /* Adds those of the listed attributes that a column has to an object. The list ends with NULL. */
-    shore_status (*find_attributes)(void *instance, int64_t column, const char *const *keys, json_t *attributes);
+    /* Itself. */
 
     /* It is kept on a server, so that the store's directory need hold nothing. */
     bool remote;

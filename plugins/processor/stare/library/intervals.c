@@ -58,7 +58,7 @@ static int compare_starts(const void *one, const void *other)
 
 static const char *put_in_order(const shore_stare_set *given, shore_stare_set *ordered)
 {
-    SCOPED_SET sorted = {calloc(given->count + 1, sizeof *sorted.intervals), given->count};
+    AUTO_SET sorted = {calloc(given->count + 1, sizeof *sorted.intervals), given->count};
     const char *fault = NULL;
 
     if (!sorted.intervals)
@@ -104,7 +104,7 @@ static const char *intersect(const shore_stare_set *one, const shore_stare_set *
 
 static const char *subtract(const shore_stare_set *one, const shore_stare_set *other, shore_stare_set *result)
 {
-    SCOPED_SET gaps = {0};
+    AUTO_SET gaps = {0};
     const char *fault = NULL;
 
     for (size_t i = 0; !fault && i <= other->count; i++) {
@@ -121,8 +121,8 @@ static const char *subtract(const shore_stare_set *one, const shore_stare_set *o
 static const char *combine(operation *operate, const shore_stare_set *one, const shore_stare_set *other,
                            shore_stare_set *result)
 {
-    SCOPED_SET first = {0};
-    SCOPED_SET second = {0};
+    AUTO_SET first = {0};
+    AUTO_SET second = {0};
     shore_stare_set made = {0};
 
     const char *fault = put_in_order(one, &first);
@@ -151,7 +151,7 @@ const char *shore_stare_difference(const shore_stare_set *one, const shore_stare
 
 const char *shore_stare_contains(const shore_stare_set *set, const int64_t *indices, size_t count, bool *found)
 {
-    SCOPED_SET ordered = {0};
+    AUTO_SET ordered = {0};
     const char *fault = put_in_order(set, &ordered);
 
     for (size_t i = 0; !fault && i < count; i++)

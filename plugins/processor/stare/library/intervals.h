@@ -7,7 +7,7 @@
 /* The one fault that is not the caller's. */
 extern const char stare_no_memory[];
 
-#define SCOPED_SET __attribute__((cleanup(shore_stare_release))) shore_stare_set
+#define AUTO_SET __attribute__((cleanup(shore_stare_release))) shore_stare_set
 
 /* Adds an interval that starts no earlier than the last, to a set that began zeroed and has grown only so. */
 const char *intervals_append(shore_stare_set *set, shore_stare_interval interval);

@@ -2,7 +2,7 @@
 install_headers('shore_stare.h')
 
 stare_sources = files('cover.c', 'intervals.c', 'mesh.c', 'polygon.c', 'region.c', 'temporal.c')
-exports = meson.project_source_root() / 'client/libshore.map'
+exports = meson.current_source_dir() / 'exports.map'
 
 shared_library(
   'shore_stare',

@@ -8,6 +8,18 @@ has_dispatch = compiler.has_function(
   dependencies: xxhash,
 )
 
+wide_checksum = []
+if has_dispatch
+  wide_checksum = static_library(
+    'wide_checksum',
+    'extent/checksum_wide.c',
+    c_args: ['-mavx512f', '-O3'],
+    dependencies: [plugin_api, xxhash],
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_sanitize=none'],
+  )
+endif
+
 core_library = static_library(
   'core',
   'arena.c',
@@ -94,6 +106,7 @@ core_library = static_library(
     '-DHOME_FROM_PROGRAMS="@0@"'.format(libraries_from_programs / 'shore'),
   ],
   dependencies: [plugin_api, threads, xxhash],
+  link_with: wide_checksum,
   gnu_symbol_visibility: 'hidden',
 )
 core = declare_dependency(link_with: core_library, include_directories: '..', dependencies: [plugin_api, threads])

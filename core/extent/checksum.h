@@ -9,4 +9,7 @@
 
 uint64_t checksum_block(uint64_t identity, uint64_t block, const void *data, size_t size);
 
+/* For checksum.c, on a processor that has AVX-512. */
+uint64_t checksum_wide(const void *data, size_t size);
+
 #endif

@@ -289,3 +289,16 @@ def test_a_percentile_may_have_leading_zeros(store):
     store.put("o", "C", np.arange(1001.0))
     found = store.get("o", "C", process=[reduce(["p05", "p00", "p02.5", "p0.5"], 0)])
     np.testing.assert_allclose(found.ravel(), [50, 0, 25, 5])
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("threshold", [0.1, -0.1, 0.5, 0.7, -0.7, 0, 1e-60, -1e-60, 1e60, -1e60])
+def test_float32_is_compared_exactly_with_a_column_of_float64_thresholds(store, threshold):
+    nearest = np.float32(np.clip(threshold, -3e38, 3e38))
+    neighbours = [np.nextafter(nearest, np.float32(side)) for side in (-np.inf, np.inf)]
+    series = np.array([nearest, *neighbours, np.inf, -np.inf, np.nan, 0, -0.0], "float32")
+    store.put("o", "C", np.tile(series[:, None], (2, 40)))
+    store.put("o", "LIMIT", np.full((1, 40), threshold, "float64"))
+
+    found = store.get("o", "C", process=[reduce("count_above", 0, threshold={"column": "LIMIT"})])
+    assert set(found.flat) == {2 * np.sum(series.astype("float64") > threshold)}

@@ -121,6 +121,40 @@ INLINED void add_complete_rows(struct variant variant, const struct strip *strip
     add_rows(variant, strip, first, ROWS_AT_ONCE);
 }
 
+/* The greatest float32 that is not above a number. A float32 exceeds the one just if it exceeds the other. */
+INLINED float round_down(double number)
+{
+    union {
+        float value;
+        int32_t bits;
+    } nearest = {(float)number};
+
+    nearest.bits -= nearest.value > number ? (nearest.bits < 0 ? -1 : 1) : 0;
+    return nearest.value;
+}
+
+/* Counting needs no float64, so twice as many values fit in a vector. */
+INLINED void count_narrow_rows(const struct strip *given, size_t first)
+{
+    const struct strip strip = *given;
+    const float *values = (const float *)strip.values + first * strip.stride;
+
+#pragma GCC ivdep
+    for (size_t column = 0; column < strip.width; column++) {
+        float threshold = round_down(strip.fields[FIELD_THRESHOLD][column]);
+        int32_t present = 0;
+        int32_t above = 0;
+
+#pragma GCC unroll 8
+        for (size_t row = 0; row < ROWS_AT_ONCE; row++) {
+            present += !isnan(values[row * strip.stride + column]);
+            above += values[row * strip.stride + column] > threshold;
+        }
+        strip.fields[FIELD_COUNT][column] += present;
+        strip.fields[FIELD_ABOVE][column] += above;
+    }
+}
+
 /* A column that has no values yet takes a finite one as its shift. */
 INLINED void choose_shifts(struct variant variant, const struct strip *strip)
 {
@@ -147,6 +181,8 @@ INLINED void add_strip_as(struct variant variant, const struct strip *strip)
     for (; row + ROWS_AT_ONCE <= strip->rows; row += ROWS_AT_ONCE) {
         if (variant.kept == FIELDS_OF_TREND && !variant.in_lanes && rows_are_complete(variant, strip, row))
             add_complete_rows(variant, strip, row);
+        else if (variant.kept == FIELDS_OF_ABOVE && !variant.wide)
+            count_narrow_rows(strip, row);
         else
             add_rows(variant, strip, row, ROWS_AT_ONCE);
     }
@@ -286,12 +322,12 @@ void tally_add(const struct tally *tally, size_t first, const struct samples *sa
 
 struct sums tally_get(const struct tally *tally, size_t slot)
 {
-    struct sums sums = sums_of_nothing();
+    const struct sums nothing = sums_of_nothing();
+    struct sums sums;
 
-    for (int field = 0; field < FIELDS; field++) {
-        if (tally->fields[field])
-            sums.of[field] = tally->fields[field][slot];
-    }
+#pragma GCC unroll 16
+    for (int field = 0; field < FIELDS; field++)
+        sums.of[field] = tally->fields[field] ? tally->fields[field][slot] : nothing.of[field];
     return sums;
 }
 

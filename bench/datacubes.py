@@ -12,7 +12,7 @@ import netCDF4
 import numpy as np
 
 import shore
-from timing import Figures, Timer, working_memory
+from timing import Figures, Timer, cache, working_memory
 
 YEAR = 365
 YEARS = 8
@@ -154,6 +154,7 @@ def datacube(directory: Path, shrink: int, timed: Timer, name: str) -> Figures:
     if not directory.exists():
         directory.mkdir()
         make_cubes(directory, max(LATITUDES // shrink, 1))
+    cache(directory)
     yield "shore", "MiB", working_memory(partial(by_shore, directory, name))
 
     seconds, expected = timed(partial(by_numpy, directory, name))

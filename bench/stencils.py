@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import shore
-from timing import Figures, Timer, working_memory
+from timing import Figures, Timer, cache, working_memory
 
 CUBE = (512, 1024, 1024)
 THREADS = min(len(os.sched_getaffinity(0)), 4)
@@ -41,6 +41,7 @@ def stencil(directory: Path, shrink: int, timed: Timer, points: str) -> Figures:
     if not directory.exists():
         directory.mkdir()
         prepare(directory, shape)
+    cache(directory)
     library = ctypes.CDLL(str(directory / "by_hand.so"))
     library.by_hand.restype = ctypes.c_bool
     found, expected = np.ones(shape, "float32"), np.zeros(shape, "float32")

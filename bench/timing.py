@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,15 @@ def warm(directory: Path, size: int) -> None:
     with tempfile.TemporaryFile(dir=directory) as scratch:
         for _ in range(0, size, len(block)):
             scratch.write(block)
+
+
+def cache(directory: Path) -> None:
+    """Reads all its files in order. Pages that were evicted would otherwise come back as each contender's own reads
+    bring them, singly or in large folios, which are a fifth quicker to read."""
+    for path in directory.rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
+                shutil.copyfileobj(file, nowhere)
 
 
 def working_memory(call: Callable[[], Any]) -> float:

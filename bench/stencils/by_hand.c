@@ -157,6 +157,8 @@ bool by_hand(const struct job *job)
     pthread_t threads[MOST_THREADS];
     int64_t started = 0;
 
+    if (job->length <= VECTOR)
+        return false;
     for (; started < MIN(job->threads, MOST_THREADS); started++) {
         shares[started] =
             (struct share){job, job->planes * started / job->threads, job->planes * (started + 1) / job->threads};

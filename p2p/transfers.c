@@ -201,14 +201,15 @@ shore_status transfers_route(struct visit *visit)
     shore_task *task = visit->task;
     bool drafted = visit_is_draft(visit);
     SHORE_AUTO_FREE char *to_unit = NULL;
-    struct transfer transfer = {visit, same_text(shore_text(task, "operation"), "move"), shore_text(task, "column")};
+    struct transfer transfer = {visit, same_text(shore_text(task, "operation"), "move"), shore_text(task, "column"),
+                                shore_text(task, "to_doid")};
 
     shore_status status =
         drafted ? SHORE_OK : visit_find_source(visit, changes_source_unit(&transfer) ? INTENT_CHANGE : INTENT_READ);
     if (status != SHORE_OK || task->concluded)
         return status;
     status = read_node(&transfer);
-    transfer.to = shore_text(task, "to_doid");
+    transfer.to = shore_text(task, "to_doid"); /* which may have become a fragment's */
     if (status == SHORE_OK)
         status = visit_read_unit(visit, transfer.to, &to_unit);
     if (status != SHORE_OK || !to_unit || !visit->doid)

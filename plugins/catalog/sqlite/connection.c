@@ -29,6 +29,7 @@ static void destroy(struct connection *connection)
     for (size_t i = 0; i < connection->statement_count; i++)
         sqlite3_finalize(connection->statements[i].statement);
     sqlite3_close(connection->database);
+    free(connection->frames);
     free(connection);
 }
 
@@ -149,8 +150,10 @@ static int checkpoint_when_long(void *context, sqlite3 *database, const char *na
 static shore_status connect(struct catalog *catalog, struct connection **out)
 {
     struct connection *connection = calloc(1, sizeof *connection);
-    if (!connection)
+    if (!connection || !(connection->frames = malloc(sizeof *connection->frames))) {
+        free(connection);
         return catalog->host->fail(SHORE_NO_MEMORY, "out of memory");
+    }
     connection->host = catalog->host;
     connection->patience = shore_seconds(catalog->host->deadline());
 

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include "catalog.h"
+#include "frames.h"
 
 /* Well above the number of statements in the source. */
 enum {
@@ -22,6 +23,7 @@ struct connection {
         const char *sql;
         sqlite3_stmt *statement;
     } statements[CONNECTION_STATEMENTS];
+    struct frames *frames;
 };
 
 /* Opens the instance's locks too, so that a fork finds them. Whatever the result, the caller calls connections_close.

@@ -225,12 +225,11 @@ void extents_insert(struct transaction *transaction, struct column *column, cons
     }
 }
 
-/* A trigger makes the garbage. With OR FAIL, SQLite keeps no journal for undoing this one statement; a failure undoes
- * the whole transaction. */
+/* A trigger makes the garbage. */
 void extents_add_placed_rows(struct transaction *transaction, int64_t extent, int64_t rows)
 {
     if (rows != 0)
-        sql_run(transaction, "UPDATE OR FAIL extents SET placed_rows = placed_rows + ?2 WHERE id = ?1",
+        sql_run(transaction, "UPDATE extents SET placed_rows = placed_rows + ?2 WHERE id = ?1",
                 VALUES(INTEGER(extent), INTEGER(rows)));
 }
 
@@ -262,6 +261,7 @@ static void count_placements(struct transaction *transaction, int64_t column, in
 
 void extents_share(struct transaction *transaction, int64_t from, int64_t to)
 {
+    /* OR FAIL spares a journal, as in the schema. */
     sql_run(transaction,
             "INSERT OR FAIL INTO placements SELECT ?2, level, row, sequence, extent, rows, skip FROM placements"
             " WHERE column = ?1 AND sequence < ?2",

@@ -4,23 +4,12 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "pages.h"
-
 enum {
-    HEADER_BYTES = 24,
     DATABASE_SIZE_AT = 4,
-    DATABASE_SIZE_BYTES = 4,
-    FRAME_BYTES = HEADER_BYTES + PAGE_BYTES,
-    MOST_FRAMES = 12
+    DATABASE_SIZE_BYTES = 4
 };
 
-struct gathering {
-    sqlite3_int64 offset;
-    int size;
-    char bytes[MOST_FRAMES * FRAME_BYTES];
-};
-
-static _Thread_local struct gathering *gathering;
+static _Thread_local struct frames *gathering;
 
 /* A transaction that has outgrown the cache has written frames already, which its commit goes back to. */
 static bool has_spilled(sqlite3 *database)
@@ -32,24 +21,22 @@ static bool has_spilled(sqlite3 *database)
 }
 
 /* What a failure leaves behind is dropped: the log is no longer this connection's to write. */
-int frames_commit(sqlite3_stmt *statement)
+int frames_commit(struct frames *frames, sqlite3_stmt *statement)
 {
-    struct gathering frames;
-
-    frames.size = 0;
-    gathering = has_spilled(sqlite3_db_handle(statement)) ? NULL : &frames;
+    frames->size = 0;
+    gathering = has_spilled(sqlite3_db_handle(statement)) ? NULL : frames;
     int code = sqlite3_step(statement);
     gathering = NULL;
-    return code == SQLITE_DONE && frames.size > 0 ? SQLITE_INTERNAL : code;
+    return code == SQLITE_DONE && frames->size > 0 ? SQLITE_INTERNAL : code;
 }
 
-static bool continues(const struct gathering *frames, int size, sqlite3_int64 offset)
+static bool continues(const struct frames *frames, int size, sqlite3_int64 offset)
 {
-    return size == (frames->size % FRAME_BYTES == 0 ? HEADER_BYTES : PAGE_BYTES) &&
+    return size == (frames->size % FRAME_BYTES == 0 ? FRAME_HEADER_BYTES : PAGE_BYTES) &&
            (frames->size == 0 || offset == frames->offset + frames->size);
 }
 
-static bool ends_with_commit(const struct gathering *frames)
+static bool ends_with_commit(const struct frames *frames)
 {
     static const char none[DATABASE_SIZE_BYTES];
 
@@ -57,7 +44,7 @@ static bool ends_with_commit(const struct gathering *frames)
            memcmp(frames->bytes + frames->size - FRAME_BYTES + DATABASE_SIZE_AT, none, sizeof none) != 0;
 }
 
-static int flush(struct gathering *frames, frames_writer *write, sqlite3_file *log)
+static int flush(struct frames *frames, frames_writer *write, sqlite3_file *log)
 {
     int size = frames->size;
 
@@ -67,7 +54,7 @@ static int flush(struct gathering *frames, frames_writer *write, sqlite3_file *l
 
 int frames_write(frames_writer *write, sqlite3_file *log, const void *data, int size, sqlite3_int64 offset)
 {
-    struct gathering *frames = gathering;
+    struct frames *frames = gathering;
 
     if (!frames || !continues(frames, size, offset)) {
         int code = frames ? flush(frames, write, log) : SQLITE_OK;

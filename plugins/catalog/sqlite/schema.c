@@ -63,8 +63,9 @@ static const char schema[] =
     " DELETE FROM extents WHERE id = new.copy;"
     " DELETE FROM readings WHERE extent = new.id;"
     "END;"
+    /* With OR FAIL, SQLite keeps no journal for undoing one statement; a failure undoes the whole transaction. */
     "CREATE TRIGGER gone AFTER DELETE ON extents BEGIN"
-    " INSERT INTO garbage SELECT old.writer, old.file, old.offset, old.id, old.span, old.backend, sequence + 1"
+    " INSERT OR FAIL INTO garbage SELECT old.writer, old.file, old.offset, old.id, old.span, old.backend, sequence + 1"
     "  FROM state;"
     " UPDATE backends SET held = held - old.size, copied = copied - old.size * (old.original NOTNULL)"
     "  WHERE name = old.backend AND held NOTNULL;"

@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 
-#include "frames.h"
 #include "working_copy.h"
 
 void transaction_fail(struct transaction *transaction, shore_status status, const char *format, ...)
@@ -187,7 +186,7 @@ static void commit(struct transaction *transaction)
 
     bool appended = transaction->writing && transaction->catalog->journal && working_copy_append(transaction);
     sqlite3_stmt *ending = sql_start(transaction, "COMMIT", NULL);
-    int code = transaction_ok(transaction) ? frames_commit(ending) : SQLITE_DONE;
+    int code = transaction_ok(transaction) ? frames_commit(connection->frames, ending) : SQLITE_DONE;
     transaction_check(transaction, code == SQLITE_DONE ? SQLITE_OK : code);
     if (appended && !transaction_ok(transaction))
         transaction->status = SHORE_IO; /* the next owner may find the change made */

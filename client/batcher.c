@@ -51,7 +51,7 @@ struct batcher {
     bool given_up; /* a batch timed out while it was stopping, so the rest are not tried */
 
     struct streams outputs;
-    uint64_t newcomers;  /* that have found it full */
+    uint64_t newcomers;  /* in a row that have found it full */
     struct batches open; /* oldest first */
     struct batches queue;
     struct batches spares;
@@ -204,8 +204,10 @@ void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cel
     struct stream *stream = streams_find(&batcher->outputs, at);
     if (!stream && batcher->outputs.count >= MOST_STREAMS && batcher->newcomers++ % NEWCOMERS_PER_SWEEP == 0)
         streams_visit(&batcher->outputs, is_idle, NULL);
-    if (!stream && batcher->running && batcher->outputs.count < MOST_STREAMS)
+    if (!stream && batcher->running && batcher->outputs.count < MOST_STREAMS) {
         stream = streams_add(&batcher->outputs, at, sizeof(struct output));
+        batcher->newcomers = 0;
+    }
     if (!stream)
         return;
 

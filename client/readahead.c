@@ -78,7 +78,7 @@ static bool evict_if_unused(struct stream *stream, void *context)
     return true;
 }
 
-/* Evicts the inputs that have not needed rows while all the others, several times over, might have. */
+/* Evicts the inputs that have not been used while all the others, several times over, might have needed rows. */
 static void evict_unused(struct readahead *readahead, uint64_t patience)
 {
     readahead->evicted_at = readahead->clock;
@@ -182,6 +182,7 @@ bool readahead_serve(struct readahead *readahead, const shore_ref *at, shore_cel
         return false;
 
     input->following = at->row + at->rows;
+    input->last_use = readahead->clock;
     return readahead_window_copy(input->current, &input->stream, at, cells);
 }
 
@@ -189,8 +190,9 @@ static struct input *add_input(struct readahead *readahead, const shore_ref *at)
 {
     struct input *input = NULL;
 
-    if (readahead->inputs.count >= MOST_STREAMS)
-        evict_unused(readahead, MOST_STREAMS / 2);
+    /* Those that are there stay while they are in use, or a reader of more columns would find none of them again. */
+    if (readahead->inputs.count >= MOST_STREAMS && ++readahead->clock - readahead->evicted_at >= MOST_STREAMS)
+        evict_unused(readahead, GROWTH * readahead->inputs.count);
     if (readahead->inputs.count < MOST_STREAMS)
         input = (struct input *)streams_add(&readahead->inputs, at, sizeof *input);
     if (input) {

@@ -34,6 +34,7 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
 
     job->reply = json_object();
     *task = (shore_task){
+        .size = offsetof(shore_task, core),
         .host = &engine->store.site.host,
         .core = &engine->store.core,
         .arena = &arena,

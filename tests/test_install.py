@@ -98,7 +98,9 @@ def test_each_plugin_header_is_installed_and_compiles_alone(prefix, tmp_path, he
     flags = output_of("pkg-config", "--cflags", "shore-plugin", PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
 
     assert (prefix / "include/shore" / header).is_file()
-    output_of("cc", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", *shlex.split(flags), tmp_path / "plugin.c")
+    for compiler in ("cc", "c++") if "stencil" not in header else ("cc",):
+        warnings = ["-Wall", "-Wextra", "-Werror", "-Wno-missing-field-initializers"]
+        output_of(compiler, *warnings, "-fsyntax-only", *shlex.split(flags), tmp_path / "plugin.c")
 
 
 def test_the_systemd_units_command_starts_a_daemon(prefix, daemon, tmp_path_factory):

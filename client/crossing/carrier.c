@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/placement.h>
+
 #include "../join.h"
 #include "../library.h"
 #include "core/cells.h"

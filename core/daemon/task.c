@@ -64,7 +64,7 @@ static shore_status prepare(struct exchange *exchange)
 {
     shore_client *client = &exchange->client;
 
-    *client = (shore_client){sizeof *client,
+    *client = (shore_client){offsetof(shore_client, join),
                              .join = transfer_join,
                              .go_ahead = go_ahead,
                              .reply = reply_early,

@@ -2,6 +2,7 @@
 #ifndef SHORE_COMMAND_ARRAY_VALUES_H
 #define SHORE_COMMAND_ARRAY_VALUES_H
 
+#include <shore/builtin/placement.h>
 #include <shore/extent.h>
 #include <shore/format.h>
 

@@ -44,6 +44,7 @@ typedef struct {
     uint64_t rows;
     const shore_mapping *mappings;
     size_t count;
+    const void *reserved[2];
 } shore_mapped_column;
 
 typedef shore_status shore_file_visitor(void *context, uint64_t writer, uint64_t file);

@@ -11,7 +11,7 @@ struct shore_view;
 
 typedef struct shore_client shore_client;
 struct shore_client {
-    size_t size;
+    size_t size; /* of the fields that are not private */
     const char *name;
     json_t *rights; /* "read" and "write", lists of doid prefixes; "admin", "control" and "peer", bools */
 

@@ -28,6 +28,13 @@
 #define SHORE_KIB(count) ((uint64_t)(count) << 10)
 #define SHORE_MIB(count) ((uint64_t)(count) << 20)
 
+/* C++ has no such qualifier, and must leave those fields alone. */
+#ifdef __cplusplus
+#define SHORE_ATOMIC
+#else
+#define SHORE_ATOMIC _Atomic
+#endif
+
 /* Declares a pointer that is freed when it goes out of scope. */
 #define SHORE_AUTO_FREE __attribute__((cleanup(shore_free_pointee)))
 
@@ -164,6 +171,8 @@ typedef struct {
      * stays valid until close. A failure to accept it names the key; the core adds the file. */
     shore_status (*open)(const shore_host *host, json_t *config, void **instance);
     void (*close)(void *instance);
+
+    void *reserved[4]; /* NULL. This struct starts every descriptor, and so cannot grow */
 } shore_plugin;
 
 /* The first fields of a descriptor: `.plugin = {SHORE_PLUGIN(backend, "native"), .open = ...}`. */

@@ -74,8 +74,8 @@ typedef struct shore_processor {
     shore_status (*derive)(void *instance, shore_task *task, json_t *step, const shore_source *input,
                            const shore_source **output);
 
-    /* Answering, which only processors that ship do. Both add to the reply's `bytes_read`, and the caller has pinned
-     * the catalogue. */
+    /* Answering, which only processors that ship do: others leave these NULL. Both add to the reply's `bytes_read`, and
+     * the caller has pinned the catalogue. */
 
     /* Chooses the rows of a run, which may be SHORE_ALL_ROWS, that meet the task's `where`. If the name has a column,
      * `view` becomes one of that column in the state from which they were chosen. The caller closes the set. */

@@ -12,6 +12,7 @@
 /* Only the core makes or copies one. */
 typedef struct shore_task shore_task;
 struct shore_task {
+    size_t size; /* of the fields that are not private, which only grow at their end */
     const shore_host *host;
     shore_arena *arena;
 
@@ -50,11 +51,11 @@ struct shore_task {
     bool inner;     /* from the router: the task may name inner doids */
     bool concluded; /* the router has done it, so no more stages run */
 
-    json_t *steps;                /* that its workflow has for the operation; or NULL */
-    const char *object;           /* from the router: the partitioned object, if the task's doid is now a fragment's */
-    bool runs_on_get;             /* operands pass through their columns' steps, as the input does */
-    _Atomic uint64_t bytes_read;  /* by the sources that the core has opened for it, here and at peers */
-    _Atomic uint64_t bytes_moved; /* of cells that daemons have sent each other for those */
+    json_t *steps;      /* that its workflow has for the operation; or NULL */
+    const char *object; /* from the router: the partitioned object, if the task's doid is now a fragment's */
+    bool runs_on_get;   /* operands pass through their columns' steps, as the input does */
+    SHORE_ATOMIC uint64_t bytes_read;  /* by the sources that the core has opened for it, here and at peers */
+    SHORE_ATOMIC uint64_t bytes_moved; /* of cells that daemons have sent each other for those */
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each
@@ -65,6 +66,7 @@ typedef struct {
     const char *needs;     /* separated by spaces, or NULL */
     const char *gives;     /* or NULL */
     shore_status (*run)(void *instance, shore_task *task);
+    void *reserved[2]; /* NULL */
 } shore_role;
 
 typedef struct {

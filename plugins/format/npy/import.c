@@ -5,8 +5,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include <shore/builtin/json.h>
-
 #include "../../common/read_fully.h"
 #include "dtype.h"
 #include "literal.h"
@@ -90,7 +88,7 @@ static shore_status parse_header(struct reader *reader, json_t *header)
 
     reader->dataset.type = dtype_parse(descr);
     if (!reader->dataset.type) {
-        SHORE_AUTO_FREE char *text = shore_json_text(descr, JSON_ENCODE_ANY);
+        SHORE_AUTO_FREE char *text = json_dumps(descr, JSON_ENCODE_ANY);
         return reader->host->fail(SHORE_UNSUPPORTED, "its dtype %s is malformed or holds pickled Python objects",
                                   text ? text : "");
     }

@@ -13,6 +13,7 @@
 
 #include <shore/backend.h>
 #include <shore/builtin/json.h>
+#include <shore/builtin/placement.h>
 
 /* 16 random hexadecimal digits. */
 typedef struct {

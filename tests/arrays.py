@@ -1,5 +1,6 @@
 """Makes the arrays that tests store, and compares them exactly."""
 
+import hashlib
 import math
 
 import numpy as np
@@ -28,6 +29,14 @@ def sample(shape, datatype="int32", seed=0):
     else:
         elements = [generator.bytes(length) if length else b"" for length in generator.integers(20, size=count)]
     return np.array(elements, object).reshape(shape)
+
+
+def digest_of_texts(cells):
+    """Of strings or bytes, with their shape."""
+    digest = hashlib.sha256(repr(cells.shape).encode())
+    for element in cells.flat:
+        digest.update(b"%d " % len(element) + (element.encode() if isinstance(element, str) else element))
+    return digest.hexdigest()
 
 
 def assert_same(actual, expected):

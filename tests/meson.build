@@ -25,6 +25,9 @@ foreach plugin : ['backend_ledger', 'data_network_spool', 'faults', 'fuse', 'mes
   shared_module(plugin, 'plugins' / plugin + '.c', dependencies: plugin_api, build_by_default: false)
 endforeach
 
+executable('frozen_client', 'frozen/client.c', dependencies: shore, build_by_default: false)
+shared_module('processor_same', 'frozen/processor_same.c', dependencies: plugin_api, build_by_default: false)
+
 shared_module('race_gaps', 'plugins/race_gaps.c', dependencies: jansson, override_options: ['b_sanitize=none'])
 
 # It knows only casacore, which is not under test, so it is built as quickly as can be.

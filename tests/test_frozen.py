@@ -11,12 +11,19 @@ import numpy as np
 import pytest
 
 import shore
-from arrays import MIB, assert_same, sample
+from arrays import MIB, assert_same, digest_of_texts, sample
 from stores import configure
 from workers import DEADLINE_SECONDS
 
 ARCHIVES = sorted(Path(__file__).with_name("frozen").glob("*.tar.xz"))
-PLUGINS = ["backend_files", "processor_clip", "stage_audit", "data_network_spool"]
+PLUGINS = [
+    "backend_files",
+    "processor_clip",
+    "stage_audit",
+    "data_network_spool",
+    "processor_same",
+    "message_network_alias",
+]
 
 pytest_plugins = ["casacore_fixtures"]
 
@@ -44,7 +51,7 @@ def assert_holds_all(release, part, store):
             continue
         cells = store.get(entry["doid"], entry["column"], **entry["options"])
         if "texts" in entry:
-            assert [list(map(repr, row)) for row in cells] == entry["texts"]
+            assert digest_of_texts(cells) == entry["texts"]
         elif entry["tolerance"]:
             np.testing.assert_allclose(
                 cells, np.load(release / f"expected/{number}.npy"), atol=entry["tolerance"], rtol=0
@@ -73,11 +80,21 @@ def test_a_store_opens_whole(release, prefix, backend_settings, catalogue):
         assert store.profile()["backends"]
         assert_whole_and_usable(release, "local", store)
         described = store.query("described", "A")
+        for condition in ("KEY == 3", "TIME >= 19990"):  # Without its index or statistics, all would be read.
+            assert store.query("searched", where=condition)["bytes_read"] < 20_000 * 8
 
     attributes = described["attributes"]
     assert (described["dimensions"], attributes["list"]) == (["time", "x"], [1, "two"])
     assert_same(np.asarray(attributes["_FillValue"]), np.float32("nan"))
     assert_same(np.asarray(attributes["big"]), np.uint64(2**64 - 1))
+
+
+def test_a_store_with_tiers_opens_as_a_crash_left_it(release):
+    assert (release / "tiered/catalog.db-wal").stat().st_size > 0
+
+    with shore.open(release / "tiered") as store:
+        assert store.profile()["tiers"][0]["copied_bytes"] > 0
+        assert_whole_and_usable(release, "tiered", store)
 
 
 def test_an_import_is_exported_as_it_came(release, prefix):
@@ -93,6 +110,7 @@ def test_a_casacore_table_opens_from_its_directory_and_from_its_object(release, 
         for name in ("table", "attached"):
             table = tables.table(name, ack=False)
             print(table.getcol("NAME"), table.getcell("FIXED", 3).imag.sum(), table.getcell("RAGGED", 2),
+                  table.getcell("RAGGED", 1).sum(),
                   table.iscelldefined("RAGGED", 3), table.getkeyword("TELESCOPE"),
                   tables.table(table.getkeyword("SUB"), ack=False).getcol("NAME"))
     """
@@ -102,7 +120,7 @@ def test_a_casacore_table_opens_from_its_directory_and_from_its_object(release, 
     run(*command, "attach", json.loads((release / "table/table.shore").read_text())["doid"], release / "attached")
 
     lines = run(*command, "run", "--", sys.executable, "-c", script, cwd=release).splitlines()
-    assert lines == ["['a', 'b', 'c', 'd'] 123.0 [0. 1. 2.] False VLA ['inner']"] * 2
+    assert lines == ["['a', 'b', 'c', 'd'] 123.0 [0. 1. 2.] 10000.0 False VLA ['inner']"] * 2
 
 
 def test_a_cluster_starts_with_its_objects(release, prefix):
@@ -111,6 +129,8 @@ def test_a_cluster_starts_with_its_objects(release, prefix):
     try:
         url = json.loads((cluster / "roster.json").read_text())["urls"][0]
         with shore.open(url, key=str(cluster / "admin"), server_key=str(cluster / "key.pub")) as store:
+            for name in ("number", "float", "text", "trixel"):  # It is refused if a key now belongs elsewhere.
+                store.put(f"by {name}", "KEY", store.get(f"by {name}", "KEY"), 0)
             assert_whole_and_usable(release, "cluster", store)
     finally:
         run(prefix / "bin/shore", "cluster", "down", cluster)
@@ -138,10 +158,12 @@ def test_a_catalogue_and_cells_on_servers_open_whole(
 def test_a_program_and_plugins_run_when_built_with_headers(release, prefix, daemon, monkeypatch, headers):
     """The first shows that the ABI is kept, and the second the API."""
     sources, include = release / "sources", (release if headers == "its own" else prefix) / "include"
+    inner = prefix / "lib/shore/plugins/message_network_zeromq.so"
     (release / "spool").mkdir()
     for name in PLUGINS:
-        flags = ["-shared", "-fPIC", f"-I{include}", f'-DSPOOL="{release}/spool"']
+        flags = ["-shared", "-fPIC", f"-I{include}", f'-DSPOOL="{release}/spool"', f'-DINNER="{inner}"']
         run("cc", *flags, f"{name}.c", "-ljansson", "-o", f"{name}.so", cwd=sources)
+    run("cc", "-D_GNU_SOURCE", *flags, *sources.glob("format/npy/*.c"), "-ljansson", "-o", sources / "format_npy.so")
     run("cc", f"-I{include}", "client.c", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lshore", cwd=sources)
 
     (release / "workflows").mkdir()
@@ -151,8 +173,9 @@ def test_a_program_and_plugins_run_when_built_with_headers(release, prefix, daem
         **paths,
         backends={"mine": {"plugin": "files"}},
         stages={"audit": {"file": "audit.log"}},
-        networks={"data": ["spool", "frames"]},
+        networks={"message": "alias", "data": ["spool", "frames"]},
     )
+    daemon.urls = [daemon.url.replace("ipc://", "alias://")]
     monkeypatch.setenv("SHORE_CONFIG", str(daemon.config_path))
     run(sources / "a.out", release / "embedded")
     run(sources / "a.out", daemon.start().url)
@@ -163,7 +186,14 @@ def test_a_program_and_plugins_run_when_built_with_headers(release, prefix, daem
     with shore.open(daemon.url) as store:
         store.put("large", "A", sample((MIB,), "uint8"))
         assert_same(store.get("large", "A"), sample((MIB,), "uint8"))
+        store.put("same", "A", np.full(1000, 7), process=[{"op": "compress", "codec": "same"}])
+        assert (store.get("same", "A").sum(), store.query("same", "A")["stored_bytes"]) == (7000, 8)
     assert list((release / "spool").iterdir())
+
+    command = [prefix / "bin/shore", "--url", daemon.url]
+    run(*command, "import", release / "imported.npy", "again")
+    run(*command, "export", "again", release / "again.npy")
+    assert_same(np.load(release / "again.npy"), np.load(release / "imported.npy"))
 
 
 def test_a_stencil_that_was_built_then_and_a_recipe_still_run(release):

@@ -23,14 +23,15 @@ ROOT = Path("/var/tmp/frozen")  # The stores record it.
 sys.path[:0] = map(str, [PREFIX / "lib/python3/dist-packages", REPOSITORY / "tests", REPOSITORY / "bench"])
 
 import shore  # noqa: E402
-from arrays import DATATYPES, sample  # noqa: E402
+from arrays import DATATYPES, MIB, digest_of_texts, sample  # noqa: E402
 from storage_servers import Ceph, Mongod, running  # noqa: E402
-from stores import configure  # noqa: E402
+from stores import configure, place  # noqa: E402
 
 SOURCES = [
     *("tests/frozen/client.c", "tests/plugins/data_network_spool.c", "examples/backend/backend_files.c"),
     *("examples/processor/processor_clip.c", "examples/stencils/five_point.c", "examples/stage/stage_audit.c"),
-    "examples/stage/workflows/audited.json",
+    *("tests/frozen/processor_same.c", "tests/plugins/message_network_alias.c"),
+    *("examples/stage/workflows/audited.json", "recipes/summer_days.json"),
 ]
 TOLERANCE = 1e-3
 SMOOTH = np.sin(np.arange(40 * 16 * 12) / 50).reshape(40, 16, 12) + 2
@@ -40,6 +41,12 @@ ENCODINGS = {
     "levels": [{"op": "levels", "count": 2}],
     "zfp": [{"op": "compress", "codec": "zfp", "tolerance": TOLERANCE}],
     "isabela": [{"op": "compress", "codec": "isabela", "tolerance": TOLERANCE}],
+}
+KEYS = {
+    "number": (np.arange(12) - 4, {}),
+    "float": (np.arange(12) / 7, {}),
+    "text": (np.array(list("abcdefghijkl"), object), {}),
+    "trixel": ((np.arange(12) << 55) + 2, {"level": 2}),
 }
 TABLE = """
 import numpy as np
@@ -51,6 +58,7 @@ with tables.table("table", tables.maketabdesc(columns), nrow=4, ack=False) as ta
     table.putcol("FIXED", np.arange(24).reshape(4, 2, 3) * 1j)
     for row in range(3):
         table.putcell("RAGGED", row, np.arange(row + 1.0))
+    table.putcell("RAGGED", 1, np.ones(10_000))
     table.putkeyword("TELESCOPE", "VLA")
     with tables.table("table/SUB", tables.maketabdesc(columns[:1]), nrow=1, ack=False) as sub:
         sub.putcell("NAME", 0, "inner")
@@ -61,7 +69,7 @@ expected = []
 
 
 def expect(part, doid, column, cells, tolerance=0, **options):
-    content = {"texts": [list(map(repr, row)) for row in cells]} if cells.dtype == object else {}
+    content = {"texts": digest_of_texts(cells)} if cells.dtype == object else {}
     if not content:
         np.save(ROOT / "expected" / f"{len(expected)}.npy", cells)
     expected.append(
@@ -99,6 +107,8 @@ def put_encoded(store):
     expect("local", "encoded", "levels", SMOOTH[::4, ::4, ::4], level=2)
     put("local", store, "encoded", "bits", SMOOTH > 2, process=[{"op": "compress", "codec": "bits"}])
 
+    put("local", store, "encoded", "texts", sample((50, 3), "string"), on_put=ENCODINGS["lz4"])
+
     keys = np.arange(20_000) * 7919 % 500
     put("local", store, "searched", "KEY", keys, process=[{"op": "index"}])
     put("local", store, "searched", "TIME", np.arange(20_000.0))
@@ -122,6 +132,21 @@ def make_local():
         store.backup()
 
 
+def make_tiered():
+    """It has a hot copy, and is taken while it is open, so its catalogue's log is as a crash leaves it."""
+    place(ROOT / "open", {}, maintenance=False, tiers=[{"backend": "hdf5", "capacity": 1}, {"backend": "native"}])
+    with shore.open("open") as store:
+        for column in "ABCDEFGH":
+            put("tiered", store, "o", column, np.full((1, MIB // 4), ord(column), "uint8"))
+            store.gc()
+        for _ in range(5):
+            store.get("o", "A")
+        store.gc()
+        assert store.profile()["tiers"][0]["copied_bytes"] > 0
+        subprocess.run(["cp", "--archive", "open", "tiered"], check=True)
+    shutil.rmtree("open")
+
+
 def make_on_servers(scratch):
     for name in ("mongod", "ceph"):
         (scratch / name).mkdir()
@@ -132,6 +157,8 @@ def make_on_servers(scratch):
         with shore.open(scratch / "store") as store:
             for backend in entries:
                 put_each_datatype("servers", store, backend)
+                larger_than_a_file = bytes(range(251)) * ((17 if backend == "rados" else 9) * MIB // 251)
+                put("servers", store, "large", backend, np.array([larger_than_a_file], object), backend=backend)
 
         (ROOT / "mongodb").mkdir()
         with mongod.client() as client:
@@ -147,8 +174,8 @@ def make_cluster():
         url = json.loads((ROOT / "cluster/roster.json").read_text())["urls"][0]
         with shore.open(url, key="cluster/admin", server_key="cluster/key.pub") as store:
             put("cluster", store, "by rows", "A", np.arange(20).reshape(10, 2), partition={"rows": 3})
-            store.put("by key", partition={"key": "KEY"})
-            put("cluster", store, "by key", "KEY", np.arange(10) % 3)
+            for name, (keys, more) in KEYS.items():
+                put("cluster", store, f"by {name}", "KEY", keys, partition={"key": "KEY", "fragments": 3, **more})
             put("cluster", store, "moved", "A", np.arange(3.0))
             store.move("moved", "moved", to_url=next(peer["url"] for peer in store.peers() if not peer.get("self")))
     finally:
@@ -165,10 +192,13 @@ def main():
         (ROOT / name).mkdir()
     for source in SOURCES:
         shutil.copy(REPOSITORY / source, ROOT / "sources")
-    shutil.copy(REPOSITORY / "recipes/summer_days.json", ROOT / "sources")
+    shutil.copytree(REPOSITORY / "plugins/format/npy", ROOT / "sources/format/npy")
+    (ROOT / "sources/common").mkdir()
+    shutil.copy(REPOSITORY / "plugins/common/read_fully.h", ROOT / "sources/common")
 
     os.chdir(ROOT)
     make_local()
+    make_tiered()
     make_cluster()
     with tempfile.TemporaryDirectory() as scratch:
         make_on_servers(Path(scratch))

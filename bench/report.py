@@ -269,10 +269,10 @@ def growth_row(growth: Growth, runner: Runner) -> list[str]:
 def soak_row(soak: Soak, runner: Runner) -> list[str]:
     values = runner.figures["soak", soak.subject, soak.quantity]
     thirds = [values[third * len(values) // 3 : (third + 1) * len(values) // 3] for third in range(3)]
-    ratio = mean(thirds[2]) / mean(thirds[1])
+    growth = mean(thirds[2]) - mean(thirds[1])
 
     cells = [f"{mean(third):.0f} ({max(third):.0f})" for third in thirds]
-    return [*cells, f"{ratio:.2f}x", *verdict(f"{soak.target}x or less", ratio <= soak.target)]
+    return [*cells, f"{growth:+.1f}", *verdict(f"{soak.target} or less", growth <= soak.target)]
 
 
 def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...], list[str]]:  # noqa: C901 - a table
@@ -334,7 +334,7 @@ def heading_and_row(workload: Workload, runner: Runner) -> tuple[tuple[str, ...]
         case Growth():
             return ("s / processor s / MiB", "a tenth", "all", "time", "memory"), growth_row(workload, runner)
         case Soak():
-            return ("mean (most)", "first third", "middle", "last", "ratio"), soak_row(workload, runner)
+            return ("mean (most)", "first third", "middle", "last", "growth"), soak_row(workload, runner)
 
 
 def report(workloads: dict[str, Workload], runner: Runner) -> list[Table]:

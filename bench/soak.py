@@ -68,13 +68,15 @@ class Load:
             self.store.get(f"absent{cycle}", "DATA")
 
     def kill_a_writer(self) -> None:
+        """Its own alarm does that, a random time after its first put."""
         if (child := os.fork()) == 0:
             with shore.open(self.url) as store:
-                while True:
+                for puts in itertools.count():
                     store.put("victim", "DATA", self.cells[:64], 0, draft=True)
-        time.sleep(self.random.uniform(0, 0.02))
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
+                    if puts == 0:
+                        signal.setitimer(signal.ITIMER_REAL, self.random.uniform(0.001, 0.02))
+        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != -signal.SIGALRM:
+            raise SystemExit("a writer has failed before it was killed")
 
     def run_cycle(self, cycle: int) -> None:
         self.write(cycle)

@@ -263,13 +263,13 @@ class Growth(Alone):
 
 @dataclass(frozen=True)
 class Soak(Alone):
-    """What the daemon or the embedded store holds in the last third of a long run. The target is the most, as a ratio
-    to the middle third."""
+    """What the daemon or the embedded store holds in the last third of a long run. The target is the most by which its
+    mean may pass that of the middle third, in MiB or descriptors."""
 
     subject: str
     quantity: str
+    target: float
     seconds: float = 1800
-    target: float = 1.1
 
 
 @dataclass(frozen=True)
@@ -455,8 +455,8 @@ WORKLOADS: dict[str, Workload] = {
     "ms-full-disk": Interruption("full-disk"),
     **{f"scale-{job}-{phase}": Growth(job, count, phase) for job, count in SCALES.items() for phase in PHASES},
     **{
-        f"soak-{subject}-{quantity}": Soak(subject, quantity)
+        f"soak-{subject}-{quantity}": Soak(subject, quantity, target)
         for subject in ("embedded", "daemon")
-        for quantity in ("memory", "descriptors", "disk")
+        for quantity, target in {"memory": 2, "descriptors": 1, "disk": 10}.items()
     },
 }

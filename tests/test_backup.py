@@ -92,7 +92,7 @@ def test_cells_are_kept_for_the_backup_and_freed_with_the_next(store_path, run_s
             store.put("obs", "DATA", CELLS[::-1], 0)
             store.put("later", "DATA", CELLS)
             assert store.gc()["freed_bytes"] == 0
-            with pytest.raises(shore.BusyError, match="being copied or renewed"):
+            with pytest.raises(shore.TimedOutError, match="being copied or renewed"):
                 store.backup(timeout=0.01)
             subprocess.run(["cp", "-a", store_path, store_path.with_name("copy")], check=True)
         store.gc()

@@ -66,7 +66,7 @@ class TimedOutError(Error):
 
 
 class BusyError(Error):
-    """Another host owns the store."""
+    """In use in a way that rules the call out, as a store that another host has open."""
 
 
 class TooNewError(Error):
@@ -86,7 +86,7 @@ class DeniedError(Error):
 
 
 class ChangedError(Error):
-    """An attribute is not what the option `expect` says."""
+    """The option `expect` or a revision does not match, or the data was replaced meanwhile."""
 
 
 class UnreachableError(TimedOutError):

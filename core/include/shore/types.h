@@ -24,12 +24,12 @@ typedef enum {
     SHORE_NO_MEMORY = 10,   /* an allocation failed */
     SHORE_IO = 11,          /* any other failure of the system or a backend */
     SHORE_TIMEOUT = 12,     /* a wait passed its deadline */
-    SHORE_BUSY = 13,        /* another host owns the store */
+    SHORE_BUSY = 13,        /* in use in a way that rules the call out, as a store that another host has open */
     SHORE_TOO_NEW = 14,     /* made by a later version of SHORE */
     SHORE_BAD_CONFIG = 15,  /* a configuration file, workflow or plugin cannot be used */
     SHORE_UNSUPPORTED = 16, /* well formed, but this installation cannot do it */
     SHORE_DENIED = 17,      /* no permission */
-    SHORE_CHANGED = 18,     /* an attribute is not what the option `expect` says */
+    SHORE_CHANGED = 18,     /* `expect` or a revision does not match, or the data was replaced meanwhile */
     SHORE_UNREACHABLE = 19, /* a daemon that owns the object, or might, does not answer */
     SHORE_ELSEWHERE = 20,   /* another daemon owns the object; libshore follows this unless the task is `local` */
 } shore_status;

@@ -203,7 +203,8 @@ static shore_status lock_out_copiers(const struct catalog *catalog, int file, bo
         if (errno != EWOULDBLOCK)
             return host->fail_errno(errno, "cannot lock %s/backup.lock", catalog->directory);
         if (host->now() >= deadline)
-            return host->fail(SHORE_BUSY, "it is being copied or renewed: %s/backup.lock is held", catalog->directory);
+            return host->fail(wait ? SHORE_TIMEOUT : SHORE_BUSY,
+                              "it is being copied or renewed: %s/backup.lock is held", catalog->directory);
         usleep(POLL_MICROSECONDS);
     }
     return SHORE_OK;
@@ -221,7 +222,7 @@ static shore_status renew_alone(struct catalog *catalog, shore_backup_time time)
                                                   : host->fail_errno(errno, "cannot open %s", path.text);
 
     shore_status status = lock_out_copiers(catalog, file, time == SHORE_BACKUP_NOW);
-    bool is_held = status == SHORE_BUSY && time != SHORE_BACKUP_NOW;
+    bool is_held = status == SHORE_BUSY;
     if (status == SHORE_OK)
         status = renew(catalog, time);
     if (is_held && time == SHORE_BACKUP_SOON)

@@ -6,7 +6,6 @@ import json
 import numpy as np
 import pytest
 
-import shore
 from interpreter import together
 from making import STANDARD, array, counting, create_on, read, update
 from sides import assert_same_tables
@@ -99,6 +98,8 @@ def test_a_slice_is_void_if_another_process_gives_the_cell_another_shape(under_s
 
 def keep_taking_turns(pointer):
     """As processes in other directories do when they merge slices."""
+    import shore  # The stock interpreter imports this module, and must not load the library.
+
     with shore.open(pointer["url"]) as store:
         for turn in itertools.count():
             store.put(pointer["doid"], attributes={"_casacore_turn": str(turn)})

@@ -68,8 +68,9 @@ def test_rows_that_came_singly_are_tiled_by_compaction(store):
         store.put("o", "C", cells[row : row + 1])
     store.gc()
 
+    # Untiled it would be a sixteenth. Tiles are whole unless a round in the background came between the puts.
     assert_same(store.get("o", "C", slice=np.s_[16:32]), cells[:, 16:32])
-    assert bytes_read() == cells.nbytes / 64
+    assert cells.nbytes / 64 <= bytes_read() < cells.nbytes / 32
 
 
 @pytest.mark.parametrize("steps", [[levels()], [levels(), tile(32, 32, 32), compress()]], ids=["alone", "with more"])

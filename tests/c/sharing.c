@@ -1,4 +1,5 @@
 /* One handle serves threads with no interpreter lock between them, and both sides of a fork. */
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -14,6 +15,7 @@
 enum {
     WORKERS = 6,
     TURNS = 500,
+    PAUSE_US = 1000,
 };
 
 /* cmocka can fail a test only from its own thread, so workers report in `succeeded`. */
@@ -78,6 +80,32 @@ static void assert_every_turn_logged_once_in_order(shore_t *store)
     }
 }
 
+static size_t count_running_threads(void)
+{
+    glob_t threads;
+    size_t count = 0;
+
+    assert_int_equal(glob("/proc/self/task/*/stat", 0, NULL, &threads), 0);
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        FILE *file = fopen(threads.gl_pathv[i], "re");
+        char state = 'S';
+
+        count += file && fscanf(file, "%*s %*s %c", &state) == 1 && state != 'S';
+        if (file)
+            fclose(file);
+    }
+    globfree(&threads);
+    return count;
+}
+
+/* AddressSanitizer does not hold its locks across a fork, so a thread that is just starting would hang the child. */
+static pid_t fork_when_quiet(void)
+{
+    while (count_running_threads() > 1)
+        usleep(PAUSE_US);
+    return fork();
+}
+
 static void assert_child_succeeds(pid_t child)
 {
     int status;
@@ -110,7 +138,7 @@ static void children_and_parent_share_a_handle(void **state)
     struct worker parent = {*state, WORKERS - 1};
 
     for (int i = 0; i < WORKERS - 1; i++) {
-        children[i] = fork();
+        children[i] = fork_when_quiet();
         if (children[i] == 0) {
             struct worker child = {*state, i};
 
@@ -141,7 +169,7 @@ static bool puts_fail_under_a_file_size_limit(shore_t *store)
 
 static void a_file_size_limit_is_an_error_and_not_a_signal(void **state)
 {
-    pid_t child = fork();
+    pid_t child = fork_when_quiet();
 
     if (child == 0)
         _exit(puts_fail_under_a_file_size_limit(*state) ? EXIT_SUCCESS : EXIT_FAILURE);

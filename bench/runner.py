@@ -15,7 +15,7 @@ from file_runner import FileRunner
 from interruptions import ROUNDS, interrupt
 from measurement_sets import READINGS, SLOTS, SetProgram
 from servers import Server, clustered, processor_seconds, serving
-from timing import run_script
+from timing import evict, run_script
 from workloads import CHOICES, PHASES, Job, MeasurementSet, Table
 
 TRIAL_SHRINK = 50
@@ -176,6 +176,8 @@ class Runner:
         path = self.directory / "growth"
         for size in (count // 10, count):
             for phase in PHASES:
+                if job == "bytes":  # Otherwise only the tenth would be in the page cache.
+                    evict(path)
                 self.growths[job, phase].append(self._measure("growth", job, size // self.shrink**2 or 1, phase, path))
             shutil.rmtree(path)
 

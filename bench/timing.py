@@ -37,10 +37,17 @@ def warm(directory: Path, size: int) -> None:
 def cache(directory: Path) -> None:
     """Reads all its files in order. Pages that were evicted would otherwise come back as each contender's own reads
     bring them, singly or in large folios, which are a fifth quicker to read."""
-    for path in directory.rglob("*"):
-        if path.is_file():
-            with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
-                shutil.copyfileobj(file, nowhere)
+    for path in filter(Path.is_file, directory.rglob("*")):
+        with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
+            shutil.copyfileobj(file, nowhere)
+
+
+def evict(directory: Path) -> None:
+    """Takes all its files out of the page cache."""
+    os.sync()
+    for path in filter(Path.is_file, directory.rglob("*")):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def working_memory(call: Callable[[], Any]) -> float:

@@ -25,7 +25,7 @@ struct job {
     const char *options;
 };
 
-typedef void cell_visitor(shore_t *store, const struct job *job, const shore_ref *at, unsigned char *cell);
+typedef void cell_visitor(shore_t *store, const struct job *job, const shore_ref *at, const void *cell);
 
 static void check(shore_status status)
 {
@@ -64,14 +64,14 @@ static void each_cell(shore_t *store, const struct job *job, cell_visitor *visit
     }
 }
 
-static void put_cell(shore_t *store, const struct job *job, const shore_ref *at, unsigned char *cell)
+static void put_cell(shore_t *store, const struct job *job, const shore_ref *at, const void *cell)
 {
-    shore_cells cells = {SHORE_UINT8, 1, {job->cell_size}, .data = cell, .size = job->cell_size};
+    shore_cells cells = {SHORE_UINT8, 1, {job->cell_size}, .data = (void *)cell, .size = job->cell_size};
 
     check(shore_put(store, at, &cells, NULL, job->options));
 }
 
-static void get_cell(shore_t *store, const struct job *job, const shore_ref *at, unsigned char *cell)
+static void get_cell(shore_t *store, const struct job *job, const shore_ref *at, const void *cell)
 {
     unsigned char found[LARGE_CELL];
     shore_cells cells = {.data = found, .capacity = sizeof found};
@@ -81,7 +81,7 @@ static void get_cell(shore_t *store, const struct job *job, const shore_ref *at,
         errx(EXIT_FAILURE, "row %" PRIu64 " of %s/%s is not what was put", at->row, at->doid, at->column);
 }
 
-static void delete_object(shore_t *store, const struct job *job, const shore_ref *at, unsigned char *cell)
+static void delete_object(shore_t *store, const struct job *job, const shore_ref *at, const void *cell)
 {
     (void)job;
     (void)cell;

@@ -190,7 +190,8 @@ static shore_status paint_pieces(struct canvas canvas, const shore_piece *pieces
         bool tiled = pieces[i].placement->extent->tiling.size > 0;
 
         taken = tiled ? paint_count_siblings(&pieces[i], count - i) : 1;
-        status = tiled ? add_tile_jobs(&canvas, &pieces[i], taken, count / taken) : add_strokes(&canvas, &pieces[i]);
+        status =
+            tiled ? add_tile_jobs(&canvas, &pieces[i], taken, MAX(count / taken, 1)) : add_strokes(&canvas, &pieces[i]);
     }
     if (status == SHORE_OK)
         status = pool_run(canvas.painting->store->crew, canvas.tile_job_count, paint_tile_job, &canvas);

@@ -23,6 +23,8 @@ static bool pause_before(clockid_t clock, const struct timespec *deadline)
     return now.tv_sec < deadline->tv_sec || (now.tv_sec == deadline->tv_sec && now.tv_nsec < deadline->tv_nsec);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the libraries' own names */
+
 /* It does not intercept these two, so they are made of calls that it does. */
 
 int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
@@ -58,3 +60,4 @@ void json_delete(json_t *value)
     original(value);
     AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,9 +1,10 @@
 // `shore import` and `shore export` of casacore tables.
 #include <filesystem>
 
+#include <shore/builtin/casacore.h>
+
 #include "../manager/session.hpp"
 #include "../manager/twins.hpp"
-#include <shore/builtin/casacore.h>
 #include "convert.hpp"
 
 namespace dropin

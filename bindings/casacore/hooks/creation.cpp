@@ -22,8 +22,8 @@ namespace dropin
 namespace
 {
 
-// Creations in one directory take turns. Where it cannot be locked, or another program keeps it so, they go ahead, as in
-// stock casacore.
+// Creations in one directory take turns. Where it cannot be locked, or another program keeps it so, they go ahead, as
+// in stock casacore.
 class Turn
 {
   public:

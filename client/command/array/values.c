@@ -47,7 +47,7 @@ static json_t *value_of_real(double real)
 static json_t *value_of_integer(const char *element, shore_datatype datatype)
 {
     size_t size = shore_datatype_size(datatype);
-    uint64_t sign = UINT64_C(1) << (size * CHAR_BIT - 1);
+    uint64_t sign = size > 0 ? UINT64_C(1) << (size * CHAR_BIT - 1) : 0;
     uint64_t bits = 0;
 
     memcpy(low_bytes(&bits, size), element, size);

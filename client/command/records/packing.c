@@ -74,8 +74,9 @@ static struct marks list_marks(json_t *description, const struct packing *packin
 {
     shore_datatype datatype = datatype_of(description);
     json_t *fill = attribute_of(description, "_FillValue");
-    struct marks marks = {.all = room};
+    struct marks marks = {0};
 
+    marks.all = room;
     add_marks(&marks, fill ? fill : shore_type_detail(origin_in(description), "default_fill"), packing, datatype);
     add_marks(&marks, attribute_of(description, "missing_value"), packing, datatype);
     return marks;

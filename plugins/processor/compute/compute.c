@@ -36,7 +36,7 @@ static bool to_integer(enum kind kind, number value, shore_datatype datatype, ui
 {
     bool is_signed = is_signed_integer(datatype);
     size_t unused = CHAR_BIT * (sizeof *bits - shore_datatype_size(datatype)) + is_signed;
-    uint64_t largest = datatype == SHORE_BOOL ? 1 : UINT64_MAX >> unused;
+    uint64_t largest = datatype == SHORE_BOOL || unused >= CHAR_BIT * sizeof *bits ? 1 : UINT64_MAX >> unused;
     bool negative = kind == KIND_REAL ? value.real < 0 : kind == KIND_SIGNED && value.whole < 0;
 
     *bits = value.natural;

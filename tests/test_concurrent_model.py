@@ -29,7 +29,8 @@ class Experiment:
     def __init__(self, daemons, ways, directory):
         self.daemons, self.ways, self.logs = daemons, ways, directory / "logs"
         self.peers = [daemon.url for daemon in daemons] if len(daemons) > 1 else []
-        self.states = {Map()}
+        self.states = {top: {Map()} for top in clients.FAMILIES}
+        self.ended = {}
         self.counts = collections.Counter()
 
     def await_calls(self, count, children):
@@ -66,21 +67,32 @@ class Experiment:
             self.counts["daemons killed"] += 1
         elif not children[victim].pipe.poll():
             children.pop(victim).kill()
+            self.ended[str(victim)] = self.await_idle_daemons()
             self.counts["clients killed"] += 1
 
-    def run_round(self, seed):
-        self.logs.mkdir()
-        self.run_clients(random.Random(seed))
+    def await_idle_daemons(self):
+        """Returns a time by which the calls of dead clients are over."""
         for daemon in self.daemons:
             with shore.open(daemon.urls[1]) as store:
                 wait_for_tasks_of_the_dead(store, "ipc")
+        return time.monotonic()
+
+    def run_round(self, seed):
+        self.ended = {}
+        self.logs.mkdir()
+        self.run_clients(random.Random(seed))
+        ended = self.await_idle_daemons()
+        for daemon in self.daemons:
+            with shore.open(daemon.urls[1]) as store:
                 assert store.check()["damaged"] == []
 
-        ended = time.monotonic()
         with shore.open(self.daemons[0].urls[1]) as store:
             clients.Client(store, self.logs / "last", seed).read_everything()
-        calls = [call for log in self.logs.iterdir() for call in clients.read_log(log, ended)]
-        self.states = possible_states(self.states, calls)
+        calls = [call for log in self.logs.iterdir() for call in clients.read_log(log, self.ended.get(log.stem, ended))]
+
+        # No call touches two families, so each is judged alone, which takes far fewer orders.
+        for top, states in self.states.items():
+            self.states[top] = possible_states(states, [call for call in calls if clients.family_of(call) == top])
 
         self.counts.update("calls" if call.answered else "calls cut off" for call in calls)
         shutil.rmtree(self.logs)

@@ -169,6 +169,11 @@ def run_threads(url, options, logs, seed, steps, **settings):
         in_threads(THREADS, run)
 
 
+def family_of(call):
+    doid = call.arguments[1 if "snapshot" in call.function else 0]
+    return doid.partition("/")[0]
+
+
 def read_log(log, ended):
     """A call with no answer is over when its client has `ended`."""
     *whole_lines, _ = log.read_text().split("\n")

@@ -9,7 +9,7 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from stores import add_plugin, configure, segments
+from stores import PATHS, add_plugin, add_workflow, configure, segments
 from workers import DEADLINE_SECONDS, Child, in_thread, wait_until
 
 pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
@@ -176,3 +176,21 @@ def test_a_handles_default_backend_does_not_make_a_renaming_move_cells(store, st
         other.move("o", "p")
 
     assert backends(store, "p", "C") == {"native"}
+
+
+@pytest.mark.parametrize("was_there", [True, False])
+def test_a_put_elsewhere_just_before_the_commit_of_a_move_is_no_fault_of_the_workflow(prefix, store_path, was_there):
+    add_plugin(prefix, store_path, "stage_gate")
+    configure(store_path, **PATHS)
+    add_workflow(store_path, "gated", move=["authentication", "corrector", "relocator", "gate", "commit"])
+    os.mkfifo(store_path / "gate")
+
+    with shore.open(store_path) as store:
+        store.put("o", "C" if was_there else "other", [1], 0, backend="hdf5")
+        move = in_thread(lambda: store.move("o", "o", "C", backend="hdf5", workflow="gated"))
+        with (store_path / "gate").open("w"):
+            store.put("o", "C", [2], 1, backend="native")
+        failure = move.exception(DEADLINE_SECONDS)
+
+        assert failure is None if was_there else isinstance(failure, shore.ChangedError)
+        assert store.get("o", "C", fill=1).tolist() == [1, 2]

@@ -120,8 +120,8 @@ class Client:
             self.call("get_row", doid, column, row)
 
     def relocate(self, doid, column):
-        """The model does not know where cells lie, so this must change nothing."""
-        with contextlib.suppress(shore.NotFoundError, *self.excused):
+        """The model does not know where cells lie, so this must change nothing. The column may be just appearing."""
+        with contextlib.suppress(shore.NotFoundError, shore.ChangedError, *self.excused):
             self.store.move(doid, doid, column, backend=self.choices.choice(["native", "hdf5"]))
 
     def hand_over(self, top):

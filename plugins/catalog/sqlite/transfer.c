@@ -24,7 +24,7 @@ static int64_t make_way(struct transaction *transaction, const shore_transfer *t
     if (target && target != source && !transfer->overwrite)
         transaction_fail(transaction, SHORE_EXISTS, "the target exists; the option \"overwrite\" replaces it");
     if (transfer->backend && !transfer->layout)
-        tree_require_backend(transaction, source, transfer->backend);
+        tree_require_backend(transaction, source, transfer->backend, transfer->examined);
     if (!transfer->from.column)
         tree_require_room(transaction, source, transfer->to.doid);
     if (transfer->durable && !transfer->layout)

@@ -125,13 +125,15 @@ sqlite3_stmt *tree_list_columns(struct transaction *transaction, const shore_nam
                      VALUES(INTEGER(id), TEXT(name->doid)));
 }
 
-void tree_require_backend(struct transaction *transaction, int64_t id, const char *backend)
+void tree_require_backend(struct transaction *transaction, int64_t id, const char *backend, bool examined)
 {
     sqlite3_stmt *other = sql_first(transaction,
                                     WITH_TREE "SELECT backend FROM placements CROSS JOIN extents ON id = extent"
                                               " WHERE column IN owned AND backend != ?2",
                                     VALUES(INTEGER(id), TEXT(backend)));
-    if (other)
+    if (other && examined)
+        transaction_fail(transaction, SHORE_CHANGED, "the source or the target has just changed; try again");
+    else if (other)
         transaction_fail(transaction, SHORE_UNSUPPORTED,
                          "cells are on the backend \"%s\", and the workflow has no relocator to take them to \"%s\"",
                          field_text(other, 0), backend);

@@ -27,8 +27,9 @@ void tree_delete(struct transaction *transaction, int64_t id);
 /* Starts a statement that gives the id, the doid and the name of a column, or of all in and below an object. */
 sqlite3_stmt *tree_list_columns(struct transaction *transaction, const shore_name *name);
 
-/* Fails unless all extents of the column, or of all columns in and below the object, are on this backend. */
-void tree_require_backend(struct transaction *transaction, int64_t id, const char *backend);
+/* Fails unless all extents of the column, or of all columns in and below the object, are on this backend.
+ * `examined` is as in shore_transfer. */
+void tree_require_backend(struct transaction *transaction, int64_t id, const char *backend, bool examined);
 
 /* Makes a backend, unless it is NULL, the one that later puts to those columns go to. */
 void tree_keep_backend(struct transaction *transaction, int64_t id, const char *backend);

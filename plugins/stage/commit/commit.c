@@ -133,6 +133,7 @@ static shore_status transfer(shore_task *task, transfer_callback *callback)
         .to_row = request->to_row,
         .whole = request->whole,
         .backend = request->relocated ? NULL : request->backend,
+        .examined = request->examined,
         .overwrite = request->overwrite,
         .durable = request->durable,
         .layout = writing ? &request->layout : NULL,

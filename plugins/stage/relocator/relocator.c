@@ -96,38 +96,47 @@ static bool is_in_place(const shore_request *request)
            (!from->column || strcmp(from->column, request->to.column) == 0);
 }
 
-/* A source that is missing, or a target that is not, is left to the commit, which knows a repeat from a mistake. */
-static shore_status is_needed(shore_task *task, bool *needed)
+/* Gives no columns if the source is missing, or the target is not. That is left to the commit, which knows a repeat
+ * from a mistake. */
+static shore_status list_columns(shore_task *task, shore_named_column **columns, size_t *count)
 {
-    const shore_request *request = task->request;
+    shore_request *request = task->request;
     const shore_core *core = task->core;
     bool taken = false;
-    shore_named_column *columns;
-    size_t count;
 
-    *needed = false;
+    *count = 0;
     if (!request->backend)
         return SHORE_OK;
+    request->examined = true;
 
     shore_status status =
         request->overwrite || is_in_place(request) ? SHORE_OK : name_exists(task, &request->to, &taken);
-    if (status != SHORE_OK || taken)
-        return status;
-
-    status = core->catalog->list_columns(core->catalog_instance, task->arena, &request->name, &columns, &count);
-    for (size_t i = 0; status == SHORE_OK && !*needed && i < count; i++)
-        status = is_elsewhere(task, &columns[i].name, needed);
-    if (status == SHORE_OK && *needed)
-        return shore_choose_backend(task, request->backend);
+    if (status == SHORE_OK && !taken)
+        status = core->catalog->list_columns(core->catalog_instance, task->arena, &request->name, columns, count);
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
+static shore_status is_needed(shore_task *task, const shore_named_column *columns, size_t count, bool *needed)
+{
+    shore_status status = SHORE_OK;
+
+    for (size_t i = 0; status == SHORE_OK && !*needed && i < count; i++)
+        status = is_elsewhere(task, &columns[i].name, needed);
+    return status == SHORE_OK && *needed ? shore_choose_backend(task, task->request->backend) : status;
+}
+
+/* Columns that are there already count as relocated too, or a put that is under way could make the commit fail. */
 static shore_status move(void *instance, shore_task *task)
 {
-    (void)instance;
-    shore_status status = is_needed(task, &task->request->relocated);
+    shore_named_column *columns = NULL;
+    size_t count;
 
-    return status == SHORE_OK && task->request->relocated ? relocate(task) : status;
+    (void)instance;
+    shore_status status = list_columns(task, &columns, &count);
+    if (status == SHORE_OK)
+        status = is_needed(task, columns, count, &(bool){false});
+    task->request->relocated = count > 0;
+    return status == SHORE_OK && count > 0 ? relocate(task) : status;
 }
 
 /* The storage stage does the copy of a column, and any with steps. That of an object is made in a draft, which becomes
@@ -136,10 +145,14 @@ static shore_status copy(void *instance, shore_task *task)
 {
     shore_request *request = task->request;
     shore_name draft = {DRAFT};
+    shore_named_column *columns = NULL;
+    size_t count = 0;
     bool needed = false;
 
     (void)instance;
-    shore_status status = request->name.column || request->reworked ? SHORE_OK : is_needed(task, &needed);
+    shore_status status = request->name.column || request->reworked ? SHORE_OK : list_columns(task, &columns, &count);
+    if (status == SHORE_OK)
+        status = is_needed(task, columns, count, &needed);
     if (status != SHORE_OK || !needed)
         return status;
 

@@ -175,6 +175,7 @@ typedef struct {
     uint64_t to_row;     /* or SHORE_APPEND */
     bool whole;          /* an object, or all of a column with its attributes */
     const char *backend; /* SHORE_UNSUPPORTED if the source has extents on any other, unless they are written anew */
+    bool examined;       /* it had none a moment ago, so that is SHORE_CHANGED */
     shore_receipt receipt;
     bool overwrite;
     bool durable; /* SHORE_UNSUPPORTED if the target would have extents on a volatile backend */

@@ -28,6 +28,7 @@ typedef struct shore_request {
     shore_omission omitted; /* query */
     bool automatic;         /* with no `backend`: the task or the configuration says "auto" */
     bool relocated;         /* copy, move: a stage has taken the source's cells to `backend` */
+    bool examined;          /* copy, move: or has at least looked where they are */
     uint64_t extension;     /* put: rows that it takes in the column without writing them */
     uint32_t level;         /* get, copy: only the indices that are multiples of 2^level */
     bool reworked;          /* copy: it has steps, a level or a `where`, and so cannot share extents */

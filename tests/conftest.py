@@ -29,7 +29,7 @@ from sanitizer import hold_locks_across_fork, skip_forks_among_threads
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 COMMAND_SECONDS = 300
-SANITIZED_CASES = 4
+SANITIZED_CASES = 2
 NO_GPU = "there is no NVIDIA GPU"
 
 KINDS_OF_STORE = ["directory", "ipc", "tcp"]

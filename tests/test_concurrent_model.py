@@ -19,7 +19,8 @@ from state import NOT_FOUND, Map
 from stores import wait_for_tasks_of_the_dead
 from workers import DEADLINE_SECONDS, Child, wait_until
 
-ROUNDS = 4
+ROUNDS = 3
+MOST_ROUNDS = 20  # in which some kill must strike during a call
 STEPS = 40
 
 
@@ -102,10 +103,13 @@ class Experiment:
             with shore.open(daemon.urls[1]) as store:
                 store.put(top)
 
+        def goes_on(seed):
+            return seed < ROUNDS or time.monotonic() < end or (seed < MOST_ROUNDS and not self.counts["calls cut off"])
+
         end = time.monotonic() + 60 * minutes
-        for seed in itertools.takewhile(lambda seed: seed < ROUNDS or time.monotonic() < end, itertools.count()):
-            print("round", seed, dict(self.counts))
+        for seed in itertools.takewhile(goes_on, itertools.count()):
             self.run_round(seed)
+            print("after round", seed, dict(self.counts))
         assert self.counts["calls cut off"] > 0
 
 

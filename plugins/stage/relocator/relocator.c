@@ -75,14 +75,10 @@ static shore_status relocate_column(shore_task *task, const shore_named_column *
     return task->host->fail(status, "the column \"%s\": %s", column->name.column, task->host->error());
 }
 
-static shore_status relocate(shore_task *task)
+static shore_status relocate(shore_task *task, const shore_named_column *columns, size_t count)
 {
-    const shore_core *core = task->core;
-    shore_named_column *columns;
-    size_t count;
+    shore_status status = SHORE_OK;
 
-    shore_status status =
-        core->catalog->list_columns(core->catalog_instance, task->arena, &task->request->name, &columns, &count);
     for (size_t i = 0; status == SHORE_OK && i < count; i++)
         status = relocate_column(task, &columns[i]);
     return status;
@@ -116,15 +112,6 @@ static shore_status list_columns(shore_task *task, shore_named_column **columns,
     return status == SHORE_NOT_FOUND ? SHORE_OK : status;
 }
 
-static shore_status is_needed(shore_task *task, const shore_named_column *columns, size_t count, bool *needed)
-{
-    shore_status status = SHORE_OK;
-
-    for (size_t i = 0; status == SHORE_OK && !*needed && i < count; i++)
-        status = is_elsewhere(task, &columns[i].name, needed);
-    return status == SHORE_OK && *needed ? shore_choose_backend(task, task->request->backend) : status;
-}
-
 /* Columns that are there already count as relocated too, or a put that is under way could make the commit fail. */
 static shore_status move(void *instance, shore_task *task)
 {
@@ -133,33 +120,48 @@ static shore_status move(void *instance, shore_task *task)
 
     (void)instance;
     shore_status status = list_columns(task, &columns, &count);
-    if (status == SHORE_OK)
-        status = is_needed(task, columns, count, &(bool){false});
-    task->request->relocated = count > 0;
-    return status == SHORE_OK && count > 0 ? relocate(task) : status;
+    if (status != SHORE_OK || count == 0)
+        return status;
+
+    task->request->relocated = true;
+    status = shore_choose_backend(task, task->request->backend);
+    return status == SHORE_OK ? relocate(task, columns, count) : status;
 }
 
-/* The storage stage does the copy of a column, and any with steps. That of an object is made in a draft, which becomes
- * the task's source. */
-static shore_status copy(void *instance, shore_task *task)
+/* The draft becomes the task's source. */
+static shore_status relocate_in_draft(shore_task *task)
 {
     shore_request *request = task->request;
+    const shore_core *core = task->core;
     shore_name draft = {DRAFT};
+    shore_named_column *columns;
+    size_t count;
+
+    shore_status status = draft_begin(task, &request->name, &draft.session);
+    request->name = draft;
+    request->relocated = true;
+    if (status == SHORE_OK)
+        status = core->catalog->list_columns(core->catalog_instance, task->arena, &draft, &columns, &count);
+    return status == SHORE_OK ? relocate(task, columns, count) : status;
+}
+
+/* The storage stage does the copy of a column, and any with steps. That of an object is made in a draft. */
+static shore_status copy(void *instance, shore_task *task)
+{
+    const shore_request *request = task->request;
     shore_named_column *columns = NULL;
     size_t count = 0;
-    bool needed = false;
+    bool elsewhere = false;
 
     (void)instance;
     shore_status status = request->name.column || request->reworked ? SHORE_OK : list_columns(task, &columns, &count);
-    if (status == SHORE_OK)
-        status = is_needed(task, columns, count, &needed);
-    if (status != SHORE_OK || !needed)
+    for (size_t i = 0; status == SHORE_OK && !elsewhere && i < count; i++)
+        status = is_elsewhere(task, &columns[i].name, &elsewhere);
+    if (status != SHORE_OK || !elsewhere)
         return status;
 
-    status = draft_begin(task, &request->name, &draft.session);
-    request->name = draft;
-    request->relocated = true;
-    return status == SHORE_OK ? relocate(task) : status;
+    status = shore_choose_backend(task, request->backend);
+    return status == SHORE_OK ? relocate_in_draft(task) : status;
 }
 
 static void finish(void *instance, shore_task *task, shore_status status)

@@ -78,20 +78,28 @@ static bool evict_if_unused(struct stream *stream, void *context)
     return true;
 }
 
-/* Evicts the inputs that have not been used while all the others, several times over, might have needed rows. */
-static void evict_unused(struct readahead *readahead, uint64_t patience)
+static void evict_before(struct readahead *readahead, uint64_t tick)
 {
     readahead->evicted_at = readahead->clock;
-    readahead->unused_before = MAX(readahead->clock, patience) - patience;
+    readahead->unused_before = tick;
     streams_visit(&readahead->inputs, evict_if_unused, readahead);
+}
+
+/* Evicts the inputs that have not been used while all the others, several times over, might have needed rows. That
+ * takes a visit to each, so it waits until as many ticks have paid for it. */
+static void evict_unused(struct readahead *readahead)
+{
+    uint64_t patience = GROWTH * readahead->inputs.count;
+
+    if (readahead->clock - readahead->evicted_at >= readahead->inputs.count)
+        evict_before(readahead, MAX(readahead->clock, patience) - patience);
 }
 
 void readahead_destroy(struct readahead *readahead)
 {
     if (!readahead)
         return;
-    readahead->clock++;
-    evict_unused(readahead, 0);
+    evict_before(readahead, UINT64_MAX);
     free(readahead);
 }
 
@@ -101,10 +109,8 @@ static uint64_t grow(struct readahead *readahead, struct input *input, uint64_t 
     uint64_t wanted =
         MIN(GROWTH * MAX(input->reach, rows) * input->row_size, MAX(LARGEST_WINDOW, rows * input->row_size));
 
-    /* To look for unused inputs takes a visit to each, which as many refills must have paid for. */
-    if (wanted > input->granted && readahead->granted + 2 * (wanted - input->granted) > ALL_WINDOWS &&
-        readahead->clock - readahead->evicted_at >= readahead->inputs.count)
-        evict_unused(readahead, GROWTH * readahead->inputs.count);
+    if (wanted > input->granted && readahead->granted + 2 * (wanted - input->granted) > ALL_WINDOWS)
+        evict_unused(readahead);
 
     /* The last of the memory goes in small shares, so that every column gets some. */
     uint64_t more = MIN(MAX(wanted, input->granted) - input->granted, (ALL_WINDOWS - readahead->granted) / 8);
@@ -191,8 +197,10 @@ static struct input *add_input(struct readahead *readahead, const shore_ref *at)
     struct input *input = NULL;
 
     /* Those that are there stay while they are in use, or a reader of more columns would find none of them again. */
-    if (readahead->inputs.count >= MOST_STREAMS && ++readahead->clock - readahead->evicted_at >= MOST_STREAMS)
-        evict_unused(readahead, GROWTH * readahead->inputs.count);
+    if (readahead->inputs.count >= MOST_STREAMS) {
+        readahead->clock++;
+        evict_unused(readahead);
+    }
     if (readahead->inputs.count < MOST_STREAMS)
         input = (struct input *)streams_add(&readahead->inputs, at, sizeof *input);
     if (input) {

@@ -124,10 +124,10 @@ static shore_status begin(struct visit *visit)
     shore_task *task = visit->task;
     json_t *doid = json_object_get(task->dictionary, "doid");
     const char *route = shore_text(task, "route");
-    double now = task->host->now();
 
-    visit->timeout = MAX(shore_seconds(task->host->deadline()) - now, LEAST_PATIENCE);
-    visit->until = now + visit->timeout;
+    visit->began = task->host->now();
+    visit->timeout = MAX(shore_seconds(task->host->deadline()) - visit->began, LEAST_PATIENCE);
+    visit->until = visit->began + visit->timeout;
     visit->local = shore_flag(task, "local");
     visit->redirected = same_text(route, "redirected");
     visit->afresh = same_text(route, "afresh");
@@ -170,7 +170,7 @@ shore_status routing_enter(void *instance, shore_task *task, void **state)
 static bool has_lost_source(const struct visit *visit)
 {
     SHORE_AUTO_FREE char *error = strdup(visit->cluster->host->error());
-    double seconds = visit->cluster->host->now() - (visit->until - visit->timeout);
+    double seconds = visit->cluster->host->now() - visit->began;
     bool found = true;
 
     local_find(visit->cluster, visit->unit, NULL, &found, NULL);

@@ -7,6 +7,7 @@
 struct visit {
     struct cluster *cluster;
     shore_task *task; /* until `enter` returns */
+    double began;
     double until;
     double timeout;
     bool local;      /* it is about this daemon's store as that is */
@@ -18,7 +19,7 @@ struct visit {
     json_t *asked_doid; /* if the task's has been replaced by that of a fragment */
     char *unit;         /* NULL if the task is about none */
     bool from_snapshot;
-    bool found_here; /* when the task began, at `until` less `timeout` */
+    bool found_here; /* when the task began */
     struct whereabouts source;
     struct whereabouts target;
     json_t *seen; /* what the task's steps have found of the objects that they read; or NULL */

@@ -16,6 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "check.h"
 #include "instruments.h"
 
 enum {
@@ -59,12 +60,6 @@ ssize_t pwrite64(int file, const void *data, size_t size, off64_t offset)
     if (delay > 0)
         delay_if_slowed(file);
     return syscall(SYS_pwrite64, file, data, size, offset);
-}
-
-static void check(shore_status status)
-{
-    if (status != SHORE_OK)
-        errx(EXIT_FAILURE, "%s", shore_error());
 }
 
 static void *random_bytes(void)

@@ -1,4 +1,5 @@
 /* Builds a SHORE store of a given number of extents, or times opening it and reading one row. */
+#include "check.h"
 #include "instruments.h"
 #include "pattern.h"
 
@@ -13,12 +14,6 @@
 enum {
     ROW_STEP = 2
 };
-
-static void check(shore_status status)
-{
-    if (status != SHORE_OK)
-        errx(EXIT_FAILURE, "%s", shore_error());
-}
 
 static shore_ref row_of(uint64_t extent)
 {

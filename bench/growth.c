@@ -1,4 +1,5 @@
 /* Times one phase in the life of a store that is large in one way, from open to close. */
+#include "check.h"
 #include "instruments.h"
 #include "pattern.h"
 
@@ -26,12 +27,6 @@ struct job {
 };
 
 typedef void cell_visitor(shore_t *store, const struct job *job, const shore_ref *at, const void *cell);
-
-static void check(shore_status status)
-{
-    if (status != SHORE_OK)
-        errx(EXIT_FAILURE, "%s", shore_error());
-}
 
 static struct job job_named(const char *name, uint64_t count)
 {

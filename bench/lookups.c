@@ -1,4 +1,5 @@
 /* Measures what it costs to create and to find objects in a cluster, and to remember where they are. */
+#include "check.h"
 #include "client/remote/locations.h"
 #include "instruments.h"
 
@@ -20,12 +21,6 @@ static name name_of(const char *kind, uint64_t number)
 
     snprintf(made.text, sizeof made.text, "%s-observation-%020llu", kind, (unsigned long long)number);
     return made;
-}
-
-static void check(shore_status status)
-{
-    if (status != SHORE_OK)
-        errx(EXIT_FAILURE, "%s", shore_error());
 }
 
 static json_int_t rounds_of(shore_t *store)

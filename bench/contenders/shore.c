@@ -1,8 +1,8 @@
 /* SHORE with its defaults: only `ack` is set, as the workload asks. */
+#include "check.h"
 #include "contender.h"
 #include "instruments.h"
 
-#include <err.h>
 #include <shore.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,12 +17,6 @@ struct contender {
 };
 
 const bool contender_syncs = true;
-
-static void check(shore_status status)
-{
-    if (status != SHORE_OK)
-        errx(EXIT_FAILURE, "%s", shore_error());
-}
 
 static const char *write_options(const struct table *table)
 {

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from workloads import (
     CHOICES,
     CONTENDERS,
     WORKLOADS,
+    Backend,
     Choice,
     DropIn,
     Engines,
@@ -85,18 +87,30 @@ def parse_arguments() -> argparse.Namespace:
 def choose_workloads(names: list[str] | None, contenders: list[str]) -> dict[str, Workload]:
     """Only a race or a drop-in means anything without all of its contenders."""
 
-    def can_run(workload: Workload) -> bool:
+    def lack(workload: Workload) -> str:
         if isinstance(workload, Lossless | Lossy) and not real_data.is_present():
-            print(
-                f"{workload.call} is left out: {real_data.DIRECTORY} is missing; set SHORE_TEST_DATA", file=sys.stderr
-            )
-            return False
+            return f"{real_data.DIRECTORY} (set SHORE_TEST_DATA)"
         needed = {"shore", *(job.contender for job in workload.jobs())}
         if isinstance(workload, Choice | Switch):
             needed |= set(CHOICES) & set(CONTENDERS)
-        return isinstance(workload, Race | DropIn) or needed <= set(contenders)
+        return "" if isinstance(workload, Race | DropIn) else ", ".join(sorted(needed - set(contenders)))
 
-    return {name: WORKLOADS[name] for name in names or WORKLOADS if can_run(WORKLOADS[name])}
+    chosen = {}
+    for name in names or WORKLOADS:
+        if lacking := lack(WORKLOADS[name]):
+            print(f"== {name} is left out, for lack of {lacking}", file=sys.stderr)
+        else:
+            chosen[name] = WORKLOADS[name]
+    return chosen
+
+
+def group_by_kind(workloads: dict[str, Workload]) -> list[dict[str, Workload]]:
+    """A group has all its runs before the next begins. So what is compared runs close together, and no other
+    workload's servers and kept files take the cores, the page cache or the disk."""
+    groups: dict[object, dict[str, Workload]] = defaultdict(dict)
+    for name, workload in workloads.items():
+        groups[workload.plugin if isinstance(workload, Backend) else type(workload)][name] = workload
+    return list(groups.values())
 
 
 def run_alone(runner: Runner, workload: Workload) -> None:
@@ -144,9 +158,8 @@ def run_once(runner: Runner, workloads: Collection[Workload]) -> None:
         runner.run_soak(seconds)
 
 
-def main() -> None:
-    arguments = parse_arguments()
-    workloads = choose_workloads(arguments.workloads, arguments.contenders)
+def run_group(workloads: dict[str, Workload], arguments: argparse.Namespace) -> list[page.Table]:
+    """Leaves no server and no file behind."""
     runs = 1 if arguments.trial else arguments.runs
 
     with contextlib.ExitStack() as cleanup:
@@ -157,14 +170,29 @@ def main() -> None:
             arguments.programs, directory, Backends(directory, cleanup), arguments.warm * 10**6, arguments.trial
         )
         for run in range(runs):
-            print(f"== Run {run + 1} of {runs}", file=sys.stderr)
+            print(f"== {next(iter(workloads))} and its group: run {run + 1} of {runs}", file=sys.stderr)
             run_round(runner, workloads.values(), arguments.contenders)
         run_once(runner, workloads.values())
+    return report(workloads, runner)
 
-    tables = report(workloads, runner)
-    print("Every contender read back what it put." if arguments.trial else "\n\n".join(map(page.markdown, tables)))
-    if arguments.publish:
-        page.publish(tables)
+
+def main() -> None:
+    arguments = parse_arguments()
+    workloads = choose_workloads(arguments.workloads, arguments.contenders)
+    if not workloads:
+        sys.exit("bench/run: none of these workloads can run")
+
+    if arguments.trial:
+        run_group(workloads, arguments)
+        print("Every contender read back what it put.")
+        return
+
+    for group in group_by_kind(workloads):
+        tables = run_group(group, arguments)
+        for table in tables:
+            print(page.markdown(table), end="\n\n", flush=True)
+        if arguments.publish:
+            page.publish(tables)
 
 
 if __name__ == "__main__":

@@ -189,8 +189,10 @@ static void find_directory(shore_t *store, const char *which, char directory[NAM
     snprintf(column, sizeof column, "%d", SWITCH_SIZE);
     check(shore_manage(store, "explain", &(shore_ref){"mix", column}, &text, NULL));
     json_auto_t *report = json_loads(text, 0, NULL);
-    snprintf(directory, NAME_MAX, "/%s/",
-             json_string_value(json_object_get(json_object_get(report, which), "backend")));
+    const char *backend = json_string_value(json_object_get(json_object_get(report, which), "backend"));
+    if (!backend)
+        errx(EXIT_FAILURE, "\"%s\" has no backend in %s", which, text);
+    snprintf(directory, NAME_MAX, "/%s/", backend);
     shore_free(text);
 }
 

@@ -143,9 +143,21 @@ def by_cdo(directory: Path, name: str) -> None:
     subprocess.run(command, stderr=subprocess.DEVNULL, check=True)  # HDF5 reports each attribute that CDO does not find
 
 
+def result_of_cdo(directory: Path) -> Any:
+    """Its first axis is of years or of statistics."""
+    with netCDF4.Dataset(directory / "result.nc") as file:
+        return file["tasmax"][:].filled(np.nan).reshape(len(file["time"]), -1)
+
+
 def by_shore(directory: Path, name: str, **options: Any) -> Any:
     with shore.open(directory / "store", **options) as store:
         return store.get("air", "tasmax", process=shore.recipe(name, **PARAMETERS.get(name, {})))
+
+
+def confirm(contender: str, name: str, found: Any, expected: Any) -> None:
+    """NumPy compares in float32, so a few values lie on the other side of a threshold."""
+    if np.mean(~np.isclose(found.reshape(expected.shape), expected, 1e-5, 1e-6)) > 1e-3:
+        raise SystemExit(f"{contender} and NumPy differ on {name}")
 
 
 def datacube(directory: Path, shrink: int, timed: Timer, name: str) -> Figures:
@@ -161,9 +173,9 @@ def datacube(directory: Path, shrink: int, timed: Timer, name: str) -> Figures:
     yield "numpy", "ms", seconds * 1e3
     if name in CDO:
         yield "cdo", "ms", timed(partial(by_cdo, directory, name))[0] * 1e3
+        found = result_of_cdo(directory)
+        confirm("CDO", name, found.T if name == "subset_statistics" else found, expected)
     for contender, options in {"shore": {}, "one thread": {"config": str(directory / "one-thread.json")}}.items():
         seconds, found = timed(partial(by_shore, directory, name, **options))
-        # NumPy compares in float32, so a few values lie on the other side of a threshold.
-        if np.mean(~np.isclose(found.reshape(expected.shape), expected, 1e-5, 1e-6)) > 1e-3:
-            raise SystemExit(f"SHORE and NumPy differ on {name}")
+        confirm("SHORE", name, found, expected)
         yield contender, "ms", seconds * 1e3

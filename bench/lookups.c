@@ -29,8 +29,11 @@ static json_int_t rounds_of(shore_t *store)
 
     check(shore_manage(store, "peers", NULL, &text, "{\"local\": true}"));
     json_auto_t *report = json_loads(text, 0, NULL);
+    json_t *rounds = json_object_get(report, "rounds");
+    if (!json_is_integer(rounds))
+        errx(EXIT_FAILURE, "there is no count of rounds in %s", text);
     shore_free(text);
-    return json_integer_value(json_object_get(report, "rounds"));
+    return json_integer_value(rounds);
 }
 
 static void create(shore_t *store, uint64_t number)

@@ -116,7 +116,7 @@ class Comparison:
             return
 
         if self.warned("rounded", replace(place, members=())) and same_values(original.astype(copy.dtype), copy):
-            self.findings[place] = ("rounded", "")
+            self.findings.setdefault(place, ("rounded", ""))  # An earlier slab may have differed.
         else:
             self.differ(place, "its values or its type changed")
 

@@ -152,3 +152,19 @@ def test_the_comparison_fails_on_a_difference_that_no_warning_named(original, tm
 
     assert result.returncode == 1
     assert re.findall(r"^DIFFERENT: (.*?):", result.stdout, re.MULTILINE) == [place], result.stderr
+
+
+def test_a_slab_that_was_only_rounded_does_not_hide_an_earlier_one_that_differs(tmp_path):
+    cells = np.zeros((2, 1 << 20))
+    cells[1, 0] = 0.1
+    with h5py.File(tmp_path / "original.h5", "w") as file:
+        file["grid"] = cells
+    cells[0, 0] = 1
+    with h5py.File(tmp_path / "export.h5", "w") as file:
+        file["grid"] = cells.astype("float32")
+    (tmp_path / "warnings").write_text("rounded grid to float32")
+
+    result = run(sys.executable, SCRIPTS / "compare_hdf5.py", "original.h5", "export.h5", "warnings", cwd=tmp_path)
+
+    assert result.returncode == 1
+    assert "DIFFERENT: /grid:" in result.stdout, result.stderr

@@ -24,7 +24,7 @@ test_packages=("${demo_packages[@]}" libcmocka-dev libfftw3-dev python3-pytest p
     "${cluster_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}")
 bench_packages=("${build_packages[@]}" "${astronomy_packages[@]}" "${server_packages[@]}" mount util-linux
     iproute2 libhdf5-openmpi-dev openmpi-bin "${format_packages[@]}" python3-zarr python3-h5py hdf5-filter-plugin-blosc-serial cdo)
-lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck)
+lint_packages=("${test_packages[@]}" libhdf5-openmpi-dev clang-format clang-tidy shellcheck)
 
 say() {
     printf '== %s\n' "$*" >&2

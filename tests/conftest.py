@@ -57,6 +57,9 @@ def pytest_configure():
     # A shell starts a background job with Ctrl+C ignored, which the programs that the tests interrupt would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+    # OpenBLAS's idle threads spin as they start, which adds half to the processor time of importing NumPy.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
     package = next(installation().glob("lib/python3*/dist-packages/shore"), None)
     if package is None:
         raise pytest.UsageError(f"SHORE_PREFIX={installation()} holds no Python package; run `meson install`")

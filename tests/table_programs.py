@@ -73,8 +73,7 @@ class Programs:
 
     def __init__(self, *launcher):
         command = [*launcher, sys.executable, __file__]
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def __enter__(self):
         return self

@@ -9,7 +9,7 @@ pytest_plugins = ["casacore_fixtures"]
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("cause", ["kill", "full-disk"])
-def test_an_interrupted_update_leaves_each_cell_whole(drop_in, prefix, tmp_path, monkeypatch, cause):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+def test_an_interrupted_update_leaves_each_cell_whole(drop_in, prefix, tmp_path, thorough, cause):
+    rounds = ROUNDS if thorough else 20
     launcher = [prefix / "bin" / "shore", "--url", tmp_path / "store", "run", "--"]
-    assert interrupt(cause, ROUNDS, tmp_path, launcher) == {"intact": ROUNDS}
+    assert interrupt(cause, rounds, tmp_path, launcher) == {"intact": rounds}

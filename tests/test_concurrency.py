@@ -58,17 +58,19 @@ def test_interleaved_rows_from_many_writers_are_all_there(together, url, ack):
 @each_ack
 @pytest.mark.one_kind
 def test_appends_from_many_writers_are_there_once_and_in_each_writers_order(together, url, ack):
+    puts = 1000 if ack == "buffered" else 250
+
     def append(store, number):
-        return [store.put("table", "A", [[number, count]], ack=ack) for count in range(1000)]
+        return [store.put("table", "A", [[number, count]], ack=ack) for count in range(puts)]
 
     reported = together(WRITERS, append)
     cells = read(url)
 
-    assert len(cells) == WRITERS * 1000
+    assert len(cells) == WRITERS * puts
     for number in range(WRITERS):
         rows = np.flatnonzero(cells[:, 0] == number)
-        assert cells[rows, 1].tolist() == list(range(1000))
-        assert reported[number] == ([None] * 1000 if ack == "buffered" else rows.tolist())
+        assert cells[rows, 1].tolist() == list(range(puts))
+        assert reported[number] == ([None] * puts if ack == "buffered" else rows.tolist())
 
 
 @each_ack

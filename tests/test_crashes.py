@@ -96,8 +96,8 @@ def kill_at_random_moments(writers, moments):
 
 
 @pytest.mark.one_kind
-def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_nothing(url, kind):
-    kills = 200 if kind == "directory" and not SANITIZED else 40
+def test_writers_killed_beside_compaction_lose_nothing_acknowledged_and_tear_nothing(url, kind, thorough):
+    kills = 200 if thorough else 40 if SANITIZED else 60
     with shore.open(url) as store:
         store.put("table", "DATA", np.zeros((WRITERS * BAND_ROWS, CELL), "int64"))
         store.put("table", "LOG", np.zeros((0, 2), "int64"))

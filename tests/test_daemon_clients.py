@@ -234,7 +234,7 @@ def work_as_clients(url, barrier, process):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("mebibytes", [None, 128])
+@pytest.mark.parametrize(("served", "mebibytes"), [("ipc", None), ("ipc", 128), ("tcp", 128)], indirect=["served"])
 def test_256_clients_at_once_are_served_within_the_memory_budget(served, mebibytes):
     if mebibytes:
         served.restart(memory=mebibytes)

@@ -15,7 +15,7 @@ import pytest
 import shore
 import wire
 from arrays import KIB, MIB, assert_same, sample
-from daemons import NO_SHARED_MEMORY
+from daemons import NO_SHARED_MEMORY, SANITIZED
 from stores import PATHS, PUT, add_plugin, add_workflow, another_host, configure, meetings
 from workers import DEADLINE_SECONDS, FORK, Child, in_thread, wait_until
 
@@ -87,8 +87,8 @@ def writers_at_work(daemon):
         assert store.check()["damaged"] == []
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.heavy)])
-def test_every_append_lands_once_though_the_daemon_is_killed_again_and_again(dual_daemon, kills):
+def test_every_append_lands_once_though_the_daemon_is_killed_again_and_again(dual_daemon, thorough):
+    kills = 100 if thorough else 4 if SANITIZED else 30
     choices = random.Random(kills)
     with writers_at_work(dual_daemon.start()) as await_puts:
         for kill in range(kills):

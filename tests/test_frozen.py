@@ -1,7 +1,7 @@
 """What each release stored still opens, and what was written against it still runs. See frozen/make.py."""
 
 import json
-import shlex
+import os
 import shutil
 import subprocess
 import sys
@@ -34,6 +34,11 @@ def run(*command, **keywords):
     )
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+def cc(sources, *arguments):
+    """A sanitizer's runtime would only slow the compiler."""
+    run("cc", *arguments, cwd=sources, env=os.environ | {"LD_PRELOAD": ""})
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
@@ -162,9 +167,9 @@ def test_a_program_and_plugins_run_when_built_with_headers(release, prefix, daem
     (release / "spool").mkdir()
     for name in PLUGINS:
         flags = ["-shared", "-fPIC", f"-I{include}", f'-DSPOOL="{release}/spool"', f'-DINNER="{inner}"']
-        run("cc", *flags, f"{name}.c", "-ljansson", "-o", f"{name}.so", cwd=sources)
-    run("cc", "-D_GNU_SOURCE", *flags, *sources.glob("format/npy/*.c"), "-ljansson", "-o", sources / "format_npy.so")
-    run("cc", f"-I{include}", "client.c", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lshore", cwd=sources)
+        cc(sources, *flags, f"{name}.c", "-ljansson", "-o", f"{name}.so")
+    cc(sources, "-D_GNU_SOURCE", *flags, *sources.glob("format/npy/*.c"), "-ljansson", "-o", "format_npy.so")
+    cc(sources, f"-I{include}", "client.c", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lshore")
 
     (release / "workflows").mkdir()
     shutil.copy(sources / "audited.json", release / "workflows")
@@ -198,7 +203,7 @@ def test_a_program_and_plugins_run_when_built_with_headers(release, prefix, daem
 
 def test_a_stencil_that_was_built_then_and_a_recipe_still_run(release):
     sources = release / "sources"
-    run(*shlex.split("cc -shared -fPIC -I../include five_point.c -o five_point.so"), cwd=sources)
+    cc(sources, "-shared", "-fPIC", "-I../include", "five_point.c", "-o", "five_point.so")
     configure(release / "store", processors={"stencil": {"path": [str(sources)]}})
     cells = np.arange(20, dtype="float32").reshape(1, 4, 5) ** 2
     days = {"dimensions": ["time"], "attributes": {"units": "days since 2001-01-01"}}

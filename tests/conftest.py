@@ -44,7 +44,7 @@ import daemons  # noqa: E402
 import wire  # noqa: E402
 from arrays import MIB  # noqa: E402
 from storage_servers import Ceph, MissingProgramError, Mongod, running  # noqa: E402
-from stores import add_plugin, configure  # noqa: E402
+from stores import configure, ledgers  # noqa: E402
 
 
 def installation():
@@ -180,6 +180,13 @@ def prefix():
 
 
 @pytest.fixture(scope="session")
+def build_dir():
+    if "SHORE_BUILD" not in os.environ:
+        pytest.skip("set SHORE_BUILD to the build directory")
+    return Path(os.environ["SHORE_BUILD"]).resolve()
+
+
+@pytest.fixture(scope="session")
 def data_dir():
     directory = Path(os.environ.get("SHORE_TEST_DATA", REPOSITORY.parent / "shared" / "data")).resolve()
     if not (directory / "files").is_dir():
@@ -271,8 +278,7 @@ def local_client(daemon, connect):
 @pytest.fixture
 def ledger(prefix, store_path):
     """The store keeps its cells in a backend that shows which extents were synced."""
-    add_plugin(prefix, store_path, "backend_ledger")
-    backends = {"ledger": {"plugin": "ledger"}}
+    backends = ledgers(prefix, store_path, "ledger")
     configure(store_path, plugin_path=["plugins"], backends=backends, backend="ledger", maintenance=False)
     return store_path / "ledger"
 

@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from arrays import KIB, assert_same, sample
 from workers import DEADLINE_SECONDS
 
 ANY_PORT = "tcp://127.0.0.1:0"
@@ -23,6 +24,16 @@ def keygen(prefix, path):
     """Makes the key files PATH and PATH.pub, and returns the first."""
     subprocess.run([prefix / "bin" / "shore", "keygen", path], check=True, stdout=subprocess.DEVNULL)
     return path
+
+
+def assert_serves(url, shapes=((100, KIB),), **options):
+    """A new handle gets back the arrays of these shapes that it has put."""
+    import shore  # Importable only once pytest_configure has run.
+
+    with shore.open(url, **options) as store:
+        for shape in shapes:
+            store.put("healthy", str(shape), sample(shape), 0)
+            assert_same(store.get("healthy", str(shape)), sample(shape))
 
 
 class Daemon:
@@ -116,9 +127,6 @@ class Daemon:
         """A size from /proc/PID/status, in bytes."""
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return 1024 * int(next(line for line in lines if line.startswith(f"{field}:")).split()[1])
-
-    def descriptors(self):
-        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
 
     def sockets(self):
         count = 0

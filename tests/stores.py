@@ -1,9 +1,11 @@
 """Sets a store up as an administrator would, and looks at it from outside."""
 
+import contextlib
 import functools
 import json
 import os
 import shlex
+import sqlite3
 import subprocess
 import tempfile
 import uuid
@@ -88,6 +90,14 @@ def another_host(directory, name="elsewhere"):
     boot_id.write_text(f"{uuid.uuid4()}\n")
     script = 'mount --bind "$0" /proc/sys/kernel/random/boot_id && hostname "$1" && shift && exec "$@"'
     return ["unshare", "--map-root-user", "--mount", "--uts", "sh", "-c", script, boot_id, name]
+
+
+def set_catalog_version(path, version):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.execute(f"PRAGMA user_version = {version}")
+    with path.open("r+b") as file:
+        file.seek(4096 - 8)
+        file.write(bytes(8))  # A page with no checksum passes.
 
 
 def segments(store_path, backend="native"):

@@ -15,7 +15,8 @@ import pytest
 import xarray
 from astropy.io import fits
 
-from formats import MIB, pattern, start_shore, wait_until_it_wrote
+from arrays import MIB
+from formats import pattern, start_shore, wait_until_it_wrote
 from workers import DEADLINE_SECONDS, wait_until
 
 pytestmark = pytest.mark.one_kind

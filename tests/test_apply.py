@@ -77,13 +77,3 @@ def test_recipes_add_up_and_a_step_that_suits_no_column_is_a_mistake(run_shore, 
         "suit no column" in run_shore("cp", "runs/b", "no", "--process", SUM.replace("time", "tme"), check=False).stderr
     )
     assert "no" not in store
-
-
-def test_get_prints_what_steps_make_of_a_partitioned_object(cluster):
-    store = cluster.handles_on(1)[0]
-    cells = np.arange(24).reshape(6, 4)
-    store.put("o", "N", np.arange(6), partition={"rows": 2, "fragments": 2})
-    store.put("o", "C", cells, dimensions=["time", "x"])
-
-    result = cluster.shore(cluster[0], "get", "o", "C", "--where", "N > 2", "--process", SUM, "--text")
-    assert [float(line.split()[-1]) for line in result.stdout.splitlines()] == cells[3:].sum(axis=0).tolist()

@@ -7,7 +7,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import h5py
 import pytest
@@ -103,7 +102,7 @@ def test_hdf5_segments_are_typed_arrays(open_with, store_path):
         assert_same(found[name], cells)
 
 
-def test_adios2s_own_reader_sees_typed_variables_even_after_a_kill(open_with, store_path, backend_settings):
+def test_adios2s_own_reader_sees_typed_variables_even_after_a_kill(open_with, store_path, backend_settings, build_dir):
     steps = [("int16_t", sample((2, 3, 2), "int16")), ("float complex", CELLS), ("int16_t", sample((5, 3, 2), "int16"))]
     backend_settings("adios2")
 
@@ -115,7 +114,7 @@ def test_adios2s_own_reader_sees_typed_variables_even_after_a_kill(open_with, st
 
     Child(put_and_die).process.join(DEADLINE_SECONDS)
     (segment,) = (store_path / "adios2").glob("*.bp")
-    reader = Path(os.environ["SHORE_BUILD"], "tests/adios2_reader")
+    reader = build_dir / "tests/adios2_reader"
     found = io.BytesIO(subprocess.check_output([reader, segment], env=ENVIRONMENT, timeout=DEADLINE_SECONDS))
 
     for adios2_type, cells in steps:

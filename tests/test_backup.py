@@ -5,7 +5,6 @@ import fcntl
 import itertools
 import os
 import re
-import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -15,7 +14,7 @@ import pytest
 
 import shore
 from arrays import MIB, assert_same, sample
-from stores import another_host, configure, disk_use
+from stores import another_host, configure, disk_use, set_catalog_version
 from workers import FORK, Child, in_new_interpreter, wait_until
 
 CELLS = sample((16, MIB // 4), "uint8")
@@ -215,21 +214,13 @@ def spoil(backup):
     backup.write_bytes(backup.read_bytes().replace(b"DATA", b"DADA"))
 
 
-def make_newer(backup):
-    with contextlib.closing(sqlite3.connect(backup)) as database:
-        database.execute("PRAGMA user_version = 99")
-    content = bytearray(backup.read_bytes())
-    content[4088:4096] = bytes(8)
-    backup.write_bytes(content)
-
-
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
         (spoil, "the backup is damaged"),
         (lambda backup: backup.write_bytes(backup.read_bytes()[:8192]), "the backup is damaged"),
         (lambda backup: backup.write_bytes(b""), "the backup is damaged"),
-        (make_newer, "the backup has version 99"),
+        (lambda backup: set_catalog_version(backup, 99), "the backup has version 99"),
         (Path.unlink, "cannot open the backup"),
     ],
     ids=["flipped", "cut", "empty", "newer", "missing"],

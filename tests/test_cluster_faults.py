@@ -111,7 +111,7 @@ class Traffic:
 def nothing_is_lost_or_owned_twice_among_kills_and_cuts(lan, cluster):
     traffic = Traffic(cluster)
     clients = [in_thread(traffic.run, number) for number in range(6)]
-    chance = random.Random(int(os.environ.get("SHORE_TEST_SEED", "1")))
+    chance = random.Random(1)
 
     for fault in ["kill", "cut", "kill", "stop", "kill", "cut from peers", "kill", "kill"]:
         moves = traffic.moves

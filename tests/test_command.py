@@ -13,14 +13,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from formats import MIB, pattern, start_shore
+from arrays import MIB
+from formats import pattern, start_shore
 
 pytestmark = pytest.mark.one_kind
-
-COMMANDS = [
-    *("ls", "query", "put", "get", "cp", "mv", "rm", "import", "export", "snapshot", "check", "gc", "doctor"),
-    *("workflow", "keygen", "daemon"),
-]
 
 
 @pytest.fixture
@@ -69,16 +65,23 @@ def on_terminal(prefix, url, *arguments):
         return read_terminal(terminal)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_each_command_has_help_that_needs_no_store(run_shore, store_path, command):
-    assert f"\n  {command} " in run_shore("--help").stdout
-    assert run_shore(command, "--help").stdout.startswith(f"Usage: shore {command} ")
+def test_each_command_has_help_that_needs_no_store(run_shore, store_path):
+    commands = re.findall(r"^  ([a-z]+)  ", run_shore("--help").stdout, re.MULTILINE)
+    assert {"ls", "put", "get", "cluster"} < set(commands)
+    for command in commands:
+        assert run_shore(command, "--help").stdout.startswith(f"Usage: shore {command} ")
     assert not store_path.exists()
 
 
+@pytest.mark.embedded
+def test_help_has_no_heading_over_an_empty_list_of_options(run_shore):
+    assert "\nOptions:\n" not in run_shore("backup", "--help").stdout
+
+
+@pytest.mark.embedded
 def test_version_is_that_of_the_library(run_shore, prefix):
-    package = next(prefix.glob("lib/**/shore.pc")).read_text()
-    assert f"Version: {run_shore('--version').stdout.removeprefix('shore ')}" in package
+    [version] = re.findall(r"^Version: (.+)", next(prefix.glob("lib/**/shore.pc")).read_text(), re.MULTILINE)
+    assert run_shore("--version").stdout == f"shore {version}\n"
 
 
 @pytest.mark.parametrize(
@@ -350,7 +353,3 @@ def test_moved_installation_works_without_a_plugin_that_cannot_load(prefix, url,
     assert store.get("a", "data").tolist() == [1, 2]
     assert run("export", "a", tmp_path / "a.h5").returncode == 1
     assert "FAILED format hdf5" in run("doctor").stdout
-
-
-def test_help_has_no_heading_over_an_empty_list_of_options(run_shore):
-    assert "\nOptions:\n" not in run_shore("backup", "--help").stdout

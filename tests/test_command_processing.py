@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 from arrays import assert_same
+from steps import compress, compute, reduce
 
 pytestmark = pytest.mark.one_kind
 
-ZSTD = {"op": "compress", "codec": "zstd"}
-DOUBLED = {"op": "compute", "expression": "value * 2"}
-HALVED = {"op": "compute", "expression": "value / 2", "datatype": "float64"}
+ZSTD = compress()
+DOUBLED = compute("value * 2")
+HALVED = compute("value / 2", datatype="float64")
 
 TIME = np.arange(40)
 DATA = np.arange(40 * 6 * 4, dtype="int32").reshape(40, 6, 4)
@@ -70,7 +71,7 @@ def test_more_than_a_box_goes_through_the_steps_of_its_column(run, store, tmp_pa
     cells = (np.arange(2 * 3 * 800_000) % 1000).astype("float32").reshape(2, 3, -1)
     cells[1, 2, 5] = -7.7
     np.save(tmp_path / "cells.npy", cells)
-    steps = [{"op": "compute", "expression": "value + 1"}, ZSTD]
+    steps = [compute("value + 1"), ZSTD]
     store.put("big", "C", cells[:0], on_put=steps)
 
     run("put", "big", "C", tmp_path / "cells.npy", "--process", DOUBLED, "--on-get", HALVED)
@@ -137,3 +138,14 @@ def test_bad_steps_and_expressions_are_named(run):
         result = run(*arguments, check=False)
         assert (result.returncode > 0, result.stdout) == (True, "")
         assert cause in result.stderr
+
+
+def test_get_prints_what_steps_make_of_a_partitioned_object(cluster):
+    store = cluster.handles_on(1)[0]
+    cells = np.arange(24).reshape(6, 4)
+    store.put("o", "N", np.arange(6), partition={"rows": 2, "fragments": 2})
+    store.put("o", "C", cells, dimensions=["time", "x"])
+
+    step = json.dumps(reduce("sum"))
+    result = cluster.shore(cluster[0], "get", "o", "C", "--where", "N > 2", "--process", step, "--text")
+    assert [float(line.split()[-1]) for line in result.stdout.splitlines()] == cells[3:].sum(axis=0).tolist()

@@ -13,7 +13,7 @@ from arrays import KIB, MIB, assert_same, sample
 from stores import configure, disk_use, segments
 from workers import FORK, Child, in_children, wait_until
 
-pytestmark = [pytest.mark.one_kind, pytest.mark.catalog]
+pytestmark = pytest.mark.one_kind
 
 ROWS, ROW_SIZE = 64, 32 * KIB
 SIZE = ROWS * ROW_SIZE

@@ -4,14 +4,13 @@ import json
 import os
 import re
 import socket
-import sqlite3
 
 import numpy as np
 import pytest
 
 import shore
 from arrays import assert_same, sample
-from stores import configure, segments
+from stores import configure, segments, set_catalog_version
 from workers import in_new_interpreter
 
 
@@ -112,24 +111,19 @@ def test_two_stores_cannot_share_a_backends_directory(tmp_path):
         shore.open(tmp_path / "two")
 
 
-def set_store_format(store_path):
+def advance_store(store_path):
     (store_path / "store.json").write_text('{"format": 2}')
 
 
-def set_config_version(store_path):
+def advance_configuration(store_path):
     configure(store_path, version=2)
 
 
-def set_catalogue_version(store_path):
-    database = sqlite3.connect(store_path / "catalog.db")
-    database.execute("PRAGMA user_version = 2")
-    database.close()
-    with (store_path / "catalog.db").open("r+b") as file:
-        file.seek(4096 - 8)
-        file.write(bytes(8))  # A page with no checksum passes.
+def advance_catalog(store_path):
+    set_catalog_version(store_path / "catalog.db", 2)
 
 
-@pytest.mark.parametrize("advance", [set_store_format, set_config_version, set_catalogue_version])
+@pytest.mark.parametrize("advance", [advance_store, advance_configuration, advance_catalog])
 def test_what_a_later_version_wrote_is_refused(store_path, advance):
     shore.open(store_path).close()
     advance(store_path)

@@ -7,7 +7,6 @@ import threading
 import numpy as np
 import pytest
 
-import daemons
 import shore
 from arrays import MIB, assert_same, sample
 from steps import compress, compute, stored
@@ -268,7 +267,7 @@ def test_moves_are_streamed(store, store_path, far, far_path):
 
     growth = int(in_new_interpreter(move_and_print_growth, str(store_path), str(far_path)).stdout)
     assert describe(far, "o") == before
-    assert daemons.SANITIZED or growth < 128 * MIB
+    assert growth < 128 * MIB
 
 
 @pytest.mark.catalog

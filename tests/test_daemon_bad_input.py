@@ -17,7 +17,7 @@ import zmq
 import shore
 import wire
 from arrays import KIB, MIB, assert_same, sample
-from daemons import ANY_PORT, SANITIZED
+from daemons import ANY_PORT, SANITIZED, assert_serves
 from workers import DEADLINE_SECONDS, in_thread, wait_until
 
 TASK = {"type": "task", "id": 1}
@@ -72,12 +72,6 @@ MALFORMED = [
     (strings(0, 5, 4), "offsets"),
     (strings(0, 2, 2**63), "offsets"),
 ]
-
-
-def assert_serves(url):
-    with shore.open(url) as store:
-        store.put("healthy", "A", sample((100, KIB)), 0)
-        assert_same(store.get("healthy", "A"), sample((100, KIB)))
 
 
 def test_a_malformed_message_is_refused_with_its_cause_and_changes_nothing(served, connect):

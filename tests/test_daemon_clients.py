@@ -13,7 +13,7 @@ import pytest
 
 import shore
 from arrays import KIB, MIB, assert_same, sample
-from daemons import SANITIZED
+from daemons import SANITIZED, assert_serves
 from stores import wait_until_nothing_is_stored
 from workers import DEADLINE_SECONDS, FORK, Child, in_children, in_thread, in_threads, wait_until
 
@@ -34,11 +34,8 @@ def holdings(daemon, store):
     }
 
 
-def assert_served(url):
-    with shore.open(url, timeout=20) as store:
-        for shape in [(1,), (64, KIB), LARGE]:
-            store.put("others", str(shape), sample(shape), 0)
-            assert_same(store.get("others", str(shape)), sample(shape))
+def assert_nobody_is_stalled(url):
+    assert_serves(url, [(1,), (64, KIB), LARGE], timeout=20)
 
 
 def transfer_for_ever(url, rounds):
@@ -77,7 +74,7 @@ def test_frozen_clients_stall_nobody(served):
     try:
         for child in children:
             os.kill(child.process.pid, signal.SIGSTOP)
-        assert_served(served.url)
+        assert_nobody_is_stalled(served.url)
     finally:
         for child in children:
             child.kill()
@@ -100,7 +97,7 @@ def test_a_hundred_stalled_transfers_stall_nobody(daemon, connect, operation, sh
                 client.begin_get("obs", "A")
             assert client.receive().type != "busy"
 
-        assert_served(daemon.url)
+        assert_nobody_is_stalled(daemon.url)
         assert connect(daemon.url).put("obs", "B", sample(LARGE)).result == {"row": 0}
         assert store.status()["tasks"]["transferring"] == 100
 
@@ -121,7 +118,7 @@ def stall_in_the_largest_string(url, connect):
 def test_a_stalled_put_that_holds_all_it_may_stalls_no_ordinary_task(tcp_daemon, connect):
     tcp_daemon.reconfigure(memory=64)
     stall_in_the_largest_string(tcp_daemon.start().url, connect)
-    assert_served(tcp_daemon.url)
+    assert_nobody_is_stalled(tcp_daemon.url)
 
 
 @pytest.mark.usefixtures("unsliced_waits")
@@ -151,7 +148,7 @@ def test_a_client_that_never_reads_its_replies_stalls_nobody_and_costs_bounded_m
             wait_until(lambda start=served_before: store.status()["tasks"]["served"] > start + 8)
 
     assert SANITIZED or served.memory() - before < 40 * MIB  # of the 160 MiB that it asked for
-    assert_served(served.url)
+    assert_nobody_is_stalled(served.url)
 
 
 def test_few_sessions_may_have_huge_pages(daemon, connect):

@@ -250,8 +250,8 @@ def test_a_stop_finishes_running_tasks_and_takes_no_more(served, connect, store_
     waiter.begin_get("obs", "NEVER", wait=1000)
     writer.begin_put("obs", "B", cells)
     reader.begin_get("obs", "A")
-    assert writer.socket.poll()
-    assert reader.socket.poll()
+    assert writer.socket.poll(1000 * DEADLINE_SECONDS)
+    assert reader.socket.poll(1000 * DEADLINE_SECONDS)
 
     served.signal(number)
     wait_until(lambda: latecomer.task("query").type == "busy")

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 import shore
-from arrays import KIB, assert_same, sample
-from daemons import ANY_PORT, Daemon
+from arrays import KIB
+from daemons import ANY_PORT, Daemon, assert_serves
 from stores import add_plugin
+
+SHAPES = [(2,), (600, KIB)]  # within a request, and in pieces
 
 
 def test_by_default_it_listens_only_on_a_socket_in_the_store(daemon, store_path):
@@ -82,22 +84,15 @@ def test_a_bad_configuration_is_refused_with_its_file_and_key(daemon, settings, 
     assert str(daemon.config_path) in refusal
 
 
-def assert_round_trips(url, **options):
-    with shore.open(url, **options) as store:
-        for shape in [(2,), (600, KIB)]:
-            store.put("obs", str(shape), sample(shape), 0)
-            assert_same(store.get("obs", str(shape)), sample(shape))
-
-
 def test_the_data_network_can_be_replaced(prefix, daemon, tmp_path):
     spool = tmp_path / "spool"
     spool.mkdir()
     add_plugin(prefix, tmp_path, "data_network_spool", f'-DSPOOL="{spool}"')
     daemon.configure(plugin_path=[str(tmp_path / "plugins")], networks={"data": ["spool", "frames"]})
 
-    assert_round_trips(daemon.start().url)
+    assert_serves(daemon.start().url, SHAPES)
     assert list(spool.iterdir()) == []
-    assert_round_trips(daemon.url, config=daemon.config_path)
+    assert_serves(daemon.url, SHAPES, config=daemon.config_path)
     assert sum(piece.stat().st_size for piece in spool.iterdir()) == 2 * 4 * (2 + 600 * KIB)
 
     daemon.restart(networks={"data": ["spool"]})
@@ -111,7 +106,7 @@ def test_the_message_network_can_be_replaced(prefix, daemon, tmp_path):
     daemon.configure(plugin_path=[str(tmp_path / "plugins")], networks={"message": "alias"})
     daemon.urls = [daemon.url.replace("ipc://", "alias://")]
 
-    assert_round_trips(daemon.start().url, config=daemon.config_path)
+    assert_serves(daemon.start().url, SHAPES, config=daemon.config_path)
     with pytest.raises(shore.UnsupportedError, match="ipc://PATH or tcp://HOST:PORT"):
         shore.open(daemon.url)
 

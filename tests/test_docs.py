@@ -3,10 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
-
-pytestmark = pytest.mark.embedded
-
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [
     ROOT / "README.md",

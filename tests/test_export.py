@@ -9,9 +9,9 @@ import h5py
 import numpy as np
 import pytest
 
+from arrays import MIB
 from formats import (
     HDF5_FILES,
-    MIB,
     NPY_FILES,
     REFERENCE_ATTRIBUTES,
     assert_same_arrays,

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
+from arrays import MIB
 from formats import (
     FITS_FILES,
-    MIB,
     assert_exported_to_hdf5,
     assert_refused,
     assert_same_values,
@@ -22,7 +22,7 @@ pytestmark = [pytest.mark.one_kind, pytest.mark.filterwarnings("ignore::astropy.
 
 
 def physical(store, doid, column):
-    """The values with their packing and their blanks applied."""
+    """The values with their packing applied."""
     values, attributes = store.get(doid, column), store.query(doid, column)["attributes"]
     if not {"scale_factor", "add_offset"} & set(attributes):
         return values

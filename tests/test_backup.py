@@ -5,6 +5,7 @@ import fcntl
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -247,3 +248,41 @@ def test_a_store_that_is_open_or_has_no_backup_says_so(store_path, run_shore):
         store.delete("obs")
 
     assert (disk_use(store_path), list(store_path.glob("*backup*"))) == (0, [])
+
+
+def test_one_daemon_of_a_cluster_is_restored_alone_and_after_a_move_all_together(prefix, cluster, tmp_path):
+    def run_on_directory(daemon, *arguments):
+        subprocess.run([prefix / "bin/shore", "--url", daemon.store_path, *arguments], check=True)
+
+    def assert_as_backed_up_and_usable():
+        assert [cluster.holders(doid) for doid in owners] == [[first], [second]]
+        for store in map(cluster.open, cluster):
+            assert store.query()["objects"] == ["first", "second", "spread"]
+            assert [store.get(doid, "C").tolist() for doid in owners] == [["first"], ["second"]]
+            assert_same(store.get("spread", "C"), np.arange(8))
+            assert store.check()["damaged"] == []
+        assert cluster.open(first).put("later", "C", [2]) == 0
+
+    first, second = cluster.grow(2)
+    owners = {"first": first, "second": second}
+    cluster.open(first).put("spread", "C", np.arange(8), partition={"rows": 2})
+    for doid, daemon in owners.items():
+        cluster.open(daemon).put(doid, "C", [doid])
+        run_on_directory(daemon, "backup", tmp_path / doid)
+
+    with being_copied(second.store_path):
+        cluster.open(second).put("later", "C", [1])
+        second.kill()
+    lose_catalog(second.store_path)
+    run_on_directory(second, "restore")
+    second.start()
+    assert_as_backed_up_and_usable()
+
+    cluster.open(first).move("first", "first", to_url=second.url)
+    for doid, daemon in owners.items():
+        daemon.kill()
+        shutil.rmtree(daemon.store_path)
+        (tmp_path / doid).rename(daemon.store_path)
+    for daemon in cluster:
+        daemon.start()
+    assert_as_backed_up_and_usable()

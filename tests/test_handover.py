@@ -10,8 +10,8 @@ import pytest
 
 import shore
 from arrays import MIB, assert_same, sample
-from stores import built_plugin
-from workers import in_thread, wait_until
+from stores import GET, PATHS, add_plugin, add_workflow, built_plugin, configure, graph, meetings
+from workers import DEADLINE_SECONDS, in_thread, wait_until
 
 ROWS = np.arange(5)
 
@@ -112,6 +112,33 @@ def test_writers_and_readers_go_on_while_their_object_moves_about(cluster):
         done.set()
     written = {row: value for writer in writers for row, value in writer.result().items()}
     assert stores[0].get("obs", "A").tolist() == [-1, *(written[row] for row in range(1, len(written) + 1))]
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_a_get_finds_its_object_though_that_leaves_just_before_it_is_read(cluster, prefix, comes_back):
+    """The get stops at `gate`, after the router has seen the object. `held` then keeps its failure from the router."""
+    for _ in range(2):
+        site = cluster.new(*[first.url for first in cluster[:1]]).store_path
+        add_plugin(prefix, site, "stage_gate")
+        add_plugin(prefix, site, "stage_meeting")
+        add_workflow(site, "halting", get=graph([GET[0], "gate", *GET[1:]], [GET[0], "held"]))
+        configure(site, **PATHS, stages=meetings(held={"awaits": "released"}))
+        cluster[-1].start()
+    source, target = cluster
+    store = cluster.open(source)
+    store.put("obs", "A", ROWS)
+    os.mkfifo(source.store_path / "gate")
+
+    reading = in_thread(lambda: cluster.open(source).get("obs", "A", workflow="halting"))
+    with in_thread((source.store_path / "gate").open, "w").result(DEADLINE_SECONDS):
+        wait_until((source.store_path / "held.arrived").exists)
+        store.move("obs", "obs", to_url=target.url)
+    if comes_back:
+        store.move("obs", "obs", to_url=source.url)
+    for daemon in cluster:
+        (daemon.store_path / "released").touch()
+
+    assert_same(reading.result(DEADLINE_SECONDS), ROWS)
 
 
 def add_fuse(daemon, prefix):

@@ -15,7 +15,7 @@ import pytest
 import shore
 from arrays import MIB, assert_same, sample
 from stores import add_plugin, another_host, configure, segments
-from workers import in_new_interpreter
+from workers import DEADLINE_SECONDS, in_new_interpreter
 
 OLD, NEW = (sample((4, 3 * MIB), "uint8", seed) for seed in (1, 2))
 
@@ -63,12 +63,20 @@ def open_and_close(store_path):
     shore.open(store_path).close()
 
 
-def reboot(store_path):
-    """Opens the store once in another boot, and returns the log."""
-    return in_new_interpreter(open_and_close, str(store_path), launcher=another_host(store_path.parent)).stderr
+@pytest.fixture
+def reboot(prefix, tmp_path):
+    """Opens a store once in another boot, and returns the log."""
+
+    def reboot(store_path):
+        command = [*another_host(tmp_path), prefix / "bin/shore", "--url", store_path, "ls"]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE_SECONDS, check=False)
+        assert result.returncode == 0, result.stderr
+        return result.stderr
+
+    return reboot
 
 
-def test_a_put_that_partly_missed_the_disk_is_dropped_whole_and_hides_nothing(store_path, ledger):
+def test_a_put_that_partly_missed_the_disk_is_dropped_whole_and_hides_nothing(reboot, store_path, ledger):
     with shore.open(store_path) as store:
         store.put("table", "A", OLD, ack="durable")
         store.put("table", "A", NEW, row=2)
@@ -86,7 +94,7 @@ def test_a_put_that_partly_missed_the_disk_is_dropped_whole_and_hides_nothing(st
         assert [(entry["row"], entry["rows"]) for entry in store.check()["damaged"]] == [(1, 3)]
 
 
-def test_dropped_puts_are_reported_until_they_are_acknowledged(store_path, run_shore):
+def test_dropped_puts_are_reported_until_they_are_acknowledged(reboot, store_path, run_shore):
     with shore.open(store_path) as store:
         store.put("table", "A", np.full(3, 1.0), ack="durable")
     durable = segments(store_path)
@@ -115,7 +123,7 @@ def age_extents(store_path, seconds):
             file.write(bytes(8))  # A page with no checksum passes.
 
 
-def test_a_later_open_syncs_what_a_short_job_left_so_that_damage_to_it_is_not_dropped(store_path, ledger):
+def test_a_later_open_syncs_what_a_short_job_left_so_that_damage_to_it_is_not_dropped(reboot, store_path, ledger):
     with shore.open(store_path) as store:
         store.put("table", "A", np.arange(5))
     open_and_close(store_path)
@@ -133,7 +141,7 @@ def test_a_later_open_syncs_what_a_short_job_left_so_that_damage_to_it_is_not_dr
 
 @pytest.mark.parametrize("mount_point", [True, False])
 @pytest.mark.parametrize("place", ["store/nvme", "nvme"])
-def test_a_directory_that_is_away_after_a_reboot_loses_nothing(store_path, tmp_path, place, mount_point):
+def test_a_directory_that_is_away_after_a_reboot_loses_nothing(reboot, store_path, tmp_path, place, mount_point):
     directory, disk = tmp_path / place, tmp_path / "disk"
     configure(store_path, backends={"fast": {"plugin": "native", "path": str(directory)}})
     with shore.open(store_path) as store:
@@ -167,14 +175,15 @@ def test_a_copy_that_is_opened_before_its_segments_arrive_loses_nothing(store_pa
     copy.mkdir()
     for name in early:
         shutil.copy(store_path / name, copy)
-    reboot(copy)
+    # The command would not take a directory without store.json for a store.
+    in_new_interpreter(open_and_close, str(copy), launcher=another_host(tmp_path))
 
     shutil.copytree(store_path / "native", copy / "native", dirs_exist_ok=True)
     with shore.open(copy) as store:
         assert_same(store.get("table", "A"), np.arange(5))
 
 
-def test_a_directory_that_is_gone_for_good_is_given_up_as_the_error_says(store_path):
+def test_a_directory_that_is_gone_for_good_is_given_up_as_the_error_says(reboot, store_path):
     with shore.open(store_path) as store:
         store.put("table", "A", np.arange(5))
     shutil.rmtree(store_path / "native")
@@ -294,7 +303,7 @@ def test_committed_rows_are_synced_before_anything_durable_depends_on_them(store
 
 
 @pytest.mark.parametrize("ack", ["durable", "committed"])
-def test_damage_to_what_was_synced_is_reported_after_a_reboot_and_not_dropped(store_path, ack):
+def test_damage_to_what_was_synced_is_reported_after_a_reboot_and_not_dropped(reboot, store_path, ack):
     with shore.open(store_path) as store:
         store.put("table", "A", OLD, ack=ack)
         if ack == "committed":
@@ -306,7 +315,7 @@ def test_damage_to_what_was_synced_is_reported_after_a_reboot_and_not_dropped(st
         store.get("table", "A")
 
 
-def test_unsynced_puts_that_did_reach_the_disk_are_kept(store_path):
+def test_unsynced_puts_that_did_reach_the_disk_are_kept(reboot, store_path):
     with shore.open(store_path) as store:
         store.put("table", "A", NEW)
     orphan = store_path / "native" / "7000000000000000-0.seg"
@@ -351,7 +360,7 @@ def test_cells_reach_the_disk_before_the_record_that_calls_them_durable(store_pa
 
 
 @pytest.mark.parametrize("ack", ["committed", "durable"])
-def test_a_backend_that_is_loaded_at_its_first_use_is_verified_after_a_reboot(store_path, ack):
+def test_a_backend_that_is_loaded_at_its_first_use_is_verified_after_a_reboot(reboot, store_path, ack):
     with shore.open(store_path, backend="hdf5") as store:
         store.put("table", "A", OLD[:, :100], ack="durable")
         store.put("table", "A", NEW[:, :100], 0, ack=ack)

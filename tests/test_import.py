@@ -250,6 +250,7 @@ def npy_with_header(header):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.one_kind
 def test_bad_file_is_refused_by_name_and_cause(run_shore, store, tmp_path, content, cause):
     (tmp_path / "bad.npy").write_bytes(content)
     result = run_shore("import", tmp_path / "bad.npy", "in", check=False)

@@ -78,9 +78,7 @@ def test_a_favourite_that_slows_is_left_and_returned_to_when_it_recovers(prefix,
         assert put_many(store, 20)["b"] >= 6
         assert store.explain("o", "C")["next_put"]["backend"] == "b"
 
-        # Trials come sooner when they cost less.
         set_fault(store_path, "a")
-        set_fault(store_path, "b", SLOW / 10)
         wait_until(lambda: put_many(store, 10)["a"] == 10)
 
 

@@ -81,6 +81,7 @@ def test_unwritten_rows_are_an_error_that_names_them(store, row, rows, first_mis
         store.get("table", "A", row, rows)
 
 
+@pytest.mark.one_kind
 @pytest.mark.parametrize(
     ("dtype", "written", "fill"),
     [
@@ -113,6 +114,7 @@ def test_fill_stands_in_for_unwritten_rows(store, dtype, written, fill):
     assert_same(store.get("table", "A", 0, 3, fill=fill), expected)
 
 
+@pytest.mark.one_kind
 @pytest.mark.parametrize(
     ("dtype", "fill"),
     [
@@ -147,6 +149,7 @@ def test_large_row_numbers_do_not_wrap(store, row):
     assert_same(store.get("table", "A", 0, 10), np.arange(10))
 
 
+@pytest.mark.one_kind
 @pytest.mark.parametrize(
     ("number", "error"),
     [

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import xarray
 from astropy.io import fits
@@ -17,6 +16,18 @@ pytest_plugins = ["casacore_fixtures"]
 pytestmark = pytest.mark.heavy
 
 TUTORIALS = Path(__file__).resolve().parent.parent / "docs" / "tutorials"
+
+# It has a process of its own, since pytest's never loads casacore.
+CHECK_FLAGS = """
+from casacore.tables import table
+from numpy.testing import assert_array_equal
+
+source, flagged, unflagged = (table(f"{name}.ms", ack=False) for name in ("source", "flagged", "unflagged"))
+before, loud = source.getcol("FLAG"), abs(source.getcol("DATA")) > 0.01
+assert (loud & ~before).any()
+assert_array_equal(flagged.getcol("FLAG"), before | loud)
+assert_array_equal(unflagged.getcol("FLAG"), before)
+"""
 
 
 @pytest.fixture
@@ -48,17 +59,7 @@ def test_measurement_set(follow, unpack, tmp_path):
     unpack("vla").rename(tmp_path / "source.ms")
     follow("measurement-set")
 
-    def column(table, name):
-        program = (
-            f"import numpy, casacore.tables as t; numpy.save('cells', t.table({table!r}, ack=False).getcol({name!r}))"
-        )
-        subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
-        return np.load(tmp_path / "cells.npy")
-
-    before, loud = column("source.ms", "FLAG"), abs(column("source.ms", "DATA")) > 0.01
-    assert (loud & ~before).any()
-    np.testing.assert_array_equal(column("flagged.ms", "FLAG"), before | loud)
-    np.testing.assert_array_equal(column("unflagged.ms", "FLAG"), before)
+    subprocess.run([sys.executable, "-c", CHECK_FLAGS], cwd=tmp_path, check=True)
 
 
 def test_climate(follow, data_dir, tmp_path):

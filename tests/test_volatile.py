@@ -42,13 +42,13 @@ def test_memory_needs_no_configuration_and_is_as_private_as_the_store(store_path
         shutil.rmtree(directory)
 
 
-def put_rows(path, backend, row):
-    with shore.open(path) as store:
-        store.put("o", "C", CELLS[row:][:4], row, backend=backend)
+def put_rows(url, backend):
+    with shore.open(url) as store:
+        store.put("o", "C", CELLS[:4], backend=backend)
 
 
 def test_all_processes_of_a_host_see_memory(store, store_path):
-    in_new_interpreter(put_rows, str(store_path), "memory", 0)
+    in_new_interpreter(put_rows, str(store_path), "memory")
     store.put("o", "C", CELLS[4:])
 
     assert_same(store.get("o", "C"), CELLS)
@@ -132,7 +132,7 @@ def test_a_durable_flush_is_refused_once_and_only_to_the_handle_that_needs_it(da
         store.flush(ack="durable")
 
 
-def test_compaction_takes_no_lasting_cell_to_a_volatile_backend(store, ram):
+def test_compaction_takes_no_lasting_cell_to_a_volatile_backend(store):
     cells = sample((40, 3))
     for row in range(39):
         store.put("o", "C", cells[row : row + 1])
@@ -152,7 +152,7 @@ def test_a_file_is_imported_into_memory(store, run_shore, tmp_path):
 
 def test_cells_on_a_device_end_with_their_process(store_path, backend_settings):
     configure(store_path, backends={"device": backend_settings("opencl")})
-    in_new_interpreter(put_rows, str(store_path), "device", 0)
+    in_new_interpreter(put_rows, str(store_path), "device")
 
     in_new_interpreter(read_what_a_device_lost, str(store_path))
 
@@ -164,7 +164,7 @@ def read_what_a_device_lost(path):
 
 def test_a_daemon_holds_cells_on_a_device_for_its_clients(daemon, backend_settings):
     daemon.configure(backends={"device": backend_settings("opencl")})
-    in_new_interpreter(put_rows, daemon.start().url, "device", 0)
+    put_rows(daemon.start().url, "device")
 
     with shore.open(daemon.url) as store:
         assert_same(store.get("o", "C"), CELLS[:4])

@@ -72,6 +72,7 @@ def running(process):
             process.kill()
 
 
+@pytest.mark.one_kind
 @pytest.mark.parametrize("missing", ["object", "column", "rows"])
 @pytest.mark.parametrize(("rows", "workflow"), [(4, "default"), (None, "graph")])
 def test_a_get_wakes_when_what_it_lacks_arrives(attempts, put_elsewhere, store, missing, rows, workflow):
@@ -148,13 +149,12 @@ def test_a_reader_follows_buffered_puts_that_are_never_flushed(url):
         writer.result()
 
 
-@pytest.mark.parametrize(
-    "by", ["row", *(pytest.param(by, marks=pytest.mark.heavy) for by in ("column", "copy", "move"))]
-)
+@pytest.mark.parametrize("by", ["row", "column", "copy", "move"])
+@pytest.mark.usefixtures("unsliced_waits")
 @pytest.mark.one_kind
 def test_a_waiter_is_woken_by_the_commit_itself(url, by):
-    """Two processes take turns. If each only looked again now and then, they would need many minutes."""
-    turns = 600
+    """Two processes take turns. Every waiter also looks once a second, which alone would make a turn that long."""
+    turns = 60
 
     def place(player, turn):
         return (player, turn) if by == "row" else (f"{player}{turn}", 0)
@@ -169,9 +169,11 @@ def test_a_waiter_is_woken_by_the_commit_itself(url, by):
                 if by in {"copy", "move"}:
                     getattr(store, by)(mine, "game", column)
 
+    began = time.monotonic()
     players = [Child(play, "PING", "PONG", 1), Child(play, "PONG", "PING", 0)]
     for player in players:
         player.result()
+    assert time.monotonic() - began < turns / 2
 
 
 @pytest.mark.parametrize("column", ["DATA", "ABSENT"])
@@ -206,12 +208,10 @@ def test_at_its_deadline_a_wait_gives_what_it_can(store):
     assert store.get("obs", "TIME", 2, wait=0.3).tolist() == []
 
 
-@pytest.mark.parametrize("fixture", ["daemon", "tcp_daemon"])
-def test_a_wait_may_outlast_the_timeout(prefix, request, fixture):
+def test_a_wait_may_outlast_the_timeout(prefix, served):
     """The command waits in one call, where Python makes many. A daemon is given at least a second."""
-    url = request.getfixturevalue(fixture).start().url
     result = subprocess.run(
-        [prefix / "bin/shore", "--url", url, "query", "obs", "--wait", "1.4", "--timeout", "0.1"],
+        [prefix / "bin/shore", "--url", served.url, "query", "obs", "--wait", "1.4", "--timeout", "0.1"],
         capture_output=True,
         text=True,
         timeout=DEADLINE_SECONDS,
@@ -269,20 +269,18 @@ def test_a_daemon_forgets_a_waiter_that_is_killed(prefix, daemon):
 
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
-@pytest.mark.parametrize("fixture", ["daemon", "tcp_daemon"])
-def test_a_waiter_survives_a_restart_of_the_daemon(prefix, request, fixture, end):
-    daemon = request.getfixturevalue(fixture).start()
+def test_a_waiter_survives_a_restart_of_the_daemon(prefix, served, end):
     arguments = ["--json", "get", "obs", "DATA", "--rows", "6", "--wait", str(LONG)]
 
     with (
-        shore.open(daemon.url) as store,
-        running(start_shore(prefix, daemon.url, *arguments, stdout=subprocess.PIPE)) as command,
+        shore.open(served.url) as store,
+        running(start_shore(prefix, served.url, *arguments, stdout=subprocess.PIPE)) as command,
     ):
         reader = in_thread(lambda: store.get("obs", "DATA", 0, 6, wait=LONG))
         store.put("obs", "DATA", CELLS[:3])
         wait_until(lambda: store.status()["tasks"]["waiting"] == 2)
-        getattr(daemon, end)()
-        daemon.start()
+        getattr(served, end)()
+        served.start()
         wait_until(lambda: store.status()["tasks"]["waiting"] == 2)
 
         store.put("obs", "DATA", CELLS[3:])

@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 
 import shore
-from daemons import Daemon
+from daemons import SANITIZED, Daemon
+from workers import DEADLINE_SECONDS
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 API_PAGE = REPOSITORY / "docs" / "api.md"
@@ -39,13 +40,15 @@ int main(void)
 }
 """
 COMPILERS = {"c": ("cc", "-std=c11"), "cpp": ("c++", "-std=c++11")}
-SANITIZERS = ["-fsanitize=address,undefined"] if os.environ.get("SHORE_SANITIZED") else []
+SANITIZERS = ["-fsanitize=address,undefined"] if SANITIZED else []
 
 
 def output_of(*command, cwd=None, **environment):
     """Runs a command that must succeed, and say nothing on standard error."""
     environment = os.environ | {name: str(value) for name, value in environment.items()}
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, cwd=cwd, env=environment)
+    result = subprocess.run(
+        command, capture_output=True, text=True, timeout=DEADLINE_SECONDS, check=False, cwd=cwd, env=environment
+    )
     assert (result.returncode, result.stderr) == (0, ""), result.stderr
     return result.stdout
 

@@ -148,7 +148,7 @@ def test_writers_at_all_daemons_create_and_fill_one_table(cluster, partition):
 
     def write(number):
         for turn in range(8):
-            values = np.arange(5) + 100 * number + 10 * turn + turn
+            values = np.arange(5) + 100 * number + 11 * turn
             first = stores[number].put("table", "KEY", values, partition=partition)
             stores[number].put("table", "A", -values, first)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import shore
+import wire
 from arrays import assert_same
 from clusters import urls_of_peers
 from daemons import ANY_PORT, keygen
@@ -210,9 +211,7 @@ def test_a_daemon_with_another_key_is_no_peer(cluster, prefix, tmp_path):
 def test_even_an_admin_can_neither_ask_as_a_peer_nor_speak_for_another(cluster, connect):
     client = connect(cluster.grow()[0].url)
     for header in [{"type": "question"}, {"type": "task", "for": {"key": "0" * 64, "rights": {"admin": True}}}]:
-        client.socket.send_json({"shore": 1, "id": 1, **header})
-        reply, text = client.socket.recv_multipart()
-        assert (json.loads(reply)["status"], b"peer" in text) == (17, True)
+        assert client.ask(header).is_refusal(wire.DENIED, "peer")
 
 
 def test_daemons_without_keys_are_peers_over_ipc_or_if_insecure(cluster, monkeypatch):

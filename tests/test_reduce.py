@@ -4,6 +4,7 @@ import json
 import random
 
 import cftime
+import netCDF4
 import numpy as np
 import pytest
 
@@ -18,13 +19,13 @@ def get(store, *steps, column="C", **options):
     return store.get("o", column, process=list(steps), **options)
 
 
-def step_for(names, dim="time", **settings):
-    return reduce(names, dim, **settings, **({"threshold": THRESHOLD} if "count_above" in names else {}))
+def step_for(names, **settings):
+    return reduce(names, **settings, **({"threshold": THRESHOLD} if "count_above" in names else {}))
 
 
 @pytest.mark.parametrize("axis", [0, 1, 2])
 def test_every_function_agrees_with_numpy_wherever_time_lies(store, axis):
-    times = np.cumsum(np.random.default_rng(axis).integers(1, 9, 150)) / 1
+    times = np.cumsum(np.random.default_rng(axis).integers(1, 9, 150), dtype=float)
     cube = temperatures((150, 3, 19), axis)
     cube[:, 1, 2] = np.nan
     cube = np.moveaxis(cube, 0, axis)
@@ -101,8 +102,8 @@ def test_units_of_time_are_read_as_files_write_them(store, units):
     assert get(store, subset("time", "2000-01-01T00:00", "2000-06")).tolist() == [2]
 
 
-def test_the_cities_agree_with_the_reference(store, url, run_shore, data_dir):
-    run_shore("--url", url, "import", data_dir / "files/daily_surface_cancities_1990-1993.nc", "o")
+def test_the_cities_agree_with_the_reference(store, run_shore, data_dir):
+    run_shore("import", data_dir / "files/daily_surface_cancities_1990-1993.nc", "o")
     cities = json.loads((data_dir / "files/reference.json").read_text())["locations"].values()
 
     names = {"mean": "mean", "std": "std_ddof0", "min": "min", "max": "max", "slope": "slope_per_day", "count": "n"}
@@ -126,9 +127,8 @@ def test_a_small_spread_about_a_large_mean_is_kept(store):
     assert get(store, reduce("std", 0)).tolist() == [1, 2]
 
 
-def test_missing_values_are_skipped(store, url, run_shore, tmp_path):
-    netcdf = pytest.importorskip("netCDF4")
-    with netcdf.Dataset(tmp_path / "gaps.nc", "w") as file:
+def test_missing_values_are_skipped(store, run_shore, tmp_path):
+    with netCDF4.Dataset(tmp_path / "gaps.nc", "w") as file:
         file.createDimension("time", 3)
         for name, datatype in {"unwritten": "f4", "whole": "i2", "nan": "f4", "marked": "f4", "invalid": "f4"}.items():
             file.createVariable(name, datatype, ["time"])[:2] = [2, 4]
@@ -136,17 +136,16 @@ def test_missing_values_are_skipped(store, url, run_shore, tmp_path):
         file["nan"][2], file["marked"][2], file["invalid"][2] = np.nan, -99.9, 4.5
         file["marked"].missing_value = np.float32(-99.9)
         file["invalid"].valid_range = np.float32([2, 4])
-    run_shore("--url", url, "import", tmp_path / "gaps.nc", "o")
+    run_shore("import", tmp_path / "gaps.nc", "o")
 
     for name in ("unwritten", "whole", "nan", "marked", "invalid"):
         assert get(store, reduce(["count", "mean", "p100"]), column=name).tolist() == [2, 3, 4]
     assert_close(get(store, reduce(["count", "sum", "mean", "p50"]), column="nothing"), np.array([0, *[np.nan] * 3]))
 
 
-def test_packed_values_are_unpacked_as_netcdf_does(store, url, run_shore, data_dir):
-    netcdf = pytest.importorskip("netCDF4")
-    run_shore("--url", url, "import", data_dir / "files/reduced.nc", "o")
-    with netcdf.Dataset(data_dir / "files/reduced.nc") as file:
+def test_packed_values_are_unpacked_as_netcdf_does(store, run_shore, data_dir):
+    run_shore("import", data_dir / "files/reduced.nc", "o")
+    with netCDF4.Dataset(data_dir / "files/reduced.nc") as file:
         sst, anomaly = (file[name][:].filled(np.nan) for name in ("sst", "anom"))
 
     np.testing.assert_allclose(get(store, reduce("mean", "lon"), column="sst"), reduced("mean", sst, 3), atol=1e-5)
@@ -154,16 +153,15 @@ def test_packed_values_are_unpacked_as_netcdf_does(store, url, run_shore, data_d
     assert get(store, compute("value", raw=True), column="sst").min() == -999
 
 
-def test_files_that_are_packed_differently_reduce_to_their_values(store, url, run_shore, tmp_path):
-    netcdf = pytest.importorskip("netCDF4")
+def test_files_that_are_packed_differently_reduce_to_their_values(store, run_shore, tmp_path):
     for number, (least, most) in enumerate([(250, 270), (290, 320)]):
-        with netcdf.Dataset(tmp_path / f"{number}.nc", "w") as file:
+        with netCDF4.Dataset(tmp_path / f"{number}.nc", "w") as file:
             file.createDimension("time", None)
             file.createVariable("time", "f8", ["time"])[:] = 3 * number + np.arange(3)
             packed = file.createVariable("C", "i2", ["time"])
             packed.scale_factor, packed.add_offset = (most - least) / 60000, (most + least) / 2
             packed[:] = np.linspace(least, most, 3)
-    run_shore("--url", url, "import", "--append", tmp_path / "0.nc", tmp_path / "1.nc", "o")
+    run_shore("import", "--append", tmp_path / "0.nc", tmp_path / "1.nc", "o")
     np.testing.assert_allclose(get(store, reduce(["min", "mean", "max"])), [250, 282.5, 320], atol=1e-3)
 
 

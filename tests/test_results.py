@@ -8,14 +8,14 @@ import shore
 from arrays import assert_same
 from cubes import assert_close, put_times, reduced, temperatures
 from daemons import keygen
-from steps import compress, compute
+from steps import compress, compute, reduce, subset
 from workers import in_threads
 
 GISS = "tas.sresb1.giss_model_e_r.run1.atm.da.nc"
 A1B = "A1B_north_america.nc"
 CELSIUS = [compute("value - 273.15")]
-YEARLY = [{"op": "reduce", "fn": "mean", "dim": "time", "by": "year"}]
-EXTREMES = [{"op": "reduce", "fn": ["min", "max"], "dim": "time"}]
+YEARLY = [reduce("mean", by="year")]
+EXTREMES = [reduce(["min", "max"])]
 
 TIMES = np.arange(40) * 30.0
 CUBE = temperatures((40, 3, 2))
@@ -86,7 +86,7 @@ def test_a_part_keeps_its_coordinates_bounds_and_grid_mapping(store, imported, e
 def test_a_yearly_result_lies_beside_its_source(store, imported, exported):
     source = imported(GISS)
     store.copy("in", "in", "tas", "mean", process=YEARLY)
-    store.copy("in", "in", "tas", "max", process=[YEARLY[0] | {"fn": "max"}])
+    store.copy("in", "in", "tas", "max", process=[reduce("max", by="year")])
     store.copy("in", "in", "tas", "mean", process=YEARLY, overwrite=True)
 
     found = exported("in")
@@ -101,8 +101,8 @@ def test_a_yearly_result_lies_beside_its_source(store, imported, exported):
 @pytest.mark.embedded
 def test_the_copy_of_an_object_keeps_coordinates_and_bounds_in_step(store, imported, exported):
     source = imported(GISS)
-    period = [{"op": "subset", "dim": "time", "from": "2050", "to": "2051"}]
-    store.copy("in", "period", process=[*period, {"op": "subset", "dim": "lat", "index": [1, 3]}, compress()])
+    period = [subset("time", "2050", "2051")]
+    store.copy("in", "period", process=[*period, subset("lat", index=[1, 3]), compress()])
     xarray.testing.assert_equal(exported("period"), source.sel(time=slice("2050", "2051")).isel(lat=slice(1, 3)))
 
     store.copy("in", "yearly", process=[*period, *YEARLY])
@@ -160,7 +160,7 @@ def test_a_dimension_is_shared_only_if_it_means_the_same(store):
     assert store.query("p", "time_bnds")["dimensions"] == ["time_2", "bnds"]
     assert store.query("p", "time_2")["attributes"]["calendar"] == "standard"
 
-    store.copy("o", "q", "time", process=[{"op": "subset", "dim": "time", "index": [2, 5]}])
+    store.copy("o", "q", "time", process=[subset("time", index=[2, 5])])
     assert {name: column["rows"] for name, column in store.query("q")["columns"].items()} == {"time": 3, "time_bnds": 3}
 
 

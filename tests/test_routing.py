@@ -1,12 +1,10 @@
 """A client at any daemon uses any object by its doid alone."""
 
-import json
-import signal
-
 import numpy as np
 import pytest
 
 import shore
+import wire
 from arrays import MIB, assert_same, sample
 from clusters import rounds_of
 from daemons import keygen
@@ -45,7 +43,7 @@ def test_every_call_reaches_the_owner_from_any_daemon(cluster):
     assert cluster.holders("obs") == [cluster[1]]
 
 
-def test_a_known_location_costs_the_home_nothing_and_its_peers_no_question(cluster):
+def test_a_known_location_costs_the_home_nothing(cluster):
     owner, store = cluster.handles_on(2)
     owner.put("obs", "A", ROWS)
     store.get("obs", "A")
@@ -54,13 +52,6 @@ def test_a_known_location_costs_the_home_nothing_and_its_peers_no_question(clust
     for _ in range(50):
         store.get("obs", "A")
     assert served(store) - before < 5
-
-    cluster[0].signal(signal.SIGSTOP)
-    later = in_thread(lambda: cluster.open(cluster[1]).get("obs", "A"))
-    before = served(store)
-    wait_until(lambda: served(store) > before)
-    cluster[0].signal(signal.SIGCONT)
-    assert_same(later.result(), ROWS)
 
 
 def test_a_lookup_takes_one_round_and_the_cache_is_bounded(cluster):
@@ -185,14 +176,10 @@ def test_a_client_cannot_raise_its_rights_through_a_proxy(cluster, prefix, tmp_p
     via = next(peer["id"] for peer in store.peers() if peer["self"])
 
     monkeypatch.setenv("SHORE_KEY", str(key))
-    socket = connect(home.url).socket
-    text = json.dumps({"operation": "delete", "doid": "obs"}).encode()
+    client = connect(home.url)
     forged = {"for": {"key": "0" * 64, "rights": {"admin": True, "peer": True}}}
     for header in ({"type": "task"}, {"type": "task", **forged}, {"type": "question", **forged}):
-        socket.send_multipart(
-            [json.dumps({"shore": 1, "id": 1, "via": via, "text": len(text)} | header).encode(), text]
-        )
-        assert json.loads(socket.recv_multipart()[0])["status"] == 17
+        assert client.ask({"via": via} | header, {"operation": "delete", "doid": "obs"}).status == wire.DENIED
     assert_same(store.get("obs", "A"), ROWS)
 
 

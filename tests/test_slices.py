@@ -140,7 +140,6 @@ def test_slices_of_cells_that_span_many_blocks_are_exact(store, index):
 
 
 @pytest.mark.parametrize("dtype", ["int64", object])
-@pytest.mark.one_kind
 def test_rows_scattered_over_several_windows_of_the_planner_read_exactly(store, dtype):
     count = 40_000
     values = np.arange(3 * count).reshape(-1, 1).repeat(2, axis=1)

@@ -301,6 +301,9 @@ def test_the_manual_s_examples_run(tmp_path, monkeypatch):
     exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
     names["store"].close()
 
+    assert 0 < len(names["pacific"]) < 5000
+    assert np.array_equal(stare.index(names["lat"], names["lon"]) >> 51, names["trixels"].astype("int64") >> 51)
+
 
 def spikes(count):
     turns, radii = np.arange(count) * 2 * np.pi / count, np.resize([30, 8], count)

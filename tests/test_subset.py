@@ -100,10 +100,10 @@ def test_a_raw_result_is_packed_only_if_it_keeps_the_datatype(store):
     assert store.get("o", "C", process=[compute("value", raw=True, units="K"), reduce("sum", 0)]) == [302.5]
 
 
-def test_dates_and_stations_agree_with_xarray(store, url, run_shore, data_dir):
+def test_dates_and_stations_agree_with_xarray(store, run_shore, data_dir):
     xarray = pytest.importorskip("xarray")
     path = data_dir / "files/daily_surface_cancities_1990-1993.nc"
-    run_shore("--url", url, "import", path, "o")
+    run_shore("import", path, "o")
 
     with xarray.open_dataset(path) as file:
         for ends in [("1991", "1992"), ("1992-02", "1992-02"), ("1990-12-30", "1991-01-02"), ("1993-12-05", None)]:

@@ -322,9 +322,7 @@ def test_a_subtable_is_restored_from_a_backup(run_shore, casa, table, changed):
 def test_many_who_open_a_copy_at_once_get_one_object(casa, table, store):
     copy("a", "b")
     casa.write("a", [3, 4])
-    found = {}
-    in_threads(4, lambda number: found.update({number: casa.read(["b", "b/SUB"][number % 2])}))
-    assert found == {0: [1, 2], 1: [7], 2: [1, 2], 3: [7]}
+    assert in_threads(4, lambda number: casa.read(["b", "b/SUB"][number % 2])) == [[1, 2], [7]] * 2
     assert len(store.query("casacore")["objects"]) == 2
     assert store.query(pointer("b")["doid"])["objects"] == ["SUB"]
 

@@ -90,10 +90,7 @@ def test_a_daemon_refuses_faulty_workflows_and_serves_the_others(site, daemon):
 def test_a_daemon_does_not_start_if_its_configured_workflow_is_refused(site, daemon):
     add_faulty(site)
     daemon.configure(workflow="cycle")
-    with pytest.raises(AssertionError, match=r'daemon\.json.*cycle\.json: "operations\.put"'):
-        daemon.start()
-    assert daemon.process.wait(DEADLINE_SECONDS) == 1
-    daemon.kill()
+    assert re.search(r'daemon\.json.*cycle\.json: "operations\.put"', daemon.refusal())
 
 
 @pytest.mark.parametrize("by_signal", [True, False], ids=["SIGHUP", "command"])

@@ -1,15 +1,9 @@
 """What the tests of import and export share: the real files, and comparisons with what h5py and NumPy see."""
 
 import re
-import subprocess
-import sys
-import time
-from pathlib import Path
 
 import h5py
 import numpy as np
-
-from workers import DEADLINE_SECONDS
 
 NETCDF4_FILES = [
     "A1B_north_america.nc",
@@ -32,7 +26,6 @@ HDF5_FILES = [
 ]
 NPY_FILES = ["example_c64_big_endian_fortran.npy", "rel_breitwigner_pdf_sample_data_ROOT.npy"]
 REFERENCE_ATTRIBUTES = {"DIMENSION_LIST", "REFERENCE_LIST"}
-MIB = 1 << 20
 
 RECORD = np.dtype(
     [("id", ">u2"), ("inner", [("z", "<c8"), ("grid", ">f8", (2, 3))]), ("name", "S5"), ("flag", "?")], align=True
@@ -165,26 +158,3 @@ def assert_refused(run_shore, store, path, cause):
     assert path.name in result.stderr
     assert re.search(cause, result.stderr), result.stderr
     assert "bad" not in store.query()["objects"]
-
-
-def start_shore(prefix, url, *arguments, **keywords):
-    return subprocess.Popen([prefix / "bin" / "shore", "--url", url, *arguments], **keywords)
-
-
-def wait_until_it_wrote(process, size):
-    """Returns once a process that is still running has written `size` bytes."""
-    deadline = time.monotonic() + DEADLINE_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        with Path(f"/proc/{process.pid}/io").open(encoding="ascii") as counters:
-            if int(dict(line.split(": ") for line in counters)["wchar"]) >= size:
-                return
-        time.sleep(0.0005)
-    raise AssertionError(f"it ended early, with {process.returncode}")
-
-
-def peak_memory(prefix, url, *arguments):
-    """The most bytes that a successful command had in memory. A small process starts it, or this one's would count."""
-    measure = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]);"
-    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    command = [sys.executable, "-S", "-c", measure, prefix / "bin" / "shore", "--url", url, *arguments]
-    return int(subprocess.check_output(command)) * 1024

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import tempfile
@@ -25,6 +26,12 @@ PATHS = {"plugin_path": ["plugins"], "workflow_path": ["workflows"]}
 def configure(store_path, **settings):
     store_path.mkdir(exist_ok=True)
     (store_path / "config.json").write_text(json.dumps(settings))
+
+
+def empty(ram):
+    """As a reboot does."""
+    for directory in ram.iterdir():
+        shutil.rmtree(directory)
 
 
 def place(store_path, entries, maintenance=True, **placer):

@@ -16,7 +16,8 @@ import xarray
 from astropy.io import fits
 
 from arrays import MIB
-from formats import pattern, start_shore, wait_until_it_wrote
+from commands import start_shore, wait_until_it_wrote
+from formats import pattern
 from workers import DEADLINE_SECONDS, wait_until
 
 pytestmark = pytest.mark.one_kind

@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 
 from arrays import MIB
-from formats import pattern, start_shore
+from commands import start_shore
+from formats import pattern
 
 pytestmark = pytest.mark.one_kind
 

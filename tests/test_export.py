@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from arrays import MIB
+from commands import peak_memory, start_shore, wait_until_it_wrote
 from formats import (
     HDF5_FILES,
     NPY_FILES,
@@ -17,11 +18,8 @@ from formats import (
     assert_same_arrays,
     assert_same_values,
     pattern,
-    peak_memory,
     records,
-    start_shore,
     values_of,
-    wait_until_it_wrote,
     walk,
     write_varied_hdf5,
 )

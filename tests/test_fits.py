@@ -9,14 +9,8 @@ import pytest
 from astropy.io import fits
 
 from arrays import MIB
-from formats import (
-    FITS_FILES,
-    assert_exported_to_hdf5,
-    assert_refused,
-    assert_same_values,
-    pattern,
-    peak_memory,
-)
+from commands import peak_memory
+from formats import FITS_FILES, assert_exported_to_hdf5, assert_refused, assert_same_values, pattern
 
 pytestmark = [pytest.mark.one_kind, pytest.mark.filterwarnings("ignore::astropy.io.fits.verify.VerifyWarning")]
 

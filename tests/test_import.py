@@ -9,20 +9,18 @@ import h5py
 import numpy as np
 import pytest
 
+from arrays import MIB
+from commands import peak_memory, start_shore, wait_until_it_wrote
 from formats import (
     HDF5_FILES,
-    MIB,
     NPY_FILES,
     REFERENCE_ATTRIBUTES,
     assert_imported,
     assert_same_values,
     members,
     pattern,
-    peak_memory,
     records,
-    start_shore,
     values_of,
-    wait_until_it_wrote,
     walk,
     write_varied_hdf5,
 )

@@ -9,8 +9,9 @@ import netCDF4
 import numpy as np
 import pytest
 
+from arrays import MIB
+from commands import peak_memory
 from formats import (
-    MIB,
     NETCDF_FILES,
     assert_exported_to_hdf5,
     assert_imported,
@@ -19,7 +20,6 @@ from formats import (
     assert_same_values,
     members,
     pattern,
-    peak_memory,
 )
 
 pytestmark = pytest.mark.one_kind

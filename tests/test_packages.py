@@ -58,9 +58,9 @@ def assert_pip_installs(directory, *arguments):
     assert [path for path in prefix.rglob("*shore*") if path.is_file()] == []
 
 
-def test_debian_packages_and_the_wheel(tmp_path):
+def test_debian_packages_and_the_wheel(build_dir, tmp_path):
     # Beside the build of the tests, a compiler cache has all the objects.
-    run(REPOSITORY / "scripts/package", tmp_path, SHORE_BUILD_ROOT=Path(os.environ["SHORE_BUILD"]).parent)
+    run(REPOSITORY / "scripts/package", tmp_path, SHORE_BUILD_ROOT=build_dir.parent)
     [base], optional = tmp_path.glob("shore_*.deb"), list(tmp_path.glob("shore-*.deb"))
     assert {"casacore", "ceph", "mongodb", "mpi", "opencl"} <= {re.split("[-_]", path.name)[1] for path in optional}
     assert not re.search("casa|rados|mongo|mpi|opencl", run("dpkg-deb", "--field", base, "Depends"))

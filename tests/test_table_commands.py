@@ -46,10 +46,8 @@ def preloaded(prefix, preload, stock, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def stand_in():
-    if "SHORE_BUILD" not in os.environ:
-        pytest.skip("set SHORE_BUILD to the build directory")
-    return StandIn(Path(os.environ["SHORE_BUILD"]).resolve() / "tests/table_user")
+def stand_in(build_dir):
+    return StandIn(build_dir / "tests/table_user")
 
 
 @pytest.fixture

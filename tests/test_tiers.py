@@ -3,7 +3,6 @@
 import errno
 import os
 import random
-import shutil
 import stat
 import time
 
@@ -13,7 +12,7 @@ import pytest
 
 import shore
 from arrays import DATATYPES, MIB, assert_same, sample
-from stores import another_host, disk_use, ledgers, place, set_fault
+from stores import another_host, disk_use, empty, ledgers, place, set_fault
 from workers import Child, in_new_interpreter, wait_until
 
 pytestmark = pytest.mark.one_kind
@@ -49,11 +48,6 @@ def tier(store, index):
 def heat(store, row, rows=1, doid="o"):
     for _ in range(3):
         assert_same(store.get(doid, "C", row, rows, fill=0), ROWS[row : row + rows])
-
-
-def empty(ram):
-    for directory in ram.iterdir():
-        shutil.rmtree(directory)
 
 
 @pytest.fixture

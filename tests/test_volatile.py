@@ -10,7 +10,7 @@ import pytest
 
 import shore
 from arrays import MIB, assert_same, sample
-from stores import another_host, configure
+from stores import another_host, configure, empty
 from workers import in_children, in_new_interpreter
 
 CELLS = sample((8, 1000))
@@ -21,11 +21,6 @@ def store(store_path, backend_settings):
     configure(store_path, backends={"memory": backend_settings("memory")}, maintenance=False)
     with shore.open(store_path) as store:
         yield store
-
-
-def empty(ram):
-    for directory in ram.iterdir():
-        shutil.rmtree(directory)
 
 
 def test_memory_needs_no_configuration_and_is_as_private_as_the_store(store_path):

@@ -12,7 +12,7 @@ import pytest
 
 import shore
 from arrays import assert_same, sample
-from formats import start_shore
+from commands import start_shore
 from stores import configure
 from workers import DEADLINE_SECONDS, FORK, Child, in_thread, wait_until
 

@@ -11,7 +11,8 @@ import xarray
 import shore
 import shore.dask
 import shore.xarray
-from formats import MIB, NETCDF_FILES, pattern
+from arrays import MIB
+from formats import NETCDF_FILES, pattern
 
 pytestmark = pytest.mark.one_kind
 

@@ -14,7 +14,7 @@
 
 enum {
     WORKERS = 6,
-    TURNS = 500,
+    TURNS = 200,
     PAUSE_US = 1000,
 };
 

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import importlib.util
-import os
 import shutil
 import tarfile
 from pathlib import Path
@@ -93,10 +92,8 @@ def manager_only(settings_by_name, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def probe():
-    if "SHORE_BUILD" not in os.environ:
-        pytest.skip("set SHORE_BUILD to the build directory")
-    program = Path(os.environ["SHORE_BUILD"]).resolve() / "tests" / "tables_probe"
+def probe(build_dir):
+    program = build_dir / "tests" / "tables_probe"
     if not program.exists():
         pytest.skip(f"{program} was not built; it needs casacore-dev and wcslib-dev")
     return program

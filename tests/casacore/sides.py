@@ -15,7 +15,7 @@ from workers import DEADLINE_SECONDS
 def plain_environment(home):
     """Away from the user's own store and settings."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SHORE_", "CASA", "XDG_"))}
-    return inherited | {"HOME": str(home), "OPENBLAS_NUM_THREADS": "1"}
+    return inherited | {"HOME": str(home)}
 
 
 class Setting:

@@ -212,10 +212,14 @@ def test_an_object_outlives_the_loss_of_either_end_of_its_move(cluster, prefix, 
     cluster.open(source.start()).put("obs", "A", ROWS)
 
     # Until a kill comes after the commit, so that the source does not take the object back when it starts again.
-    # The number of syncs before that varies, so a kill may also come when the object has arrived.
+    # The number of syncs before that varies, so a kill may also come when the object has arrived, or not at all.
     syncs = 1
     while True:
         moving = move_until_killed(cluster, cluster.open(target), source, fuse, syncs, target.url)
+        if not moving:
+            cluster.open(target).move("obs", "obs", to_url=source.url)
+            syncs -= 1
+            continue
         assert moving.exception() is None or isinstance(moving.exception(), shore.UnreachableError)
         target.kill()
         stays = cluster.open(source.start()).query(local=True)["objects"]

@@ -83,13 +83,30 @@ struct filling {
     const char *source;
 };
 
+static uint64_t first_row(const struct run *run, uint64_t writer)
+{
+    return run->table.rows * writer / run->writers;
+}
+
+/* After a fork the first read of each page is slow, which a program that has made its own data does not see. */
+static void touch_share(const void *context, uint64_t writer)
+{
+    const struct filling *filling = context;
+    const struct table *table = &filling->run->table;
+    const volatile char *source = filling->source;
+    uint64_t page = (uint64_t)getpagesize();
+
+    for (uint64_t row = first_row(filling->run, writer); row < first_row(filling->run, writer + 1); row++)
+        for (uint64_t at = 0; at < table->row_size; at += page)
+            (void)source[source_offset(table, row) + at];
+}
+
 static void put_share(const void *context, uint64_t writer)
 {
     const struct filling *filling = context;
     const struct run *run = filling->run;
 
-    put_rows(&run->table, filling->source, run->table.rows * writer / run->writers,
-             run->table.rows * (writer + 1) / run->writers);
+    put_rows(&run->table, filling->source, first_row(run, writer), first_row(run, writer + 1));
 }
 
 static void time_put(const struct run *run)
@@ -97,7 +114,8 @@ static void time_put(const struct run *run)
     const struct table *table = &run->table;
     size_t source_size = MIN(table->rows * table->row_size, SOURCE_SIZE);
     char *source = allocate_resident(source_size);
-    struct team team = {run->writers, table->directory, run->warm_size, put_share, &(struct filling){run, source}};
+    struct team team = {run->writers, table->directory, run->warm_size,
+                        touch_share,  put_share,        &(struct filling){run, source}};
     struct measurement all;
 
     pattern_fill(source, source_size, 0);

@@ -10,6 +10,7 @@ struct team {
     uint64_t writers;
     const char *directory; /* to create, and to warm memory in */
     uint64_t warm_size;
+    void (*prepare)(const void *context, uint64_t writer); /* before the clock starts */
     void (*work)(const void *context, uint64_t writer);
     const void *context;
 };

@@ -35,6 +35,7 @@ static void start_writers(const struct team *team, struct measurement *measureme
         if (child > 0)
             continue;
 
+        team->prepare(team->context, writer);
         pass_together(start);
         measurement_start(&measurements[writer]);
         team->work(team->context, writer);

@@ -38,6 +38,7 @@ bool team_run(const struct team *team, struct measurement *all)
     if (rank == 0)
         warm_memory(team->directory, team->warm_size);
 
+    team->prepare(team->context, (uint64_t)rank);
     await_all();
     measurement_start(&own);
     team->work(team->context, (uint64_t)rank);

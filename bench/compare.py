@@ -161,6 +161,7 @@ def run_once(runner: Runner, workloads: Collection[Workload]) -> None:
 def run_group(workloads: dict[str, Workload], arguments: argparse.Namespace) -> list[page.Table]:
     """Leaves no server and no file behind."""
     runs = 1 if arguments.trial else arguments.runs
+    name, first = next(iter(workloads.items()))
 
     with contextlib.ExitStack() as cleanup:
         directory = Path(
@@ -169,10 +170,13 @@ def run_group(workloads: dict[str, Workload], arguments: argparse.Namespace) -> 
         runner = Runner(
             arguments.programs, directory, Backends(directory, cleanup), arguments.warm * 10**6, arguments.trial
         )
-        for run in range(runs):
-            print(f"== {next(iter(workloads))} and its group: run {run + 1} of {runs}", file=sys.stderr)
-            run_round(runner, workloads.values(), arguments.contenders)
-        run_once(runner, workloads.values())
+        if isinstance(first, Interruption | Growth | Soak):
+            print(f"== {name} and its group", file=sys.stderr)
+            run_once(runner, workloads.values())
+        else:
+            for run in range(runs):
+                print(f"== {name} and its group: run {run + 1} of {runs}", file=sys.stderr)
+                run_round(runner, workloads.values(), arguments.contenders)
     return report(workloads, runner)
 
 

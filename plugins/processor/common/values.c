@@ -200,14 +200,17 @@ shore_status values_open_if_coded(shore_task *task, const shore_source **source)
     return open_values(task, false, source);
 }
 
-/* Floats that were read into room for doubles. */
-static void widen_in_place(double *values, size_t count)
+/* Floats that were read into room for doubles. They are widened from the end, and set aside first. */
+SHORE_VECTORIZED static void widen_in_place(double *values, size_t count)
 {
-    for (size_t i = count; i-- > 0;) {
-        float single;
+    while (count > 0) {
+        float singles[BATCH];
+        size_t length = MIN(count, BATCH);
 
-        memcpy(&single, (const char *)values + i * sizeof single, sizeof single);
-        values[i] = single;
+        count -= length;
+        memcpy(singles, (const char *)values + count * sizeof *singles, length * sizeof *singles);
+        for (size_t i = 0; i < length; i++)
+            values[count + i] = singles[i];
     }
 }
 

@@ -153,8 +153,8 @@ def test_a_reader_follows_buffered_puts_that_are_never_flushed(url):
 @pytest.mark.usefixtures("unsliced_waits")
 @pytest.mark.one_kind
 def test_a_waiter_is_woken_by_the_commit_itself(url, by):
-    """Two processes take turns. Every waiter also looks once a second, which alone would make a turn that long."""
-    turns = 60
+    """Two processes take turns. Every waiter also looks once a second, and with that alone they would not finish."""
+    turns = DEADLINE_SECONDS * 3 // 2
 
     def place(player, turn):
         return (player, turn) if by == "row" else (f"{player}{turn}", 0)
@@ -169,11 +169,9 @@ def test_a_waiter_is_woken_by_the_commit_itself(url, by):
                 if by in {"copy", "move"}:
                     getattr(store, by)(mine, "game", column)
 
-    began = time.monotonic()
     players = [Child(play, "PING", "PONG", 1), Child(play, "PONG", "PING", 0)]
     for player in players:
         player.result()
-    assert time.monotonic() - began < turns / 2
 
 
 @pytest.mark.parametrize("column", ["DATA", "ABSENT"])

@@ -55,12 +55,6 @@ static inline bool same_text(const char *one, const char *other)
     return one && other && strcmp(one, other) == 0;
 }
 
-/* Of the name of the top-level object, with which the doid begins. */
-static inline size_t top_level_length(const char *doid)
-{
-    return strcspn(doid, "/");
-}
-
 static inline shore_status fail_memory(const struct cluster *cluster)
 {
     cluster->host->fail(SHORE_NO_MEMORY, "out of memory");

@@ -114,7 +114,7 @@ static void release(void *distant)
 shore_status distant_open(void *instance, void *visit, shore_task *task, const shore_name *name, json_t *request,
                           json_t *description, const shore_source **source)
 {
-    SHORE_AUTO_FREE char *unit = strndup(name->doid, top_level_length(name->doid));
+    SHORE_AUTO_FREE char *unit = strndup(name->doid, shore_top_level_length(name->doid));
     json_t *place = NULL;
 
     *source = NULL;

@@ -192,8 +192,8 @@ static bool changes_source_unit(const struct transfer *transfer)
     if (transfer->moving || !doid || !transfer->to || shore_text(task, "as_of") || shore_flag(task, "to_draft"))
         return transfer->moving;
 
-    size_t length = top_level_length(doid);
-    return top_level_length(transfer->to) == length && strncmp(doid, transfer->to, length) == 0;
+    size_t length = shore_top_level_length(doid);
+    return shore_top_level_length(transfer->to) == length && strncmp(doid, transfer->to, length) == 0;
 }
 
 shore_status transfers_route(struct visit *visit)

@@ -12,7 +12,7 @@ static bool starts_with(const char *text, const char *prefix)
 
 shore_status visit_read_unit(const struct visit *visit, const char *doid, char **unit)
 {
-    size_t length = doid ? top_level_length(doid) : 0;
+    size_t length = doid ? shore_top_level_length(doid) : 0;
 
     *unit = NULL;
     if (doid && starts_with(doid, FRAGMENTS "/") && visit->task->inner)

@@ -36,7 +36,7 @@ static bool read_place(json_t *task, struct place *place)
     if (fragment && strchr(fragment, '/'))
         snprintf(place->name, sizeof place->name, "%s", fragment);
     else
-        snprintf(place->name, sizeof place->name, "%.*s", (int)MIN(strcspn(doid, "/"), SHORE_MAX_NAME), doid);
+        snprintf(place->name, sizeof place->name, "%.*s", (int)MIN(shore_top_level_length(doid), SHORE_MAX_NAME), doid);
     place->snapshot = draft ? NULL : as_of;
     return true;
 }

@@ -34,6 +34,12 @@ typedef struct {
     shore_column column;
 } shore_named_column;
 
+/* Of the name of the top-level object, with which the doid begins. */
+static inline size_t shore_top_level_length(const char *doid)
+{
+    return strcspn(doid, "/");
+}
+
 /* The prefix "obs" covers obs and obs/raw, but not obs2; "obs*" covers them all. No doid stands for the whole store. */
 static inline bool shore_covers(const char *prefix, const char *doid)
 {

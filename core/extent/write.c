@@ -188,6 +188,25 @@ static uint64_t *keep_form(struct writer *writer, shore_extent *extent, const st
     return extent->tiling.data && extent->statistics.data ? checksums : NULL;
 }
 
+/* The checksums of an extent, as far as they have been computed. */
+struct digest {
+    struct shore_digest base; /* first */
+    const shore_extent *extent;
+    const char *data;
+    uint64_t *checksums;
+    uint64_t blocks;
+};
+
+static void advance_digest(struct shore_digest *base, uint64_t end)
+{
+    struct digest *digest = (struct digest *)base;
+    const shore_extent *extent = digest->extent;
+
+    for (uint64_t at; (at = digest->blocks * extent->block_size) < MIN(end, extent->size); digest->blocks++)
+        digest->checksums[digest->blocks] = checksum_block(extent->identity, digest->blocks, digest->data + at,
+                                                           MIN(extent->block_size, extent->size - at));
+}
+
 static shore_status write_draft(void *context, size_t index)
 {
     struct writer *writer = context;
@@ -200,22 +219,19 @@ static shore_status write_draft(void *context, size_t index)
     shore_status status = extent->variable && !packed ? SHORE_NO_MEMORY : encode_draft(writer, draft, packed, &encoded);
     if (status != SHORE_OK)
         return status;
-    uint64_t *checksums = keep_form(writer, extent, &encoded);
-    if (!checksums)
+    struct digest digest = {{advance_digest}, extent, encoded.data, keep_form(writer, extent, &encoded)};
+    if (!digest.checksums)
         return SHORE_NO_MEMORY;
 
     shore_payload payload = write_payload(extent, writer->cells->datatype, encoded.data);
+    payload.digest = &digest.base;
     status = backend_write(writer->backend, writer->writing->written.writer, &payload, &locator);
     if (status != SHORE_OK) {
         writer->refused = true;
         return status;
     }
     extent->locator = locator;
-
-    /* The write has just brought the cells into the cache. */
-    for (uint64_t block = 0, done = 0; done < extent->size; block++, done += extent->block_size)
-        checksums[block] =
-            checksum_block(extent->identity, block, encoded.data + done, MIN(extent->block_size, extent->size - done));
+    advance_digest(&digest.base, extent->size);
     return SHORE_OK;
 }
 

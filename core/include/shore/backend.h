@@ -11,6 +11,12 @@
 /* As the size in a locator: through the end of the file. */
 #define SHORE_TO_END UINT64_MAX
 
+/* For the plugins that ship, and may change in any release: has a payload checksummed as far as `end`. The core does
+ * what is left after the write. */
+struct shore_digest {
+    void (*advance)(struct shore_digest *digest, uint64_t end);
+};
+
 /* What a backend is given to write. */
 typedef struct {
     const void *data;
@@ -20,6 +26,7 @@ typedef struct {
      * scalars of uint8. */
     uint64_t rows;
     shore_layout layout;
+    struct shore_digest *digest; /* for the plugins that ship; or NULL */
 } shore_payload;
 
 /* Elements of a column that a mapping must leave to others. */

@@ -110,6 +110,8 @@ static shore_status append(struct segment *segment, const shore_payload *payload
     if (segment->used + payload->size > appender_limit(segment->directory))
         return fail_on(segment, EFBIG, "extend");
 
+    /* A write into allocated blocks is faster. If this fails, the write will tell whether it matters. */
+    fallocate(steps->file, FALLOC_FL_KEEP_SIZE, (off_t)segment->used, (off_t)payload->size);
     shore_status status = process_write(&steps->process, payload);
     if (status != SHORE_OK)
         return blame(segment, status);

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../common/segments/payload.h"
 #include "protocol.h"
 
 /* The dynamic loader's exit status when a library is missing. */
@@ -55,7 +56,7 @@ shore_status process_write(struct child *process, const shore_payload *payload)
         return status;
 
     struct request request = {process->area_size, payload->rows, payload->layout};
-    memcpy(process->area, payload->data, payload->size);
+    payload_copy(payload, 0, payload->size, process->area);
     child_send(process, &request, sizeof request);
     return receive_answer(process);
 }

@@ -63,7 +63,7 @@ static shore_status append(struct segment *segment, const shore_payload *payload
     locator->offset = segment->used;
     shore_status status = appender_allocate(appender, end);
     if (status == SHORE_OK)
-        status = appender_write(appender, payload->data, payload->size, locator->offset);
+        status = appender_write_payload(appender, payload, locator->offset);
     return status == SHORE_OK ? appender_finish(appender, end, payload->durable) : status;
 }
 

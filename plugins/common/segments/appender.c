@@ -92,6 +92,17 @@ shore_status appender_write(const struct appender *appender, const void *data, u
     return SHORE_OK;
 }
 
+shore_status appender_write_payload(const struct appender *appender, const shore_payload *payload, uint64_t offset)
+{
+    shore_status status = SHORE_OK;
+
+    for (uint64_t done = 0, length; status == SHORE_OK && done < payload->size; done += length) {
+        length = payload_step(payload, done, payload->size, (uint64_t)place(appender, offset + done));
+        status = appender_write(appender, (const char *)payload->data + done, length, offset + done);
+    }
+    return status;
+}
+
 shore_status appender_finish(struct appender *appender, uint64_t end, bool durable)
 {
     if (durable &&

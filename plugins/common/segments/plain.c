@@ -62,15 +62,15 @@ static void close_plain(struct segment *segment)
 }
 
 /* Direct I/O takes whole blocks, from aligned memory. */
-static shore_status write_staged(const struct plain *plain, const char *data, uint64_t size, uint64_t offset)
+static shore_status write_staged(const struct plain *plain, const shore_payload *payload, uint64_t offset)
 {
     shore_status status = SHORE_OK;
 
-    for (uint64_t done = 0; status == SHORE_OK && done < size; done += STAGING_SIZE) {
-        uint64_t length = MIN(size - done, STAGING_SIZE);
+    for (uint64_t done = 0; status == SHORE_OK && done < payload->size; done += STAGING_SIZE) {
+        uint64_t length = MIN(payload->size - done, STAGING_SIZE);
         uint64_t padded = roundup(length, BLOCK);
 
-        memcpy(plain->staging, data + done, length);
+        payload_copy(payload, done, length, plain->staging);
         memset(plain->staging + length, 0, padded - length);
         status = appender_write(&plain->appender, plain->staging, padded, offset + done);
     }
@@ -88,8 +88,8 @@ static shore_status append(struct segment *segment, const shore_payload *payload
 
     shore_status status = appender_allocate(&plain->appender, end);
     if (status == SHORE_OK)
-        status = plain->staging ? write_staged(plain, payload->data, payload->size, locator->offset)
-                                : appender_write(&plain->appender, payload->data, payload->size, locator->offset);
+        status = plain->staging ? write_staged(plain, payload, locator->offset)
+                                : appender_write_payload(&plain->appender, payload, locator->offset);
     return status == SHORE_OK ? appender_finish(&plain->appender, end, payload->durable) : status;
 }
 

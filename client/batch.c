@@ -42,18 +42,19 @@ bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_c
 {
     return batch->appending == (at->row == SHORE_APPEND) && batch->run_count < BATCH_RUNS &&
            batch_load(batch->stream, &batch->cells, batch->cells.rows) + batch_load(batch->stream, cells, at->rows) <=
-               BATCH_SIZE;
+               batch_size(batch->link);
 }
 
 /* Returns the buffer, or a larger one with its first `used` bytes; NULL, leaving it alone, if memory ran out.
  * With a link, that provides it. */
-static void *make_room(struct link *link, void *buffer, size_t *capacity, size_t used, size_t needed)
+static void *make_room(const struct batch *batch, struct link *link, void *buffer, size_t *capacity, size_t used,
+                       size_t needed)
 {
     if (buffer && needed <= *capacity)
         return buffer;
 
     /* Fresh pages are slow, so a column that is written in earnest gets its full buffer in few steps. */
-    size_t size = MAX(MIN(8 * MAX(*capacity, needed), BATCH_SIZE), MAX(needed, LEAST_BUFFER));
+    size_t size = MAX(MIN(8 * MAX(*capacity, needed), batch_size(batch->link)), MAX(needed, LEAST_BUFFER));
     void *larger = link ? link->allocate(link, size) : cells_allocate(size);
     if (!larger)
         return NULL;
@@ -71,7 +72,7 @@ static bool add_offsets(struct batch *batch, const shore_cells *cells, uint64_t 
 {
     uint64_t held = batch->cells.rows * batch->stream->per_row;
 
-    uint64_t *offsets = make_room(NULL, batch->cells.offsets, &batch->offset_capacity, held * sizeof *offsets,
+    uint64_t *offsets = make_room(batch, NULL, batch->cells.offsets, &batch->offset_capacity, held * sizeof *offsets,
                                   (held + elements + 1) * sizeof *offsets);
     if (!offsets)
         return false;
@@ -88,11 +89,11 @@ bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cell
     size_t size = cells->size;
     size_t runs_size = batch->run_count * sizeof *batch->runs;
 
-    char *data =
-        make_room(batch->link, batch->cells.data, &batch->cells.capacity, batch->cells.size, batch->cells.size + size);
+    char *data = make_room(batch, batch->link, batch->cells.data, &batch->cells.capacity, batch->cells.size,
+                           batch->cells.size + size);
     if (data)
         batch->cells.data = data;
-    shore_run *runs = make_room(NULL, batch->runs, &batch->run_capacity, runs_size, runs_size + sizeof *runs);
+    shore_run *runs = make_room(batch, NULL, batch->runs, &batch->run_capacity, runs_size, runs_size + sizeof *runs);
     if (runs)
         batch->runs = runs;
     if (!data || !runs || (variable && !add_offsets(batch, cells, elements)))
@@ -109,11 +110,14 @@ bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cell
     return true;
 }
 
-shore_status batch_send(struct batch *batch)
+shore_status batch_send(struct batch *batch, shore_turn *turn)
 {
     json_auto_t *dictionary = request_for_rows(batch->model, batch->appending ? SHORE_APPEND : 0, batch->cells.rows);
-    struct job job = {
-        .dictionary = dictionary, .cells = &batch->cells, .runs = batch->runs, .run_count = batch->run_count};
+    struct job job = {.dictionary = dictionary,
+                      .cells = &batch->cells,
+                      .runs = batch->runs,
+                      .run_count = batch->run_count,
+                      .turn = turn};
 
     if (!dictionary)
         return fail_memory();

@@ -7,8 +7,11 @@
 #include "link.h"
 #include "streams.h"
 
-/* Large enough that a commit is small beside the write; small enough that a few stay in the processor's cache. */
-#define BATCH_SIZE SHORE_MIB(4)
+/* Large enough that a task is small beside its write; small enough that a few stay in the processor's cache. */
+static inline size_t batch_size(const struct link *link)
+{
+    return link->remote ? SHORE_MIB(8) : SHORE_MIB(4);
+}
 
 enum {
     BATCH_RUNS = 4096
@@ -68,7 +71,7 @@ bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_c
 /* Adds a put that has been checked. False, with the batch as it was, if memory ran out. */
 bool batch_add(struct batch *batch, const shore_ref *at, const shore_cells *cells);
 
-/* Runs the batch's task. */
-shore_status batch_send(struct batch *batch);
+/* Runs the batch's task. `turn` may be NULL. */
+shore_status batch_send(struct batch *batch, shore_turn *turn);
 
 #endif

@@ -1,9 +1,9 @@
-/* Gathers a handle's buffered puts into batches, which a thread commits in order. */
+/* Gathers a handle's buffered puts into batches, and has threads send them. */
 #include "batcher.h"
 
 #include <sys/param.h>
 
-#include "batch.h"
+#include "batch_queue.h"
 #include "core/cells.h"
 #include "core/clock.h"
 #include "core/options.h"
@@ -11,17 +11,18 @@
 #include "losses.h"
 
 enum {
+    MOST_SENDERS = 2,
     MOST_SPARES = 4,
     NEWCOMERS_PER_SWEEP = 256
 };
 
-/* A larger put gains nothing from being copied first, unless its task would have to copy it too. */
+/* A larger put gains nothing from being copied first, unless a daemon can work on it meanwhile. */
 #define LARGEST_PUT SHORE_MIB(1)
-#define LARGEST_SHARED_PUT SHORE_MIB(8)
+#define LARGEST_REMOTE_PUT SHORE_MIB(8)
 
-/* Bytes of buffers. A put waits while the queue is full. */
+/* Bytes of buffers. A put waits while the queue has more than a full batch for each sender, and the slack. */
 #define MOST_OPEN SHORE_MIB(32)
-#define MOST_QUEUED SHORE_MIB(9)
+#define QUEUE_SLACK SHORE_MIB(1)
 
 /* In seconds. It leaves the commit the rest of the second that `ack` promises. */
 #define OLDEST_BATCH 0.4
@@ -37,29 +38,21 @@ struct output {
     bool hungry; /* its last batch was filled */
 };
 
-TAILQ_HEAD(batches, batch);
-
 struct batcher {
     struct link *link;
     uint64_t largest_put;
     pthread_mutex_t mutex;
     pthread_cond_t work;
-    pthread_cond_t progress;
-    pthread_t thread;
-    atomic_bool running;
-    bool stopping;
-    bool given_up; /* a batch timed out while it was stopping, so the rest are not tried */
+    pthread_t threads[MOST_SENDERS];
+    atomic_uint senders;
 
     struct streams outputs;
     uint64_t newcomers;  /* in a row that have found it full */
     struct batches open; /* oldest first */
-    struct batches queue;
+    struct batch_queue queue;
     struct batches spares;
     size_t spare_count;
     size_t open_bytes;
-    size_t queued_bytes;
-    uint64_t issued; /* tickets */
-    uint64_t served;
     struct losses losses;
 };
 
@@ -70,12 +63,11 @@ struct batcher *batcher_new(struct link *link)
         return NULL;
 
     batcher->link = link;
-    batcher->largest_put = link->shares_memory ? LARGEST_SHARED_PUT : LARGEST_PUT;
+    batcher->largest_put = link->remote ? LARGEST_REMOTE_PUT : LARGEST_PUT;
     pthread_mutex_init(&batcher->mutex, NULL);
     pthread_cond_init(&batcher->work, NULL);
-    pthread_cond_init(&batcher->progress, NULL);
     TAILQ_INIT(&batcher->open);
-    TAILQ_INIT(&batcher->queue);
+    batch_queue_init(&batcher->queue, &batcher->mutex);
     TAILQ_INIT(&batcher->spares);
     return batcher;
 }
@@ -91,18 +83,26 @@ static void widen(struct output *output, shore_run run)
     output->high = MAX(output->high, run.row + run.rows);
 }
 
+static void *serve(void *argument);
+
+static void add_sender(struct batcher *batcher)
+{
+    batcher->senders += thread_start(&batcher->threads[batcher->senders], "shore-batch", serve, batcher) == SHORE_OK;
+}
+
 static void submit(struct batcher *batcher, struct batch *batch)
 {
     struct output *output = (struct output *)batch->stream;
 
     widen(output, last_run(batch));
     output->open = NULL;
-    output->hungry = batch->cells.size > BATCH_SIZE / 2;
-    output->ticket = ++batcher->issued;
+    output->hungry = batch->cells.size > batch_size(batcher->link) / 2;
     TAILQ_REMOVE(&batcher->open, batch, in_line);
-    TAILQ_INSERT_TAIL(&batcher->queue, batch, in_line);
     batcher->open_bytes -= batch_footprint(batch);
-    batcher->queued_bytes += batch_footprint(batch);
+    output->ticket = batch_queue_add(&batcher->queue, batch);
+
+    if (batcher->senders < MOST_SENDERS && batch_queue_could_overlap(&batcher->queue))
+        add_sender(batcher);
     pthread_cond_signal(&batcher->work);
 }
 
@@ -114,7 +114,7 @@ static void submit_all(struct batcher *batcher)
 
 static void recycle(struct batcher *batcher, struct batch *batch)
 {
-    if (batch->cells.capacity < BATCH_SIZE || batcher->spare_count == MOST_SPARES) {
+    if (batch->cells.capacity < batch_size(batcher->link) || batcher->spare_count == MOST_SPARES) {
         batch_destroy(batch);
         return;
     }
@@ -125,25 +125,19 @@ static void recycle(struct batcher *batcher, struct batch *batch)
 /* Called with the mutex held, which it lets go of meanwhile. */
 static void send_next(struct batcher *batcher)
 {
-    struct batch *batch = TAILQ_FIRST(&batcher->queue);
+    struct batch *batch = batch_queue_take(&batcher->queue);
     struct output *output = (struct output *)batch->stream;
 
-    TAILQ_REMOVE(&batcher->queue, batch, in_line);
-    pthread_mutex_unlock(&batcher->mutex);
-    shore_status status = batcher->given_up ? SHORE_TIMEOUT : batch_send(batch);
-    pthread_mutex_lock(&batcher->mutex);
-
-    batcher->given_up = batcher->stopping && status == SHORE_TIMEOUT;
+    if (batch_queue_is_ready(&batcher->queue))
+        pthread_cond_signal(&batcher->work);
+    shore_status status = batch_queue_send(&batcher->queue, batch);
     if (status != SHORE_OK) {
         losses_add(&batcher->losses, batch, status);
         output->lost = true;
     }
     if (--output->unsent == 0 && !output->lost)
         output->low = output->high = 0;
-    batcher->queued_bytes -= batch_footprint(batch);
-    batcher->served++;
     recycle(batcher, batch);
-    pthread_cond_broadcast(&batcher->progress);
 }
 
 static void *serve(void *argument)
@@ -151,36 +145,20 @@ static void *serve(void *argument)
     struct batcher *batcher = argument;
     SHORE_LOCKED(&batcher->mutex);
 
-    while (!batcher->stopping || !TAILQ_EMPTY(&batcher->queue)) {
+    for (;;) {
         struct batch *oldest = TAILQ_FIRST(&batcher->open);
 
         if (oldest && clock_now() >= oldest->born + OLDEST_BATCH)
             submit(batcher, oldest);
-        else if (!TAILQ_EMPTY(&batcher->queue))
+        else if (batch_queue_is_ready(&batcher->queue))
             send_next(batcher);
+        else if (batcher->queue.closing)
+            return NULL; /* a thread that is still sending does the rest */
         else if (oldest)
             thread_wait_until(&batcher->work, &batcher->mutex, shore_timespec(oldest->born + OLDEST_BATCH));
         else
             pthread_cond_wait(&batcher->work, &batcher->mutex);
     }
-    return NULL;
-}
-
-/* The deadline is for each step, so a long queue that moves is no failure. */
-static shore_status await_progress(struct batcher *batcher)
-{
-    if (thread_wait_until(&batcher->progress, &batcher->mutex, clock_deadline()))
-        return SHORE_OK;
-    return fail(SHORE_TIMEOUT, "timed out waiting for earlier buffered puts, which may still be committed");
-}
-
-static shore_status await_ticket(struct batcher *batcher, uint64_t ticket)
-{
-    shore_status status = SHORE_OK;
-
-    while (status == SHORE_OK && batcher->served < ticket)
-        status = await_progress(batcher);
-    return status;
 }
 
 static bool is_idle(struct stream *stream, void *context)
@@ -198,13 +176,13 @@ void batcher_admit(struct batcher *batcher, const shore_ref *at, const shore_cel
 
     if (cells->size > batcher->largest_put || cells_per_row(cells) == 0)
         return;
-    if (!batcher->running)
-        batcher->running = thread_start(&batcher->thread, "shore-batch", serve, batcher) == SHORE_OK;
+    if (batcher->senders == 0)
+        add_sender(batcher);
 
     struct stream *stream = streams_find(&batcher->outputs, at);
     if (!stream && batcher->outputs.count >= MOST_STREAMS && batcher->newcomers++ % NEWCOMERS_PER_SWEEP == 0)
         streams_visit(&batcher->outputs, is_idle, NULL);
-    if (!stream && batcher->running && batcher->outputs.count < MOST_STREAMS) {
+    if (!stream && batcher->senders > 0 && batcher->outputs.count < MOST_STREAMS) {
         stream = streams_add(&batcher->outputs, at, sizeof(struct output));
         batcher->newcomers = 0;
     }
@@ -276,7 +254,7 @@ static bool add(struct batcher *batcher, struct output *output, const shore_ref 
 shore_status batcher_offer(struct batcher *batcher, const shore_ref *at, const shore_cells *cells, const char *options,
                            bool *taken)
 {
-    if (!batcher->running)
+    if (batcher->senders == 0)
         return SHORE_OK;
     SHORE_LOCKED(&batcher->mutex);
 
@@ -292,14 +270,14 @@ shore_status batcher_offer(struct batcher *batcher, const shore_ref *at, const s
             return SHORE_OK;
         if (output->open && !batch_accepts(output->open, at, cells))
             submit(batcher, output->open);
-        if (batcher->queued_bytes <= MOST_QUEUED) {
+        if (batcher->queue.bytes <= MOST_SENDERS * batch_size(batcher->link) + QUEUE_SLACK) {
             *taken = add(batcher, output, at, cells);
             return SHORE_OK;
         }
 
         shore_status status = options_adopt_timeout(output->stream.dictionary);
         if (status == SHORE_OK)
-            status = await_progress(batcher);
+            status = batch_queue_await_progress(&batcher->queue);
         if (status != SHORE_OK)
             return status;
     }
@@ -309,18 +287,18 @@ static shore_status await_output(struct batcher *batcher, struct output *output)
 {
     if (output->open)
         submit(batcher, output->open);
-    return await_ticket(batcher, output->ticket);
+    return batch_queue_await(&batcher->queue, output->ticket);
 }
 
 static shore_status await_all(struct batcher *batcher)
 {
     submit_all(batcher);
-    return await_ticket(batcher, batcher->issued);
+    return batch_queue_await(&batcher->queue, batcher->queue.issued);
 }
 
 shore_status batcher_await_put(struct batcher *batcher, const shore_ref *at)
 {
-    if (!batcher->running)
+    if (batcher->senders == 0)
         return SHORE_OK;
     SHORE_LOCKED(&batcher->mutex);
 
@@ -336,7 +314,7 @@ shore_status batcher_await_put(struct batcher *batcher, const shore_ref *at)
 
 shore_status batcher_await_get(struct batcher *batcher, const shore_ref *at)
 {
-    if (!batcher->running)
+    if (batcher->senders == 0)
         return SHORE_OK;
     SHORE_LOCKED(&batcher->mutex);
 
@@ -384,12 +362,12 @@ shore_status batcher_stop(struct batcher *batcher)
 {
     pthread_mutex_lock(&batcher->mutex);
     submit_all(batcher);
-    batcher->stopping = true;
-    pthread_cond_signal(&batcher->work);
+    batcher->queue.closing = true;
+    pthread_cond_broadcast(&batcher->work);
     pthread_mutex_unlock(&batcher->mutex);
 
-    if (batcher->running)
-        pthread_join(batcher->thread, NULL);
+    for (unsigned i = 0; i < batcher->senders; i++)
+        pthread_join(batcher->threads[i], NULL);
     return batcher_report(batcher);
 }
 

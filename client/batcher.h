@@ -1,4 +1,4 @@
-/* Gathers a handle's buffered puts into batches, which a thread commits in order. Thread-safe. */
+/* Gathers a handle's buffered puts into batches, which threads commit in order. Thread-safe. */
 #ifndef SHORE_CLIENT_BATCHER_H
 #define SHORE_CLIENT_BATCHER_H
 
@@ -10,7 +10,7 @@ struct batcher;
 /* NULL if memory ran out. */
 struct batcher *batcher_new(struct link *link);
 
-/* Commits what is left, ends the thread, and reports the rows that were lost. */
+/* Commits what is left, ends the threads, and reports the rows that were lost. */
 shore_status batcher_stop(struct batcher *batcher);
 void batcher_destroy(struct batcher *batcher);
 

@@ -27,6 +27,7 @@ struct link {
     struct pool *pool;
     atomic_bool wrote_volatile; /* since the last durable flush */
     _Atomic unsigned renewals;  /* of its session, after which it may lead to another store */
+    bool remote;
     bool shares_memory; /* with a daemon, so that a task copies its cells unless they are in a buffer from `allocate` */
 };
 

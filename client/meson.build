@@ -27,6 +27,7 @@ location_cache = declare_dependency(
 libshore = shared_library(
   'shore',
   'batch.c',
+  'batch_queue.c',
   'batcher.c',
   'calls.c',
   'embedded.c',

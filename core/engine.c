@@ -48,6 +48,7 @@ static shore_status run_task(struct engine *engine, struct job *job, shore_task 
         .patient = job->patient,
         .sender = job->sender,
         .inner = job->inner,
+        .turn = job->turn,
     };
 
     shore_status status = job->reply ? options_adopt_timeout(job->dictionary) : fail_memory();

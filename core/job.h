@@ -3,6 +3,7 @@
 #define SHORE_CORE_JOB_H
 
 #include <shore/builtin/catalog.h>
+#include <shore/builtin/turn.h>
 #include <shore/client.h>
 
 struct job {
@@ -10,11 +11,12 @@ struct job {
     shore_cells *cells;
     const shore_run *runs;
     size_t run_count;
-    shore_client *client; /* these five are as in a shore_task */
+    shore_client *client; /* these six are as in a shore_task */
     json_t *sender;
     uint64_t session;
     bool patient;
     bool inner;
+    shore_turn *turn;
 
     json_t *reply;        /* new, for the sender to release, whatever the status */
     shore_stamp stamp;    /* get */

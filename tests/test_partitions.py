@@ -460,6 +460,16 @@ def test_a_batch_in_shared_memory_is_split_at_any_byte(near_and_far):
         assert_same(store.get("obs", "DATA"), cells)
 
 
+def test_large_buffered_appends_keep_their_order_across_fragments(cluster, near_and_far):
+    near, far = near_and_far
+    store = cluster.open(near)
+    store.put("obs", partition={"rows": 3, "nodes": [near.url, far.url]})
+    for value in range(60):
+        store.put("obs", "DATA", np.full((1, 1 << 20), value, "uint8"), ack="buffered")
+
+    assert store.get("obs", "DATA", slice=[[0, 1]]).ravel().tolist() == list(range(60))
+
+
 def test_rows_read_ahead_from_one_fragment_outlast_the_crash_of_another(cluster, near_and_far):
     near, far = near_and_far
     cells = np.arange(16 * 4096).reshape(16, 4096)

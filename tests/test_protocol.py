@@ -221,3 +221,23 @@ def test_a_stamp_tells_whether_cells_are_still_fresh(local_client):
         assert np.frombuffer(counters[:], "<u8")[index] <= value
         local_client.put("obs", "A", sample((3,)))
         assert np.frombuffer(counters[:], "<u8")[index] > value
+
+
+@pytest.mark.parametrize("shape", [(3,), LARGE])
+@pytest.mark.parametrize(
+    ("answer", "status"), [("proceed", wire.OK), ("cancel", wire.TIMEOUT), ("taken", wire.INVALID)]
+)
+def test_a_held_put_is_committed_only_if_its_client_proceeds(client, store, shape, answer, status):
+    cells = sample(shape)
+    client.common = {"hold": True}
+    client.begin_put("obs", "A", cells)
+    assert client.finish_put().type == "ready"
+    assert store.query()["objects"] == []
+
+    client.send({"type": answer})
+    assert client.receive().status == status
+    if status == wire.OK:
+        assert_same(store.get("obs", "A"), cells)
+    else:
+        assert store.query()["objects"] == []
+        wait_until_nothing_is_stored(store)

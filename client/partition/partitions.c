@@ -85,6 +85,10 @@ static shore_status run_spread(struct remote *remote, struct job *job, json_t *m
 
     shore_status status = options_seconds(job->dictionary, "wait", &wait);
     spread.wait_until = wait > 0 ? clock_now() + wait : 0;
+
+    /* A put takes its rows at the owner before it writes them. */
+    if (status == SHORE_OK)
+        status = shore_await_turn(job->turn);
     return status == SHORE_OK ? function(&spread) : status;
 }
 

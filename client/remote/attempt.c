@@ -8,6 +8,7 @@ struct attempt {
     struct conversation *conversation;
     const struct upload *upload;
     struct download download; /* it has no cells unless the task is a get */
+    shore_turn *turn;
     struct area area;
     struct failure failure; /* on this side, after which the task is cancelled */
 };
@@ -20,6 +21,8 @@ static shore_status send_task(struct attempt *attempt, struct admission *admissi
 
     if (wire_set_count(header, "session", admission->session) != 0)
         return fail_memory();
+    if (!shore_turn_has_come(attempt->turn) && json_object_set_new_nocheck(header, "hold", json_true()) != 0)
+        return fail_memory();
     if (attempt->upload)
         return upload_begin(attempt->upload, attempt->conversation, admission, &attempt->area, header, text);
     if (target)
@@ -28,8 +31,18 @@ static shore_status send_task(struct attempt *attempt, struct admission *admissi
     return status == SHORE_OK ? conversation_say(attempt->conversation, header, text, (shore_bytes){0}, false) : status;
 }
 
-static shore_status pass_piece(struct attempt *attempt, const struct letter *letter)
+static shore_status proceed(struct attempt *attempt)
 {
+    json_auto_t *header = conversation_header(attempt->conversation, "proceed");
+
+    shore_status status = shore_await_turn(attempt->turn);
+    return status == SHORE_OK ? conversation_say(attempt->conversation, header, NULL, (shore_bytes){0}, false) : status;
+}
+
+static shore_status answer(struct attempt *attempt, const struct letter *letter)
+{
+    if (letter_is(letter, "ready"))
+        return proceed(attempt);
     if (letter_is(letter, "want") && attempt->upload)
         return upload_answer(attempt->upload, attempt->conversation, &attempt->area.path, letter);
     if (letter_is(letter, "want") || !attempt->download.cells)
@@ -46,12 +59,12 @@ static shore_status transfer(struct attempt *attempt, struct letter *letter)
 {
     for (;;) {
         shore_status status = conversation_hear(attempt->conversation, letter);
-        if (status != SHORE_OK || !(letter_is(letter, "want") || letter_is(letter, "piece")))
+        if (status != SHORE_OK || !conversation_must_answer(letter))
             return status;
         if (attempt->failure.status != SHORE_OK)
             continue;
 
-        failure_keep(&attempt->failure, pass_piece(attempt, letter));
+        failure_keep(&attempt->failure, answer(attempt, letter));
         if (attempt->failure.status != SHORE_OK)
             conversation_say_briefly(attempt->conversation, "cancel");
     }
@@ -76,7 +89,7 @@ static shore_status read_reply(struct attempt *attempt, struct job *job, const s
 shore_status attempt_run(struct conversation *conversation, struct admission *admission, struct job *job,
                          const struct upload *upload, const char *text, struct letter *last)
 {
-    struct attempt attempt = {conversation, upload};
+    struct attempt attempt = {conversation, upload, .turn = job->turn};
 
     if (job->cells && !upload)
         attempt.download = download_new(job->cells);

@@ -174,7 +174,10 @@ static shore_status recover(struct call *call, struct admission *admission, stru
     bool forgotten = letter_is(setback, "no_session");
     double wait_until = call->conversation.wait_until;
 
-    shore_status status = conversation_recover(&call->conversation, setback);
+    /* An early put does not compete with the one before it for a busy daemon. */
+    shore_status status = shore_await_turn(call->job->turn);
+    if (status == SHORE_OK)
+        status = conversation_recover(&call->conversation, setback);
     if (status == SHORE_OK && forgotten) {
         letter_close(setback);
         status = renew(call, admission);

@@ -92,6 +92,11 @@ static bool is_setback(const struct letter *letter)
     return letter_is(letter, "busy") || letter_is(letter, "unknown") || letter_is(letter, "no_session");
 }
 
+bool conversation_must_answer(const struct letter *letter)
+{
+    return letter_is(letter, "want") || letter_is(letter, "piece") || letter_is(letter, "ready");
+}
+
 static shore_status fail_overloaded(const struct conversation *conversation)
 {
     return fail(SHORE_TIMEOUT, "timed out after %g s: the daemon is too busy, or is stopping", conversation->patience);
@@ -111,7 +116,7 @@ static shore_status sort(struct conversation *conversation, struct letter *lette
         return SHORE_OK;
     if (present && !queued)
         conversation->deadline = clock_now() + conversation->patience;
-    if (!present || !(letter_is(letter, "reply") || letter_is(letter, "want") || letter_is(letter, "piece")))
+    if (!present || !(letter_is(letter, "reply") || conversation_must_answer(letter)))
         letter_close(letter);
     return queued && clock_now() >= conversation->deadline ? fail_overloaded(conversation) : SHORE_OK;
 }

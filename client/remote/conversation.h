@@ -34,6 +34,8 @@ shore_status conversation_say(struct conversation *conversation, json_t *header,
                               shore_bytes attachment, bool lend);
 void conversation_say_briefly(struct conversation *conversation, const char *type);
 
+bool conversation_must_answer(const struct letter *letter);
+
 /* The next message that needs an answer, or ends the request. SHORE_UNREACHABLE calls for a detour. */
 shore_status conversation_hear(struct conversation *conversation, struct letter *letter);
 

@@ -114,7 +114,8 @@ shore_status remote_open(struct link **link, const char *url, const struct link_
     if (!remote)
         return fail_memory();
     *link = &remote->link;
-    remote->link = (struct link){prepare, partitions_run, allocate, release, close_link, pool_new(POOL_WIDTH)};
+    remote->link =
+        (struct link){prepare, partitions_run, allocate, release, close_link, pool_new(POOL_WIDTH), .remote = true};
     remote->defaults = defaults;
     node_init(&remote->home, url);
     pthread_mutex_init(&remote->mutex, NULL);

@@ -25,7 +25,8 @@ struct exchange {
     shore_cells cells;
     struct wait wait;
     struct transfer transfer;
-    void *visit; /* the router's, during an attempt */
+    shore_turn turn; /* it has come, unless the client holds the commit back */
+    void *visit;     /* the router's, during an attempt */
     bool short_of_memory;
     atomic_bool answered;
 

@@ -43,8 +43,9 @@ static const struct {
     const char *type;
     void (*file)(struct daemon *daemon, struct letter *letter);
 } desks[] = {
-    {"task", admit},  {"piece", scheduler_deliver}, {"taken", scheduler_deliver}, {"ping", ping}, {"cancel", cancel},
-    {"hello", admit}, {"goodbye", admit},           {"question", admit},
+    {"task", admit},    {"piece", scheduler_deliver}, {"taken", scheduler_deliver},
+    {"ping", ping},     {"cancel", cancel},           {"hello", admit},
+    {"goodbye", admit}, {"question", admit},          {"proceed", scheduler_deliver},
 };
 
 static shore_status sort(struct daemon *daemon, struct letter *letter)

@@ -6,6 +6,7 @@
 #include "control.h"
 #include "dictionary.h"
 #include "rights.h"
+#include "scheduler.h"
 
 /* Where the client finds the counter that tells whether what it read is still fresh. */
 static int add_stamp(const struct daemon *daemon, json_t *header, shore_stamp stamp, uint64_t column_rows)
@@ -55,6 +56,22 @@ static void go_ahead(shore_client *client, json_t *dictionary)
     answer_send(exchange->daemon, &exchange->request, header, NULL, (shore_bytes){0});
 }
 
+static shore_status await_client(shore_turn *turn)
+{
+    struct exchange *exchange = (struct exchange *)((char *)turn - offsetof(struct exchange, turn));
+    json_auto_t *header = wire_header("ready", exchange->request.id);
+    AUTO_LETTER letter = {0};
+
+    scheduler_expect(exchange, 0);
+    shore_status status = answer_send(exchange->daemon, &exchange->request, header, NULL, (shore_bytes){0});
+    if (status == SHORE_OK)
+        status = scheduler_collect(exchange, &letter);
+    if (status == SHORE_OK && !letter_is(&letter, "proceed"))
+        status = fail(SHORE_INVALID, "the answer to \"ready\" is \"proceed\"");
+    turn->come = status == SHORE_OK;
+    return status;
+}
+
 static shore_status control(shore_client *client, const char *operation, json_t *reply)
 {
     return control_run(((struct exchange *)client)->daemon, operation, reply);
@@ -71,6 +88,8 @@ static shore_status prepare(struct exchange *exchange)
                              .control = control,
                              .route = routing_enter,
                              .open_distant = routing_open_distant};
+    exchange->turn = (shore_turn){await_client, !json_is_true(json_object_get(exchange->request.header, "hold"))};
+    exchange->job.turn = &exchange->turn;
     exchange->job.client = client;
     exchange->job.session = exchange->session ? exchange->session->drafts : 0;
     exchange->job.sender = exchange->session ? exchange->session->sender : NULL;

@@ -81,13 +81,14 @@ const uint64_t *write_tile(const shore_writing *writing)
 }
 
 /* A file system takes one write to a file at a time, so only separate extents can be written side by side. But a reader
- * of tiles pays for each extent, so their threads share one instead. */
+ * of tiles pays for each extent, so their threads share one instead. Two batches divide the threads between them. */
 static shore_status draft_fixed(struct writer *writer, size_t element_size)
 {
     const shore_cells *cells = writer->cells;
     const struct shore_recipe *recipe = writer->writing->recipe;
     const uint64_t *tile = write_tile(writer->writing);
-    unsigned lanes = tile ? 1 : (unsigned)MIN(pool_width(writer->store->pool), MAX(cells->size / LEAST_SHARE, 1));
+    unsigned threads = pool_width(writer->store->pool) / (writer->writing->batch ? 2 : 1);
+    unsigned lanes = tile ? 1 : (unsigned)MAX(MIN(threads, cells->size / LEAST_SHARE), 1);
     uint64_t most = largest_extent(writer) / element_size;
     shore_status status = SHORE_OK;
 

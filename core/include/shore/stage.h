@@ -56,6 +56,8 @@ struct shore_task {
     bool runs_on_get;   /* operands pass through their columns' steps, as the input does */
     SHORE_ATOMIC uint64_t bytes_read;  /* by the sources that the core has opened for it, here and at peers */
     SHORE_ATOMIC uint64_t bytes_moved; /* of cells that daemons have sent each other for those */
+
+    struct shore_turn *turn; /* of a put that must not be committed before another; or NULL */
 };
 
 /* What a stage does for one operation. A workflow is refused unless it starts with a stage that gives "rights", each

@@ -2,6 +2,8 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
+#include <shore/builtin/turn.h>
+
 #include "../../common/adoption/adoption.h"
 #include "provenance.h"
 
@@ -107,6 +109,8 @@ static shore_status put(void *instance, shore_task *task)
         status = shore_answer(task, "cell_shape", shore_shape_to_json(request->layout.shape, request->layout.ndim));
     if (status == SHORE_OK)
         status = scope_receipt(task, &record.receipt);
+    if (status == SHORE_OK)
+        status = shore_await_turn(task->turn);
     if (status == SHORE_OK)
         status = core->catalog->put(core->catalog_instance, &record, &outcome);
     status = conclude(task, status, &outcome);

@@ -47,6 +47,7 @@ typedef struct shore_writing {
     struct shore_lease *lease;
     bool refused; /* the failure was the backend's, so another may do better */
     bool by_rows; /* extents are cut as if there were no tiles */
+    bool batch;   /* of buffered puts, so the next may be written beside it */
     struct shore_recipe *recipe;
 
     json_t *steps;      /* that say how to store the cells, from sort_steps; of two with one `op` the first counts */

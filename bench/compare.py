@@ -161,7 +161,8 @@ def run_once(runner: Runner, workloads: Collection[Workload]) -> None:
 def run_group(workloads: dict[str, Workload], arguments: argparse.Namespace) -> list[page.Table]:
     """Leaves no server and no file behind."""
     runs = 1 if arguments.trial else arguments.runs
-    name, first = next(iter(workloads.items()))
+    name = next(iter(workloads))
+    long = [workload for workload in workloads.values() if isinstance(workload, Interruption | Growth | Soak)]
 
     with contextlib.ExitStack() as cleanup:
         directory = Path(
@@ -170,13 +171,12 @@ def run_group(workloads: dict[str, Workload], arguments: argparse.Namespace) -> 
         runner = Runner(
             arguments.programs, directory, Backends(directory, cleanup), arguments.warm * 10**6, arguments.trial
         )
-        if isinstance(first, Interruption | Growth | Soak):
-            print(f"== {name} and its group", file=sys.stderr)
-            run_once(runner, workloads.values())
-        else:
-            for run in range(runs):
-                print(f"== {name} and its group: run {run + 1} of {runs}", file=sys.stderr)
-                run_round(runner, workloads.values(), arguments.contenders)
+        for run in range(runs if len(long) < len(workloads) else 0):
+            print(f"== {name} and its group: run {run + 1} of {runs}", file=sys.stderr)
+            run_round(runner, workloads.values(), arguments.contenders)
+        if long:
+            print(f"== {name} and its group: those that run once", file=sys.stderr)
+            run_once(runner, long)
     return report(workloads, runner)
 
 

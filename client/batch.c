@@ -38,6 +38,18 @@ size_t batch_footprint(const struct batch *batch)
     return batch->cells.capacity + batch->offset_capacity + batch->run_capacity;
 }
 
+shore_run batch_span(const struct batch *batch)
+{
+    uint64_t first = batch->appending ? 0 : SHORE_ROW_LIMIT;
+    uint64_t end = batch->appending ? SHORE_ROW_LIMIT : 0;
+
+    for (size_t i = 0; i < batch->run_count; i++) {
+        first = MIN(first, batch->runs[i].row);
+        end = MAX(end, batch->runs[i].row + batch->runs[i].rows);
+    }
+    return (shore_run){first, end - first};
+}
+
 bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_cells *cells)
 {
     return batch->appending == (at->row == SHORE_APPEND) && batch->run_count < BATCH_RUNS &&

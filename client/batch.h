@@ -7,10 +7,11 @@
 #include "link.h"
 #include "streams.h"
 
-/* Large enough that a task is small beside its write; small enough that a few stay in the processor's cache. */
+/* Large enough that a task is small beside its write; small enough that a few stay in the processor's cache.
+ * The smallest daemon must have memory for three times as much. */
 static inline size_t batch_size(const struct link *link)
 {
-    return link->remote ? SHORE_MIB(8) : SHORE_MIB(4);
+    return link->remote ? SHORE_MIB(6) : SHORE_MIB(4);
 }
 
 enum {
@@ -24,6 +25,7 @@ struct batch {
     json_t *model; /* the stream's dictionary when the batch began */
     double born;
     bool appending;
+    bool overwrites;   /* perhaps, rows of a batch that is not committed yet */
     shore_cells cells; /* `rows` and `capacity` too */
     size_t offset_capacity;
     shore_run *runs; /* an appending batch has one, from 0 */
@@ -64,6 +66,9 @@ static inline bool batch_continue(struct batch *batch, const shore_ref *at, cons
     last->rows += at->rows;
     return true;
 }
+
+/* The rows that its runs lie among. Appended ones may be any. */
+shore_run batch_span(const struct batch *batch);
 
 /* Whether batch_add may be given this put. An empty batch takes any. */
 bool batch_accepts(const struct batch *batch, const shore_ref *at, const shore_cells *cells);

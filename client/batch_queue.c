@@ -32,9 +32,11 @@ uint64_t batch_queue_add(struct batch_queue *queue, struct batch *batch)
     return ++queue->issued;
 }
 
+/* The placer keeps what overwrites from a volatile tier, and can tell that only from committed rows. */
 static bool may_go_early(const struct batch_queue *queue, const struct batch *batch)
 {
-    return batch->cells.size >= LEAST_EARLY && !queue->given_up && clock_now() >= queue->single_until;
+    return batch->cells.size >= LEAST_EARLY && !batch->overwrites && !queue->given_up &&
+           clock_now() >= queue->single_until;
 }
 
 bool batch_queue_is_ready(const struct batch_queue *queue)

@@ -18,7 +18,6 @@ enum {
 
 /* A larger put gains nothing from being copied first, unless a daemon can work on it meanwhile. */
 #define LARGEST_PUT SHORE_MIB(1)
-#define LARGEST_REMOTE_PUT SHORE_MIB(8)
 
 /* Bytes of buffers. A put waits while the queue has more than a full batch for each sender, and the slack. */
 #define MOST_OPEN SHORE_MIB(32)
@@ -32,6 +31,7 @@ struct output {
     struct batch *open;
     size_t unsent;   /* batches, the open one too */
     uint64_t ticket; /* of its last queued batch */
+    uint64_t reach;  /* past the rows of its queued batches */
     uint64_t low;    /* the rows that are unsent or lost lie within [low, high), and the open batch's last run */
     uint64_t high;
     bool lost;
@@ -63,7 +63,7 @@ struct batcher *batcher_new(struct link *link)
         return NULL;
 
     batcher->link = link;
-    batcher->largest_put = link->remote ? LARGEST_REMOTE_PUT : LARGEST_PUT;
+    batcher->largest_put = link->remote ? batch_size(link) : LARGEST_PUT;
     pthread_mutex_init(&batcher->mutex, NULL);
     pthread_cond_init(&batcher->work, NULL);
     TAILQ_INIT(&batcher->open);
@@ -93,6 +93,11 @@ static void add_sender(struct batcher *batcher)
 static void submit(struct batcher *batcher, struct batch *batch)
 {
     struct output *output = (struct output *)batch->stream;
+
+    shore_run span = batch_span(batch);
+    uint64_t reach = output->ticket > batcher->queue.served ? output->reach : 0;
+    batch->overwrites = !batch->appending && span.row < reach;
+    output->reach = MAX(reach, span.row + span.rows);
 
     widen(output, last_run(batch));
     output->open = NULL;

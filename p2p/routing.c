@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include <shore/builtin/turn.h>
+
 #include "everywhere.h"
 #include "fragments.h"
 #include "local.h"
@@ -96,6 +98,8 @@ static shore_status route_put(struct visit *visit)
         return status;
 
     status = visit_find_source(visit, INTENT_CREATE);
+    if (status == SHORE_OK && option)
+        status = shore_await_turn(task->turn);
     if (status == SHORE_OK && option && visit->source.here)
         status = partition(visit, option);
     return status == SHORE_OK && task->cells && visit_needs_map(visit) ? visit_send_map(visit) : status;

@@ -223,6 +223,11 @@ def test_a_stamp_tells_whether_cells_are_still_fresh(local_client):
         assert np.frombuffer(counters[:], "<u8")[index] > value
 
 
+def test_a_hold_that_is_no_bool_is_refused(client):
+    client.common = {"hold": 1}
+    assert client.put("obs", "A", sample((3,))).is_refusal(wire.INVALID, "true or false")
+
+
 @pytest.mark.parametrize("shape", [(3,), LARGE])
 @pytest.mark.parametrize(
     ("answer", "status"), [("proceed", wire.OK), ("cancel", wire.TIMEOUT), ("taken", wire.INVALID)]

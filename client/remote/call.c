@@ -204,12 +204,20 @@ static shore_status detour(struct call *call)
     return status == SHORE_OK ? node_connect(call->remote, call->node, line) : status;
 }
 
-static shore_status take_turn(struct call *call, struct letter *last)
+static shore_status try_and_recover(struct call *call, struct letter *last)
 {
     struct admission *admission = call->node->admission;
+    bool held = !shore_turn_has_come(call->job->turn);
 
     shore_status status = admission ? try_once(call, admission, last) : renew(call, NULL);
     call->lost |= letter_is(last, "unknown");
+
+    /* The daemon gives up a held put whose client is suspended for long. */
+    if (held && call->job->turn->come && status == SHORE_TIMEOUT && letter_is(last, "reply")) {
+        job_reset(call->job);
+        letter_close(last);
+        return SHORE_OK;
+    }
     if (admission && letter_is(last, "reply")) {
         freshness_adopt(call->job, last->header, admission->memory.terms.counters);
         return status;
@@ -229,7 +237,7 @@ static shore_status persist(struct call *call)
     shore_status status = SHORE_OK;
 
     while (status == SHORE_OK && !letter_is(&last, "reply"))
-        status = take_turn(call, &last);
+        status = try_and_recover(call, &last);
 
     bool silent = status == SHORE_TIMEOUT && !letter_is(&last, "reply");
     conversation_end(&call->conversation, last.type != NULL);

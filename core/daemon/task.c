@@ -80,6 +80,7 @@ static shore_status control(shore_client *client, const char *operation, json_t 
 static shore_status prepare(struct exchange *exchange)
 {
     shore_client *client = &exchange->client;
+    json_t *hold = json_object_get(exchange->request.header, "hold");
 
     *client = (shore_client){offsetof(shore_client, join),
                              .join = transfer_join,
@@ -88,12 +89,14 @@ static shore_status prepare(struct exchange *exchange)
                              .control = control,
                              .route = routing_enter,
                              .open_distant = routing_open_distant};
-    exchange->turn = (shore_turn){await_client, !json_is_true(json_object_get(exchange->request.header, "hold"))};
+    exchange->turn = (shore_turn){await_client, !json_is_true(hold)};
     exchange->job.turn = &exchange->turn;
     exchange->job.client = client;
     exchange->job.session = exchange->session ? exchange->session->drafts : 0;
     exchange->job.sender = exchange->session ? exchange->session->sender : NULL;
 
+    if (hold && !json_is_boolean(hold))
+        return fail(SHORE_INVALID, "\"hold\" must be true or false");
     shore_status status = dictionary_read(exchange);
     if (status != SHORE_OK)
         return status;

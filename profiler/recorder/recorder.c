@@ -2,6 +2,8 @@
  *
  * It comes early in a workflow, so that it sees the end of every task, one that fails too.
  */
+#include <shore/builtin/turn.h>
+
 #include "database.h"
 
 static void recall(struct shore_profile *profile)
@@ -86,15 +88,16 @@ static shore_status report(void *instance, shore_task *task)
     return status == SHORE_OK && json_is_true(preview) ? preview_columns(task) : status;
 }
 
-/* A task that waits counts once, at its last attempt. Looking at the profile does not count. */
+/* A task that waits or gives way counts once, at its last attempt. Looking at the profile does not count. */
 static void finish(void *instance, shore_task *task, shore_status status)
 {
     struct recorder *recorder = instance;
     const char *operation = shore_text(task, "operation");
     bool putting = strcmp(operation, "put") == 0;
     bool waiting = task->patient && (status == SHORE_NOT_FOUND || status == SHORE_UNWRITTEN);
+    bool gave_way = status != SHORE_OK && !shore_turn_has_come(task->turn);
 
-    if (!waiting && strcmp(operation, "profile") != 0 && strcmp(operation, "explain") != 0) {
+    if (!waiting && !gave_way && strcmp(operation, "profile") != 0 && strcmp(operation, "explain") != 0) {
         pthread_mutex_lock(&recorder->profile.mutex);
         note_task(recorder, task, operation, status == SHORE_OK);
         recorder->has_put |= putting;

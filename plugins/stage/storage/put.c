@@ -70,13 +70,13 @@ static shore_status put_cells(shore_task *task)
     shore_writing model = {
         .arena = task->arena,
         .by_rows = shore_flag(task, "only_gaps"),
-        .batch = task->runs,
+        .batch = task->runs && !task->object,
         .steps = steps.storing,
         .column = task->view ? task->view->column.id : 0,
         .attributes = json_object_get(task->dictionary, "attributes"),
     };
 
-    /* An operand may be what the put before this one writes. */
+    /* A step may look values up in a table that the put before this one writes. */
     if (status == SHORE_OK && json_array_size(steps.transforming) > 0)
         status = shore_await_turn(task->turn);
     if (status == SHORE_OK && json_array_size(steps.transforming) > 0)

@@ -242,3 +242,15 @@ def test_256_clients_at_once_are_served_within_the_memory_budget(served, mebibyt
         assert_same(store.get("obs", "SMALL", slice=np.s_[:1])[:, 0], np.arange(CLIENTS))
         assert_same(store.get("obs", "BUFFERED"), np.arange(CLIENTS).repeat(4))
         assert served.memory() <= store.status()["memory"]["budget"] == (mebibytes or 512) * MIB
+
+
+def test_the_smallest_daemon_can_transform_a_full_batch(daemon):
+    daemon.reconfigure(memory=64)
+    cells = sample((40, 64 * KIB), "float64")
+    negate = [{"op": "compute", "expression": "-value"}]
+    with shore.open(daemon.start().url) as first, shore.open(daemon.url) as second:
+        for doid, store in {"first": first, "second": second}.items():
+            for row in cells:
+                store.put(doid, "A", row[None], ack="buffered", process=negate)
+            store.flush()
+            assert_same(store.get(doid, "A"), -cells)
